@@ -1,0 +1,31 @@
+package main
+
+import (
+	"io"
+	"log/slog"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/go-kit/log"
+	slogkit "github.com/tjhop/slog-gokit"
+)
+
+var logLevels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
+
+type logFlags struct {
+	level, format *string
+}
+
+func addLogFlags(app *kingpin.Application) logFlags {
+	return logFlags{
+		level:  app.Flag("log.level", "Least severe level to log: debug, info, warn or error.").Default("info").Enum("debug", "info", "warn", "error"),
+		format: app.Flag("log.format", "Format of the log: logfmt or json.").Default("logfmt").Enum("logfmt", "json"),
+	}
+}
+
+func (f logFlags) logger(out io.Writer) *slog.Logger {
+	newLogger := log.NewLogfmtLogger
+	if *f.format == "json" {
+		newLogger = log.NewJSONLogger
+	}
+	return slog.New(slogkit.NewGoKitHandler(newLogger(log.NewSyncWriter(out)), logLevels[*f.level]))
+}

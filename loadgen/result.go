@@ -1,0 +1,118 @@
+package loadgen
+
+import "time"
+
+// Outcome is how a request that was sent ended.
+type Outcome string
+
+// The outcomes. Incomplete is llmload's own doing, and says nothing of the server.
+const (
+	Success    Outcome = "success"
+	Failure    Outcome = "error"
+	Incomplete Outcome = "incomplete"
+)
+
+// Outcomes lists every Outcome.
+func Outcomes() []Outcome { return []Outcome{Success, Failure, Incomplete} }
+
+// Class is the kind of a Failure.
+type Class string
+
+// The classes, which docs/metrics.md defines.
+const (
+	ClassDNS               Class = "dns"
+	ClassConnect           Class = "connect"
+	ClassTLS               Class = "tls"
+	ClassAuth              Class = "auth"
+	ClassRateLimited       Class = "rate_limited"
+	ClassClientError       Class = "client_error"
+	ClassServerError       Class = "server_error"
+	ClassTimeout           Class = "timeout"
+	ClassFirstTokenTimeout Class = "first_token_timeout"
+	ClassStall             Class = "stall"
+	ClassStreamError       Class = "stream_error"
+	ClassTruncated         Class = "truncated"
+	ClassEmpty             Class = "empty"
+	ClassMalformed         Class = "malformed"
+	ClassTooLarge          Class = "too_large"
+)
+
+// Classes lists every Class.
+func Classes() []Class {
+	return []Class{
+		ClassDNS, ClassConnect, ClassTLS, ClassAuth, ClassRateLimited, ClassClientError, ClassServerError,
+		ClassTimeout, ClassFirstTokenTimeout, ClassStall, ClassStreamError, ClassTruncated, ClassEmpty,
+		ClassMalformed, ClassTooLarge,
+	}
+}
+
+// SkipReason is why a planned send was not made.
+type SkipReason string
+
+// The reasons, which docs/metrics.md defines.
+const (
+	SkipMaxInFlight SkipReason = "max_in_flight"
+	SkipLate        SkipReason = "late"
+	SkipPaused      SkipReason = "paused"
+	SkipBudget      SkipReason = "budget"
+	SkipBackoff     SkipReason = "backoff"
+)
+
+// SkipReasons lists every SkipReason.
+func SkipReasons() []SkipReason {
+	return []SkipReason{SkipMaxInFlight, SkipLate, SkipPaused, SkipBudget, SkipBackoff}
+}
+
+// Result is what became of one request. A duration of zero was not measured.
+type Result struct {
+	RequestID string
+	TraceID   string
+	// URL is where the request went, less anything secret.
+	URL string
+
+	Outcome Outcome
+	// Class is set for a Failure.
+	Class Class
+	// Status is the HTTP status, or 0 if no reply came.
+	Status int
+	// Message is the cause of anything but a Success, in the server's words if it gave any.
+	// It is one line of valid UTF-8, of bounded length, with the target's secrets removed.
+	Message string
+
+	// Start is the time of the send, and ScheduleDelay how long after its planned time that was.
+	Start         time.Time
+	ScheduleDelay time.Duration
+	// Connect and TLS are set when the request opened a connection. Connect includes the DNS look-up.
+	Connect, TLS time.Duration
+	// Headers, TTFT, FirstAnswer, LastOutput and Duration run from Start.
+	Headers, TTFT, FirstAnswer, LastOutput, Duration time.Duration
+	// TPOT is set for a Success with two outputs or more.
+	TPOT time.Duration
+	// Untimed keeps a request out of the latency figures: it was sent during a warm-up, or
+	// llmload was frozen while it ran.
+	Untimed bool
+
+	// Outputs counts the events that held text, and Reads the reads that brought them.
+	Outputs, Reads int
+	// PromptTokens and CachedTokens are the server's counts, or -1 if it gave none.
+	PromptTokens, CachedTokens int
+	// EstimatedPromptTokens is the dataset's estimate, made before the send.
+	EstimatedPromptTokens int
+	// OutputTokens is the server's count if CountedByServer, else Outputs.
+	OutputTokens    int
+	CountedByServer bool
+	FinishReason    string
+	// Cost is what the request cost at the target's prices.
+	Cost float64
+
+	// Checks has a verdict for each of Flow.Checks, on a Success.
+	Checks []string
+}
+
+// NormalizedTPOT is the duration of a Success for each output token, or 0 if it had none.
+func (r *Result) NormalizedTPOT() time.Duration {
+	if r.Outcome != Success || r.OutputTokens == 0 {
+		return 0
+	}
+	return r.Duration / time.Duration(r.OutputTokens)
+}
