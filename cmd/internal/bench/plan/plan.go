@@ -1,0 +1,136 @@
+// Package plan describes a bounded run. It is the bench section of a config, which the daemon ignores.
+package plan
+
+import (
+	"math"
+	"path/filepath"
+	"time"
+
+	"github.com/llmload/llmload/internal/settings"
+)
+
+// MaxStages bounds the stages of a run, each of which is kept for the report.
+const MaxStages = 200
+
+// Config says what a run sends, and what it writes.
+type Config struct {
+	// Targets and Profiles choose from the config's. The default is all, less the Accuracy profiles.
+	Targets  []string `yaml:"targets,omitempty"`
+	Profiles []string `yaml:"profiles,omitempty"`
+	// ShareLoad divides each stage among the targets, replicas and profiles, rather than giving each all of it.
+	ShareLoad bool `yaml:"share_load,omitempty"`
+
+	// Stages run in order. With none, and no Sweep or FindCapacity, each profile runs its own load.
+	Stages       []Stage `yaml:"stages,omitempty"`
+	Sweep        *Sweep  `yaml:"sweep,omitempty"`
+	FindCapacity *Search `yaml:"find_capacity,omitempty"`
+	// Requests and Duration end each stage that sets neither itself, whichever comes first.
+	Requests int           `yaml:"requests,omitempty"`
+	Duration time.Duration `yaml:"duration,omitempty"`
+	// Pause is the rest between two stages.
+	Pause time.Duration `yaml:"pause,omitempty"`
+	// Warmup and Cooldown are sent before and after each stage, on top of it, and left out of the figures.
+	Warmup   Span `yaml:"warmup,omitempty"`
+	Cooldown Span `yaml:"cooldown,omitempty"`
+	// Seed fixes the arrival times. The default is the profile's, or else a random one.
+	Seed uint64 `yaml:"seed,omitempty"`
+
+	Accuracy []Accuracy `yaml:"accuracy,omitempty"`
+	// Mode is Performance, AccuracyOnly or Both. The default is Both.
+	Mode string `yaml:"mode,omitempty"`
+
+	// Strict also fails an SLO that was met on too few samples.
+	Strict bool `yaml:"strict,omitempty"`
+	// HourlyPrice is what the servers under test cost for an hour.
+	HourlyPrice float64 `yaml:"hourly_price,omitempty"`
+	Report      Report  `yaml:"report,omitempty"`
+}
+
+// The modes.
+const (
+	Performance  = "perf"
+	AccuracyOnly = "acc"
+	Both         = "both"
+)
+
+// Accuracy names a profile whose dataset is sent once through after the stages, at the profile's
+// own load, and judged by its checks. It is left out of the latency figures.
+type Accuracy struct {
+	Profile string `yaml:"profile"`
+	// Requests is the number to send. The default is one for each row.
+	Requests int `yaml:"requests,omitempty"`
+}
+
+// Report says what is written beside summary.json, the stages' files and report.html, and where.
+type Report struct {
+	Dir string `yaml:"dir,omitempty"`
+	// PerRequest writes requests.jsonl. CSV writes requests.csv and stages.csv.
+	PerRequest bool `yaml:"per_request,omitempty"`
+	CSV        bool `yaml:"csv,omitempty"`
+	// Sample is the share of successful requests that those files keep. The default is all.
+	Sample float64 `yaml:"sample,omitempty"`
+	// Upload lists s3:// and gs:// destinations.
+	Upload []string `yaml:"upload,omitempty"`
+}
+
+// SetDefaults gives every key its default.
+func (c *Config) SetDefaults() { *c = Config{} }
+
+// SetDirectory makes relative paths start at dir.
+func (c *Config) SetDirectory(dir string) {
+	if c.Report.Dir != "" && !filepath.IsAbs(c.Report.Dir) {
+		c.Report.Dir = filepath.Join(dir, c.Report.Dir)
+	}
+}
+
+// Validate reports the first fault in c.
+func (c Config) Validate() error {
+	switch {
+	case c.Sweep != nil && c.FindCapacity != nil:
+		return settings.Errorf("sweep", "choose one of sweep and find_capacity")
+	case len(c.Stages) > 0 && (c.Sweep != nil || c.FindCapacity != nil):
+		return settings.Errorf("stages", "a sweep or a capacity search chooses its own stages; remove these")
+	case len(c.Stages) > MaxStages:
+		return settings.Errorf("stages", "%d stages are more than the limit of %d", len(c.Stages), MaxStages)
+	case c.Mode != "" && c.Mode != Performance && c.Mode != AccuracyOnly && c.Mode != Both:
+		return settings.Errorf("mode", "unknown mode %q; use perf, acc or both", c.Mode)
+	case c.Mode == AccuracyOnly && len(c.Accuracy) == 0:
+		return settings.Errorf("mode", "mode acc needs an accuracy dataset")
+	case !(c.Report.Sample >= 0 && c.Report.Sample <= 1):
+		return settings.Under("report", settings.Errorf("sample", "%v is not from 0 to 1; write 10%% as 0.1", c.Report.Sample))
+	}
+	faults := []error{
+		notNegative("requests", c.Requests), notNegative("duration", c.Duration),
+		notNegative("pause", c.Pause), notNegative("hourly_price", c.HourlyPrice),
+		settings.Under("warmup", c.Warmup.validate()), settings.Under("cooldown", c.Cooldown.validate()),
+	}
+	for i, stage := range c.Stages {
+		faults = append(faults, settings.UnderItem("stages", i, stage.validate()))
+	}
+	for i, accuracy := range c.Accuracy {
+		faults = append(faults, settings.UnderItem("accuracy", i, notNegative("requests", accuracy.Requests)))
+	}
+	if c.Sweep != nil {
+		faults = append(faults, settings.Under("sweep", c.Sweep.validate()))
+	}
+	if c.FindCapacity != nil {
+		faults = append(faults, settings.Under("find_capacity", c.FindCapacity.validate()))
+	}
+	return first(faults...)
+}
+
+func notNegative[T int | float64 | time.Duration](key string, value T) error {
+	if !(value >= 0) || math.IsInf(float64(value), 0) {
+		return settings.Errorf(key, "%v is not a finite value of 0 or more", value)
+	}
+	return nil
+}
+
+func first(faults ...error) error {
+	for _, fault := range faults {
+		if fault != nil {
+			return fault
+		}
+	}
+	return nil
+}
