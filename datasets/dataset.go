@@ -1,0 +1,79 @@
+package datasets
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/llmload/llmload/datasets/internal/picture"
+	"github.com/llmload/llmload/datasets/internal/questions"
+)
+
+// Dataset is a loaded Config. It never changes, so any number of sources may share it.
+type Dataset struct {
+	config   Config
+	picture  *picture.Template
+	warnings []string
+	digest   string
+}
+
+// Load validates config and reads its file, if it has one, which may take a while.
+func Load(ctx context.Context, config Config) (*Dataset, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	d := &Dataset{config: config.completed()}
+	if images := config.Images; images != nil {
+		d.picture = picture.New(images.Width, images.Height, rand.New(rand.NewPCG(config.Seed, 0)))
+	}
+	if d.config.Type == TypeFile {
+		return nil, errors.New("dataset files can't be read yet")
+	}
+	return d, nil
+}
+
+// Len is the number of rows kept from a file, and 0 for generated prompts.
+func (d *Dataset) Len() int { return 0 }
+
+// Warnings says which rows were skipped, and why, in a bounded number of lines.
+func (d *Dataset) Warnings() []string { return slices.Clone(d.warnings) }
+
+// Digest changes when a file's rows do. It is empty for generated prompts.
+func (d *Dataset) Digest() string { return d.digest }
+
+// NeedsReplies reports whether Source.Report needs the text of each answer.
+func (d *Dataset) NeedsReplies() bool { return d.config.Turns > 1 }
+
+// HasImages reports whether prompts carry images.
+func (d *Dataset) HasImages() bool { return d.picture != nil }
+
+// HasExpected reports whether any prompt has an expected answer.
+func (d *Dataset) HasExpected() bool { return d.config.Type == TypeKnownAnswers }
+
+// DefaultChecks are the checks for a profile that names none.
+func (d *Dataset) DefaultChecks() []CheckConfig {
+	if d.config.Type != TypeKnownAnswers {
+		return nil
+	}
+	return []CheckConfig{{Method: "known_answer"}, {Method: "degenerate"}}
+}
+
+// MeanTokens estimates the mean prompt, and the mean cap on output, of a request.
+func (d *Dataset) MeanTokens() (prompt, output float64) {
+	prompt, output = d.config.PromptTokens.average(), d.config.OutputTokens.average()
+	if d.config.Type == TypeKnownAnswers {
+		const shortQuestionTokens = 40
+		sum := 0.0
+		for _, kind := range d.config.Questions {
+			if kind == questions.Needle {
+				sum += prompt
+			} else {
+				sum += shortQuestionTokens
+			}
+		}
+		return sum / float64(len(d.config.Questions)), output
+	}
+	earlierTurns := float64(max(d.config.Turns, 1)-1) / 2
+	return prompt + earlierTurns*(prompt+output), output
+}

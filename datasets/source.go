@@ -1,0 +1,181 @@
+package datasets
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/llmload/llmload/datasets/internal/steer"
+	"github.com/llmload/llmload/datasets/internal/words"
+)
+
+// Prompt is what one request asks. Its messages and images must not be changed.
+type Prompt struct {
+	Messages []Message
+	// MaxTokens is the cap on the reply.
+	MaxTokens int
+	// EstimatedTokens is what the server is expected to count in Messages.
+	EstimatedTokens int
+	// Expected is the right answer, if one is known.
+	Expected string
+
+	// turnsLeft follow this one, and only an opening turn tells how the server counts generated text.
+	turnsLeft int
+	followUp  bool
+}
+
+// Message is one turn. Role is system, user or assistant.
+type Message struct {
+	Role, Text string
+	Images     []Image
+}
+
+// Image is an encoded picture.
+type Image struct {
+	MediaType string
+	Data      []byte
+}
+
+const (
+	roleUser      = "user"
+	roleAssistant = "assistant"
+
+	// failuresBeforeCaution come before any success when the first guess overflows the server's context.
+	failuresBeforeCaution = 2
+)
+
+// Source draws prompts for one model of one target. It is safe for concurrent use.
+type Source struct {
+	dataset *Dataset
+	// blockSalt picks the text of a trace's shared blocks.
+	blockSalt uint64
+
+	mu       sync.Mutex
+	random   *rand.Rand
+	counter  steer.Counter
+	drawn    int
+	waiting  []Prompt // drawn before anything new: the next turns of conversations
+	failures int
+	answered bool
+}
+
+// NewSource returns a source that starts at the first row, and knows nothing yet of the server.
+func (d *Dataset) NewSource() *Source {
+	s := &Source{
+		dataset:   d,
+		blockSalt: d.config.Seed,
+		random:    rand.New(rand.NewPCG(cmp.Or(d.config.Seed, rand.Uint64()), 0)),
+		counter:   steer.New(d.guess()),
+	}
+	if d.config.UniquePrefix {
+		s.blockSalt = words.Serial()
+	}
+	return s
+}
+
+func (d *Dataset) guess() steer.Guess {
+	guess := steer.Guess{BytesPerToken: words.BytesPerWord, Overhead: 16, OverheadDoubt: 200, Scatter: 0.03}
+	if images := d.config.Images; images != nil {
+		// Vision encoders spend a token on a patch of about 28 pixels a side, or a fixed number on a tile.
+		patches := float64(images.Count*images.Width*images.Height) / (28 * 28)
+		guess.Overhead += patches
+		guess.OverheadDoubt += patches + 2000*float64(images.Count)
+	}
+	return guess
+}
+
+// Next returns the next prompt. Pass it to Report or to Return afterwards.
+func (s *Source) Next() Prompt {
+	if s.dataset.config.Type == TypeKnownAnswers {
+		return s.nextQuestion()
+	}
+	if prompt, ok := s.takeWaiting(); ok {
+		return prompt
+	}
+	return s.nextSynthetic()
+}
+
+// Report tells the source how a prompt fared: the server's count of it, or -1, and the answer's text,
+// which matters only if Dataset.NeedsReplies. A failure ends the prompt's conversation.
+func (s *Source) Report(p Prompt, promptTokens int, answer string, ok bool) {
+	s.mu.Lock()
+	if !p.followUp {
+		s.counter.Learn(textBytes(p.Messages), promptTokens)
+	}
+	s.answered = s.answered || ok
+	if !s.answered {
+		s.failures++
+	}
+	s.mu.Unlock()
+	if ok && p.turnsLeft > 0 {
+		s.keepWaiting(s.nextTurn(p, promptTokens, answer))
+	}
+}
+
+// Return takes back a prompt that was never sent, so that its conversation goes on.
+func (s *Source) Return(p Prompt) {
+	if p.followUp {
+		s.keepWaiting(p)
+	}
+}
+
+// draft holds all that is drawn under the lock for one prompt. Its text is written outside the lock.
+type draft struct {
+	serial                     int
+	random                     *rand.Rand
+	counter                    steer.Counter
+	promptTokens, outputTokens int
+	partBytes                  int
+	cautious                   bool
+}
+
+// draft also sizes a part of partTokens: a shared prefix, or a block of a trace.
+func (s *Source) draft(partTokens int) draft {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.drawn++
+	return draft{
+		serial:       s.drawn - 1,
+		random:       s.fork(),
+		promptTokens: s.dataset.config.PromptTokens.draw(s.random),
+		outputTokens: s.dataset.config.OutputTokens.draw(s.random),
+		partBytes:    s.counter.PartBytes(partTokens),
+		counter:      s.counter,
+		cautious:     !s.answered && s.failures >= failuresBeforeCaution,
+	}
+}
+
+// fork gives a prompt its own generator, so that its size has no bearing on the draws after it.
+func (s *Source) fork() *rand.Rand { return rand.New(rand.NewPCG(s.random.Uint64(), 0)) }
+
+// size is the number of bytes to write. A server that refuses a prompt gives no count to learn from,
+// so while all have failed it is one byte a token, which no tokenizer overshoots by much.
+func (d draft) size() int {
+	if d.cautious {
+		return min(d.promptTokens, d.counter.Bytes(d.promptTokens))
+	}
+	return d.counter.Bytes(d.promptTokens)
+}
+
+func (d draft) prompt(text string) Prompt {
+	return Prompt{
+		Messages:        []Message{{Role: roleUser, Text: text}},
+		MaxTokens:       d.outputTokens,
+		EstimatedTokens: d.counter.Tokens(len(text)),
+	}
+}
+
+func (s *Source) nonce() string {
+	if !s.dataset.config.UniquePrefix {
+		return ""
+	}
+	return words.Nonce()
+}
+
+func textBytes(messages []Message) int {
+	size := 0
+	for _, message := range messages {
+		size += len(message.Text)
+	}
+	return size
+}
