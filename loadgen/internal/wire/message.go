@@ -1,0 +1,105 @@
+package wire
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+
+	"github.com/go-faster/jx"
+)
+
+const (
+	// maxMessageBytes is generous, so that the caller can remove secrets before it shortens a message.
+	maxMessageBytes = 4096
+	maxMessageDepth = 4
+)
+
+// ErrorMessage finds the server's own words in a body of any shape. They are one line of valid UTF-8.
+func ErrorMessage(body []byte) string {
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte(byteOrderMark)))
+	if data, ok := bytes.CutPrefix(body, []byte("data:")); ok {
+		body, _, _ = bytes.Cut(bytes.TrimSpace(data), []byte("\n"))
+	}
+	if words := wordsInJSON(body, maxMessageDepth); words != "" {
+		return oneLine(words)
+	}
+	if bytes.HasPrefix(body, []byte("<")) {
+		return oneLine(wordsInMarkup(string(body[:min(len(body), 16*maxMessageBytes)])))
+	}
+	return oneLine(string(body[:min(len(body), maxMessageBytes)]))
+}
+
+func wordsInJSON(value []byte, depth int) string {
+	if depth < 0 {
+		return ""
+	}
+	d := jx.DecodeBytes(value)
+	switch d.Next() {
+	case jx.String:
+		if words, err := d.Str(); err == nil && d.Next() == jx.Invalid {
+			return words
+		}
+	case jx.Array:
+		if items, err := d.ArrIter(); err == nil && items.Next() {
+			first, _ := d.Raw() // nil if broken, which holds no words
+			return wordsInJSON(first, depth-1)
+		}
+	case jx.Object:
+		return wordsInObject(value, depth)
+	default:
+	}
+	return ""
+}
+
+func wordsInObject(value []byte, depth int) string {
+	for _, key := range []string{"error", "message", "detail", "errors", "msg", "error_description", "response", "title"} {
+		words := wordsInJSON(member(value, key), depth-1)
+		if words == "" {
+			continue
+		}
+		// Gateways put the status in "error" and the cause in "message".
+		if cause := wordsInJSON(member(value, "message"), 0); key == "error" && cause != "" && cause != words {
+			return words + ": " + cause
+		}
+		// FastAPI says "Field required", and names the field apart.
+		if place := member(value, "loc"); key == "msg" && place != nil {
+			return words + " at " + string(place)
+		}
+		return words
+	}
+	return ""
+}
+
+// member returns the value of an object's key, or nil.
+func member(object []byte, key string) []byte {
+	d := jx.DecodeBytes(object)
+	members, err := d.ObjIter()
+	for err == nil && members.Next() {
+		var value []byte
+		if value, err = d.Raw(); string(members.Key()) == key {
+			return value
+		}
+	}
+	return nil
+}
+
+// wordsInMarkup gives a page's title or, failing that, its text.
+func wordsInMarkup(page string) string {
+	var text strings.Builder
+	for piece := range strings.SplitSeq(page, "<") {
+		tag, words, _ := strings.Cut(piece, ">")
+		name, _, _ := strings.Cut(strings.ToLower(tag), " ")
+		switch {
+		case name == "title" && strings.TrimSpace(words) != "":
+			return words
+		case name != "script" && name != "style":
+			text.WriteString(words + " ")
+		}
+	}
+	return text.String()
+}
+
+func oneLine(text string) string {
+	text = strings.ToValidUTF8(text[:min(len(text), maxMessageBytes)], "?")
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+}

@@ -1,0 +1,221 @@
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"iter"
+	"math"
+	"strconv"
+
+	"github.com/go-faster/jx"
+)
+
+const (
+	// maxCount is above any model's context. A larger count is taken as not reported.
+	maxCount       = 1 << 24
+	maxAnswerBytes = 1 << 20
+	maxReasonBytes = 64
+)
+
+// textKind says what a piece of generated text is part of.
+type textKind uint8
+
+const (
+	answerText textKind = 1 << iota
+	reasoningText
+	toolText
+)
+
+// A parser walks one JSON document after another, and keeps what they say of a reply.
+// After an error its methods read nothing, so a dialect needn't check each step.
+type parser struct {
+	decoder jx.Decoder
+	event
+	tally
+	// streamed says that a document is one event among several.
+	streamed, keepAnswer bool
+	answer               []byte
+	cumulative           cumulativeText
+}
+
+// An event is what the latest document said.
+type event struct {
+	// broken is bad JSON, or a value of a type that the dialect doesn't allow.
+	broken bool
+	// failed is an error that the server reported, and cause the JSON that explains it, if not the whole.
+	failed bool
+	cause  []byte
+	// kinds and pieces sum up the texts in the document. lastPiece is one of them, with its quotes.
+	kinds     textKind
+	pieces    int
+	lastPiece []byte
+}
+
+// A tally is what all the documents so far have said. A count of zero was not reported.
+type tally struct {
+	// recognised says that a document had the dialect's shape, and ended that it was the end mark.
+	recognised, ended bool
+	// unfinished is a whole reply that says it is not the last word.
+	unfinished              bool
+	embedded, reportsCached bool
+	finishReason            string
+
+	promptTokens, cachedTokens, outputTokens, reasoningTokens int
+	// uncachedTokens and cacheWriteTokens are Anthropic's other two parts of promptTokens.
+	uncachedTokens, cacheWriteTokens int
+}
+
+// read parses a document, which must be one JSON object and nothing more.
+func (p *parser) read(document []byte, parse func(*parser)) {
+	p.event = event{}
+	p.decoder.ResetBytes(document)
+	if p.decoder.Next() != jx.Object {
+		p.broken = true
+		return
+	}
+	parse(p)
+	// Anything after the object either begins a value, or is refused with another error.
+	if !p.broken && (p.decoder.Next() != jx.Invalid || !errors.Is(p.decoder.Skip(), io.EOF)) {
+		p.broken = true
+	}
+}
+
+func (p *parser) check(err error) {
+	if err != nil {
+		p.broken = true
+	}
+}
+
+func (p *parser) skip() { p.check(p.decoder.Skip()) }
+
+// at reports whether the next value is of the wanted type. If not it is consumed, and must be null.
+func (p *parser) at(want jx.Type) bool {
+	if !p.broken && p.decoder.Next() == want {
+		return true
+	}
+	p.check(p.decoder.Null())
+	return false
+}
+
+// object yields each key. The loop's body must consume the value.
+func (p *parser) object() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		if !p.at(jx.Object) {
+			return
+		}
+		members, err := p.decoder.ObjIter()
+		for p.check(err); !p.broken && members.Next() && yield(members.Key()); {
+		}
+		p.check(members.Err())
+	}
+}
+
+// array yields once for each item. The loop's body must consume it.
+func (p *parser) array() func(yield func() bool) {
+	return func(yield func() bool) {
+		if !p.at(jx.Array) {
+			return
+		}
+		items, err := p.decoder.ArrIter()
+		for p.check(err); !p.broken && items.Next() && yield(); {
+		}
+		p.check(items.Err())
+	}
+}
+
+// raw consumes a value of any type, and returns its JSON.
+func (p *parser) raw() []byte {
+	p.decoder.Next() // passes white space
+	value, err := p.decoder.Raw()
+	p.check(err)
+	return value
+}
+
+// quoted consumes a string or null. The string keeps its quotes and escapes: most are never decoded.
+func (p *parser) quoted() []byte {
+	if !p.at(jx.String) {
+		return nil
+	}
+	return p.raw()
+}
+
+// word consumes a string that is one of a dialect's constants.
+func (p *parser) word() []byte { return bytes.Trim(p.quoted(), `"`) }
+
+func (p *parser) isTrue() bool { return string(p.raw()) == "true" }
+
+// text consumes a string or null that the model generated.
+func (p *parser) text(kind textKind) { p.emit(kind, p.quoted()) }
+
+func (p *parser) emit(kind textKind, quoted []byte) {
+	if len(quoted) <= len(`""`) {
+		return
+	}
+	p.kinds |= kind
+	p.pieces++
+	p.lastPiece = quoted
+	if p.keepAnswer && kind == answerText && len(p.answer) <= maxAnswerBytes {
+		p.answer = appendUnquoted(p.answer, quoted)
+	}
+}
+
+func appendUnquoted(dst, quoted []byte) []byte {
+	var d jx.Decoder
+	d.ResetBytes(quoted)
+	dst, _ = d.StrAppend(dst) // the string has been validated
+	return dst
+}
+
+// count consumes a number of tokens. One that is zero or makes no sense leaves *into as it was:
+// some servers send zeros on every chunk, and a bad count is no reason to fail a good reply.
+func (p *parser) count(into *int) (valid bool) {
+	value := p.raw()
+	if len(value) == 0 || len(value) > 24 || value[0] < '0' || value[0] > '9' {
+		return false
+	}
+	n, err := strconv.ParseFloat(string(value), 64)
+	if err != nil || n > maxCount || n != math.Trunc(n) {
+		return false
+	}
+	if n > 0 {
+		*into = int(n)
+	}
+	return true
+}
+
+func (p *parser) countCached() {
+	if p.count(&p.cachedTokens) {
+		p.reportsCached = true
+	}
+}
+
+func (p *parser) finish(reason []byte) {
+	reason = reason[:min(len(reason), maxReasonBytes)]
+	if len(reason) > 0 && string(reason) != p.finishReason {
+		p.finishReason = string(reason)
+	}
+}
+
+// other consumes a key of the outermost object that the dialect has no use for. Gateways
+// report errors in their own shape, so every dialect knows all of them.
+func (p *parser) other(key []byte) {
+	switch string(key) {
+	case "error":
+		p.errorValue()
+	case "object", "type":
+		if string(p.raw()) == `"error"` {
+			p.failed = true
+		}
+	default:
+		p.skip()
+	}
+}
+
+func (p *parser) errorValue() {
+	switch string(p.raw()) {
+	case "null", "false", `""`, "{}", "":
+	default:
+		p.failed = true
+	}
+}
