@@ -24,7 +24,9 @@ const (
 )
 
 // commands has a function for each command, in the order of the help text.
-var commands = []func(*kingpin.Application) command{}
+var commands = []func(*kingpin.Application) command{
+	simulateCommand,
+}
 
 // command is a command's place on the command line, and what it does once its flags are parsed.
 type command struct {

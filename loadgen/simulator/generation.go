@@ -1,0 +1,206 @@
+package simulator
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"net/http"
+	"time"
+)
+
+var (
+	errCut        = errors.New("the connection is to be cut")
+	errEngineDied = errors.New("the engine died")
+)
+
+// generation is one request on its way through the queue, its prefill and its decode steps.
+type generation struct {
+	server  *Server
+	request *request
+	fault   activeFault
+	random  *rand.Rand
+	seat    *seat
+	reply   reply
+	usage   usage
+
+	timer *time.Timer
+	// due is when the latest step was to end. Steps run from there, so a late wake-up does not add up.
+	due                                      time.Time
+	arrived, admitted, firstToken, lastToken time.Time
+}
+
+func (s *Server) generate(w http.ResponseWriter, r *http.Request, api *api) {
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(s.closed, cancel)()
+
+	g := s.newGeneration()
+	defer g.timer.Stop()
+	// The body is read first: only then does net/http notice a client that leaves.
+	req, refused := s.readRequest(w, r, api)
+	if g.fault.Kind == NetworkDelay && g.sleep(ctx, g.fault.Delay) != nil {
+		cut(w)
+		return
+	}
+	if g.fault.refuses(w) {
+		return
+	}
+	if refused != nil {
+		refused.write(w)
+		return
+	}
+	var err error
+	if g.seat, err = s.scheduler.join(req.promptTokens + 1); err != nil {
+		refusal{http.StatusServiceUnavailable, "The queue is full."}.write(w)
+		return
+	}
+	defer s.scheduler.leave(g.seat)
+	g.request, g.reply, g.arrived = req, newReply(w, api, req, g.random.Uint64()), time.Now()
+	g.reply.flush()
+	switch err = g.run(ctx); {
+	case err == nil:
+		g.reply.end(g.usage)
+	case errors.Is(err, errEngineDied):
+		g.reply.fail()
+	default:
+		cut(w)
+	}
+}
+
+func (s *Server) newGeneration() *generation {
+	g := &generation{server: s, random: rand.New(rand.NewPCG(s.config.Seed, s.requests.Add(1))), timer: time.NewTimer(math.MaxInt64), due: time.Now()}
+	if fault := s.fault.Load(); g.random.Float64() < fault.Share {
+		g.fault = *fault
+	}
+	return g
+}
+
+func (g *generation) run(ctx context.Context) error {
+	if err := g.prefill(ctx); err != nil {
+		return err
+	}
+	text := newAnswer(g.request, g.fault.Kind == Corrupt, g.random)
+	// A fault strikes halfway, and before the last token even in a reply of one.
+	strikeAt := text.tokens / 2
+	if g.fault.Kind == Hang {
+		strikeAt = 0
+	}
+	for i := range text.tokens {
+		if i == strikeAt {
+			if err := g.strike(ctx); err != nil {
+				return err
+			}
+		}
+		if i > 0 {
+			if err := g.decode(ctx); err != nil {
+				return err
+			}
+		}
+		g.emit(text.next())
+	}
+	g.record(text.finishReason)
+	return nil
+}
+
+func (g *generation) prefill(ctx context.Context) error {
+	if err := g.seat.wait(ctx); err != nil {
+		return err
+	}
+	g.admitted = time.Now()
+	g.due = g.admitted
+	req := g.request
+	g.usage = usage{prompt: req.promptTokens, cached: g.server.cache.visit(req.Model+"\x00"+req.CacheSalt+"\x00", req.rendered)}
+	g.server.metrics.cacheQueries.Add(float64(g.usage.prompt))
+	g.server.metrics.cacheHits.Add(float64(g.usage.cached))
+	return g.compute(ctx, g.usage.prompt-g.usage.cached)
+}
+
+func (g *generation) compute(ctx context.Context, tokens int) error {
+	config := &g.server.config
+	return g.sleep(ctx, g.vary(config.Prefill+time.Duration(tokens)*config.PrefillPerToken, SlowPrefill))
+}
+
+func (g *generation) decode(ctx context.Context) error {
+	config := &g.server.config
+	batch, preempted := g.server.scheduler.grow(g.seat)
+	if !preempted {
+		return g.sleep(ctx, g.vary(config.Decode+time.Duration(batch-1)*config.DecodePerRequest, SlowDecode))
+	}
+	g.server.metrics.preemptions.Inc()
+	g.reply.flush()
+	if err := g.seat.wait(ctx); err != nil {
+		return err
+	}
+	g.due = time.Now()
+	return g.compute(ctx, g.usage.prompt+g.usage.output)
+}
+
+func (g *generation) strike(ctx context.Context) error {
+	switch g.fault.Kind {
+	case Cut:
+		return errCut
+	case StreamError:
+		return errEngineDied
+	case Hang, Stall:
+		g.reply.flush()
+		select {
+		case <-g.fault.replaced:
+			g.due = time.Now()
+		case <-ctx.Done():
+		}
+		return ctx.Err()
+	default:
+		return nil
+	}
+}
+
+func (g *generation) emit(text, finishReason string) {
+	now, metrics := time.Now(), g.server.metrics
+	if g.usage.output == 0 {
+		g.firstToken = now
+		metrics.ttft.Observe(now.Sub(g.arrived).Seconds())
+		metrics.promptTokens.Add(float64(g.usage.prompt))
+	} else {
+		metrics.itl.Observe(now.Sub(g.lastToken).Seconds())
+	}
+	g.lastToken = now
+	g.usage.output++
+	metrics.outputTokens.Inc()
+	g.reply.token(text, finishReason)
+}
+
+func (g *generation) record(finishReason string) {
+	metrics, decoding := g.server.metrics, g.lastToken.Sub(g.firstToken).Seconds()
+	metrics.finished[finishReason].Inc()
+	metrics.duration.Observe(g.lastToken.Sub(g.arrived).Seconds())
+	metrics.queue.Observe(g.admitted.Sub(g.arrived).Seconds())
+	metrics.prefill.Observe(g.firstToken.Sub(g.admitted).Seconds())
+	metrics.decode.Observe(decoding)
+	if g.usage.output > 1 {
+		metrics.tpot.Observe(decoding / float64(g.usage.output-1))
+	}
+}
+
+// vary applies the jitter, and the fault if it is the one that slows this phase.
+func (g *generation) vary(usual time.Duration, slowedBy FaultKind) time.Duration {
+	return time.Duration(float64(usual) * g.fault.slowdown(slowedBy) * math.Exp(g.server.config.Jitter*g.random.NormFloat64()))
+}
+
+// sleep sends what has been written and waits. Tokens with no time between them share a write.
+func (g *generation) sleep(ctx context.Context, step time.Duration) error {
+	if step <= 0 {
+		return ctx.Err()
+	}
+	if g.reply != nil {
+		g.reply.flush()
+	}
+	g.due = g.due.Add(step)
+	g.timer.Reset(time.Until(g.due))
+	select {
+	case <-g.timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,174 @@
+package simulator
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+const (
+	finishStop   = "stop"
+	finishLength = "length"
+	deadEngine   = "The engine core has died. See the server's log for the cause."
+)
+
+// api is what differs between chat and completions. Each pair of strings goes around the text.
+type api struct {
+	chat                          bool
+	idPrefix, object, chunkObject string
+	defaultMaxTokens              int
+	whole, chunk                  [2]string
+}
+
+var (
+	chatAPI = api{
+		chat: true, idPrefix: "chatcmpl-", object: "chat.completion", chunkObject: "chat.completion.chunk", defaultMaxTokens: 256,
+		whole: [2]string{`"message":{"role":"assistant","content":`, `,"refusal":null,"tool_calls":[]}`},
+		chunk: [2]string{`"delta":{"content":`, `}`},
+	}
+	completionsAPI = api{
+		idPrefix: "cmpl-", object: "text_completion", chunkObject: "text_completion", defaultMaxTokens: 16,
+		whole: [2]string{`"text":`, ``},
+		chunk: [2]string{`"text":`, ``},
+	}
+)
+
+type usage struct{ prompt, cached, output int }
+
+func (u usage) appendTo(out []byte) []byte {
+	out = fmt.Appendf(out, `"usage":{"prompt_tokens":%d,"total_tokens":%d,"completion_tokens":%d`, u.prompt, u.prompt+u.output, u.output)
+	if u.cached > 0 {
+		out = fmt.Appendf(out, `,"prompt_tokens_details":{"cached_tokens":%d}`, u.cached)
+	}
+	return append(out, '}')
+}
+
+// reply writes one answer. A failed write needs no handling: it cancels the request's context.
+type reply interface {
+	// token adds text. Only the last has a finish reason.
+	token(text, finishReason string)
+	// flush sends what can be sent so far.
+	flush()
+	end(usage)
+	// fail ends the reply as vLLM does when its engine dies.
+	fail()
+}
+
+func newReply(w http.ResponseWriter, api *api, req *request, id uint64) reply {
+	head := func(object string) string {
+		return fmt.Sprintf(`{"id":"%s%032x","object":"%s","created":%d,"model":%s,"choices":[`, api.idPrefix, id, object, time.Now().Unix(), appendQuoted(nil, req.Model))
+	}
+	if !req.Stream {
+		return &wholeReply{w: w, api: api, head: head(api.object)}
+	}
+	w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
+	w.WriteHeader(http.StatusOK)
+	return &streamedReply{
+		w: w, control: http.NewResponseController(w), api: api, head: "data: " + head(api.chunkObject),
+		owesRole: api.chat, owesUsage: req.StreamOptions != nil && req.StreamOptions.IncludeUsage,
+	}
+}
+
+type streamedReply struct {
+	w                   http.ResponseWriter
+	control             *http.ResponseController
+	api                 *api
+	head                string
+	owesRole, owesUsage bool
+	buffer              []byte
+}
+
+func (r *streamedReply) token(text, finishReason string) {
+	out := r.buffer[:0]
+	if r.owesRole {
+		r.owesRole = false
+		out = appendChoice(append(out, r.head...), [2]string{`"delta":{"role":"assistant","content":`, `}`}, "", "")
+		out = append(out, "}\n\n"...)
+	}
+	out = appendChoice(append(out, r.head...), r.api.chunk, text, finishReason)
+	r.write(append(out, "}\n\n"...))
+}
+
+func (r *streamedReply) flush() { _ = r.control.Flush() }
+
+func (r *streamedReply) end(counts usage) {
+	out := r.buffer[:0]
+	if r.owesUsage {
+		out = append(append(out, r.head...), "],"...)
+		out = append(counts.appendTo(out), "}\n\n"...)
+	}
+	r.write(append(out, "data: [DONE]\n\n"...))
+}
+
+func (r *streamedReply) fail() {
+	r.write([]byte("data: " + badRequest(deadEngine).body() + "\n\ndata: [DONE]\n\n"))
+}
+
+func (r *streamedReply) write(events []byte) {
+	r.buffer = events
+	_, _ = r.w.Write(events)
+}
+
+type wholeReply struct {
+	w                  http.ResponseWriter
+	api                *api
+	head, finishReason string
+	text               []byte
+}
+
+func (r *wholeReply) token(text, finishReason string) {
+	r.text = append(r.text, text...)
+	r.finishReason = finishReason
+}
+
+func (r *wholeReply) flush() {}
+
+func (r *wholeReply) end(counts usage) {
+	out := appendChoice([]byte(r.head), r.api.whole, string(r.text), r.finishReason)
+	out = append(counts.appendTo(append(out, ',')), '}')
+	r.w.Header().Set("Content-Type", "application/json")
+	r.w.Header().Set("Content-Length", strconv.Itoa(len(out)))
+	_, _ = r.w.Write(out)
+}
+
+func (r *wholeReply) fail() { refusal{http.StatusInternalServerError, deadEngine}.write(r.w) }
+
+// cut drops the connection in the middle of a body. Where it cannot be taken over, as with HTTP/2,
+// the body just ends early.
+func cut(w http.ResponseWriter) {
+	control := http.NewResponseController(w)
+	if w.Header().Get("Content-Type") == "" {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write([]byte(`{"id":`))
+	}
+	_ = control.Flush()
+	if connection, _, err := control.Hijack(); err == nil {
+		_ = connection.Close()
+	}
+}
+
+// appendChoice adds the only element of a list of choices, and closes the list.
+func appendChoice(out []byte, around [2]string, text, finishReason string) []byte {
+	out = append(append(out, `{"index":0,`...), around[0]...)
+	out = append(appendQuoted(out, text), around[1]...)
+	out = append(out, `,"logprobs":null,"finish_reason":`...)
+	if finishReason == "" {
+		return append(out, "null}]"...)
+	}
+	return append(appendQuoted(out, finishReason), "}]"...)
+}
+
+// appendQuoted adds a JSON string, without the allocations of encoding/json.
+func appendQuoted(out []byte, text string) []byte {
+	const hex = "0123456789abcdef"
+	out = append(out, '"')
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c == '"' || c == '\\' {
+			out = append(out, '\\', 'u', '0', '0', hex[c>>4], hex[c&0xf])
+		} else {
+			out = append(out, c)
+		}
+	}
+	return append(out, '"')
+}
