@@ -1,0 +1,30 @@
+# build, demo and test need only Go. lint and e2e install what else they need into $(LLMLOAD_TOOLS).
+export LLMLOAD_TOOLS ?= $(CURDIR)/.tools
+
+# The race detector needs cgo, which Go turns off by itself where there is no C compiler.
+RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning cgo is off, so the tests run without -race))
+
+.PHONY: build demo test lint e2e tools
+
+build:
+	CGO_ENABLED=0 go build -trimpath -tags '$(TAGS)' -o bin/llmload ./cmd/llmload
+
+demo: build
+	bin/llmload demo
+
+test:
+	go test $(RACE) ./...
+
+lint:
+	scripts/install-tools golangci-lint
+	CGO_ENABLED=0 go build ./...
+	go vet ./...
+	go vet -tags e2e,kubernetes ./...
+	'$(LLMLOAD_TOOLS)/bin/golangci-lint' run --allow-serial-runners
+
+# `make e2e RUN=Prometheus` runs the tests whose names match.
+e2e: tools
+	go test -tags e2e -count=1 -timeout=30m -run '$(RUN)' ./e2e/...
+
+tools:
+	scripts/install-tools
