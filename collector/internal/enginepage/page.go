@@ -1,0 +1,84 @@
+// Package enginepage reads an inference engine's metrics page, and gives its series names that are
+// the same for all engines. What it returns is bounded and well formed, whatever the page holds.
+package enginepage
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
+	"github.com/llmload/llmload/internal/catalog"
+)
+
+// ErrNoEngine is the error for a page without any series of a known engine.
+var ErrNoEngine = errors.New("the page has no series of vLLM, SGLang, TGI or llama.cpp")
+
+// Options says what to keep beyond the stable names' values, sums and counts.
+type Options struct {
+	Buckets, Passthrough bool
+}
+
+// Page is what is kept of one scrape.
+type Page struct {
+	Engine      string
+	Started     string // tells one process from another; empty if the page doesn't say
+	Stable      []Stable
+	Passthrough []Family
+}
+
+// Read reads a page in Prometheus's text format.
+func Read(page io.Reader, options Options) (*Page, error) {
+	kept, err := sift(page, options)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(kept.seen[:], true) {
+		return nil, ErrNoEngine
+	}
+	parsed, err := parse(kept.text.String())
+	if err != nil {
+		return nil, err
+	}
+	read := &Page{}
+	for engine, seen := range kept.seen {
+		if seen && len(read.Stable) == 0 {
+			read.Engine = engines[engine].name
+			if read.Stable, err = parsed.stable(engine, options.Buckets); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if started := parsed.series(startTimeName, Gauge); len(started) > 0 {
+		read.Started = strconv.FormatFloat(started[0].Value, 'g', -1, 64)
+	}
+	if options.Passthrough {
+		read.Passthrough = parsed.families(kept.kinds, kept.helps)
+	}
+	return read, nil
+}
+
+func parse(text string) (samples, error) {
+	parser := expfmt.NewTextParser(model.LegacyValidation)
+	parsed, err := parser.TextToMetricFamilies(strings.NewReader(text))
+	if fault, ok := errors.AsType[expfmt.ParseError](err); ok {
+		// The fault's line number counts only the lines that were kept.
+		return nil, fmt.Errorf("the page is not in Prometheus's text format: %.200q", fault.Msg)
+	}
+	return parsed, err
+}
+
+// Total returns a metric's value for the whole server, or 0 if the page lacks it.
+func (p *Page) Total(metric *catalog.Metric) float64 {
+	for _, stable := range p.Stable {
+		if stable.Metric == metric {
+			return stable.Total().Value
+		}
+	}
+	return 0
+}

@@ -1,0 +1,193 @@
+package collector
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/llmload/llmload/collector/internal/enginepage"
+	"github.com/llmload/llmload/internal/catalog"
+)
+
+type serverReading struct {
+	server *Server
+	*reading
+}
+
+// exposition is one collection of server metrics. A registry fails as a whole if two series of a
+// name differ in type or help, or if a name is also part of a histogram, so the first use of a name
+// decides for all.
+type exposition struct {
+	out      chan<- prometheus.Metric
+	families map[string]*exposedFamily // by the name of each of the family's samples
+	buckets  bool
+}
+
+type exposedFamily struct {
+	name string
+	kind enginepage.Kind
+	desc *prometheus.Desc
+}
+
+func exportReadings(readings []serverReading, out chan<- prometheus.Metric) {
+	e := exposition{out: out, families: make(map[string]*exposedFamily)}
+	e.buckets = slices.ContainsFunc(readings, func(r serverReading) bool { return r.buckets })
+	for _, r := range readings {
+		own := labelPairs(nil, r.server.ownLabels())
+		e.flag(catalog.ServerUp, own, r.page != nil)
+		e.flag(catalog.ServerMixedReplicas, own, r.mixed)
+		if r.page == nil || r.mixed {
+			continue
+		}
+		e.stable(r.page.Stable, own)
+		if r.server.Config.Passthrough {
+			e.passthrough(r.page.Passthrough, own)
+		}
+	}
+}
+
+func (s *Server) ownLabels() []enginepage.Label {
+	labels := []enginepage.Label{{Name: "target", Value: s.Target}}
+	if s.Replica != "" {
+		labels = append(labels, enginepage.Label{Name: "replica", Value: s.Replica})
+	}
+	for name, value := range s.Labels {
+		if value != "" && !slices.Contains(catalog.ServerRunning.Labels, name) {
+			labels = append(labels, enginepage.Label{Name: name, Value: value})
+		}
+	}
+	return labels
+}
+
+// family returns nil if name cannot be used with this type.
+func (e *exposition) family(name, help string, kind enginepage.Kind) *exposedFamily {
+	if known := e.families[name]; known != nil && known.name == name && known.kind == kind {
+		return known
+	}
+	if slices.ContainsFunc(kind.Suffixes(), func(suffix string) bool { return e.families[name+suffix] != nil }) {
+		return nil
+	}
+	family := &exposedFamily{name, kind, prometheus.NewDesc(name, cmp.Or(help, "Passed through from the server."), nil, nil)}
+	for _, suffix := range kind.Suffixes() {
+		e.families[name+suffix] = family
+	}
+	return family
+}
+
+func (e *exposition) flag(metric *catalog.Metric, labels []*dto.LabelPair, set bool) {
+	series := &enginepage.Series{}
+	if set {
+		series.Value = 1
+	}
+	e.out <- exposedSeries{e.family(metric.Name, metric.Help, enginepage.Gauge), labels, series}
+}
+
+func (e *exposition) stable(metrics []enginepage.Stable, own []*dto.LabelPair) {
+	// Most servers have one model and one engine, so one list of labels serves all their series.
+	var labels []enginepage.Label
+	pairs := own
+	for _, stable := range metrics {
+		family := e.family(stable.Metric.Name, stable.Metric.Help, e.kindOf(stable.Metric))
+		for i := range stable.Series {
+			if series := &stable.Series[i]; !slices.Equal(labels, series.Labels) {
+				labels, pairs = series.Labels, labelPairs(own, series.Labels)
+			}
+			e.out <- exposedSeries{family, pairs, &stable.Series[i]}
+		}
+	}
+}
+
+func (e *exposition) kindOf(metric *catalog.Metric) enginepage.Kind {
+	switch {
+	case metric.Type == catalog.Gauge:
+		return enginepage.Gauge
+	case metric.Type == catalog.Counter:
+		return enginepage.Counter
+	case e.buckets:
+		return enginepage.Histogram
+	default:
+		// A histogram without buckets would still cost a series for le="+Inf".
+		return enginepage.Summary
+	}
+}
+
+func (e *exposition) passthrough(families []enginepage.Family, own []*dto.LabelPair) {
+	for _, theirs := range families {
+		family := e.family(theirs.Name, theirs.Help, theirs.Kind)
+		if family == nil {
+			continue
+		}
+		sent := make(map[string]bool, len(theirs.Series))
+		for i := range theirs.Series {
+			labels := clearOf(own, theirs.Series[i].Labels)
+			if key := enginepage.Key(labels); !sent[key] {
+				sent[key] = true
+				e.out <- exposedSeries{family, labelPairs(own, labels), &theirs.Series[i]}
+			}
+		}
+	}
+}
+
+// clearOf renames a server's labels that collide with llmload's own, as Prometheus would.
+func clearOf(own []*dto.LabelPair, theirs []enginepage.Label) []enginepage.Label {
+	reserved := func(name string) bool {
+		return name == "replica" || name == "job" || name == "instance" ||
+			slices.ContainsFunc(own, func(pair *dto.LabelPair) bool { return pair.GetName() == name })
+	}
+	labels := slices.Clone(theirs)
+	for i, label := range labels {
+		if !reserved(label.Name) {
+			continue
+		}
+		name := label.Name
+		for reserved(name) || slices.ContainsFunc(labels, func(other enginepage.Label) bool { return other.Name == name }) {
+			name = "exported_" + name
+		}
+		labels[i].Name = name
+	}
+	enginepage.SortLabels(labels)
+	return labels
+}
+
+func labelPairs(own []*dto.LabelPair, more []enginepage.Label) []*dto.LabelPair {
+	pairs := append(make([]*dto.LabelPair, 0, len(own)+len(more)), own...)
+	for i := range more {
+		pairs = append(pairs, &dto.LabelPair{Name: &more[i].Name, Value: &more[i].Value})
+	}
+	slices.SortFunc(pairs, func(a, b *dto.LabelPair) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	return pairs
+}
+
+// exposedSeries is a prometheus.Metric whose label names need no Desc of their own.
+type exposedSeries struct {
+	family *exposedFamily
+	labels []*dto.LabelPair
+	series *enginepage.Series
+}
+
+func (s exposedSeries) Desc() *prometheus.Desc { return s.family.desc }
+
+func (s exposedSeries) Write(metric *dto.Metric) error {
+	metric.Label = s.labels
+	switch value := s.series.Value; s.family.kind {
+	case enginepage.Gauge:
+		metric.Gauge = &dto.Gauge{Value: &value}
+	case enginepage.Counter:
+		metric.Counter = &dto.Counter{Value: &value}
+	case enginepage.Untyped:
+		metric.Untyped = &dto.Untyped{Value: &value}
+	case enginepage.Histogram:
+		metric.Histogram = &dto.Histogram{SampleSum: &value, SampleCount: new(uint64(s.series.Count))}
+		for _, point := range s.series.Points {
+			metric.Histogram.Bucket = append(metric.Histogram.Bucket, &dto.Bucket{UpperBound: new(point.At), CumulativeCount: new(uint64(point.Value))})
+		}
+	case enginepage.Summary:
+		metric.Summary = &dto.Summary{SampleSum: &value, SampleCount: new(uint64(s.series.Count))}
+		for _, point := range s.series.Points {
+			metric.Summary.Quantile = append(metric.Summary.Quantile, &dto.Quantile{Quantile: new(point.At), Value: new(point.Value)})
+		}
+	}
+	return nil
+}
