@@ -1,6 +1,10 @@
 package loadgen
 
-import "time"
+import (
+	"time"
+
+	"github.com/llmload/llmload/datasets"
+)
 
 // Outcome is how a request that was sent ended.
 type Outcome string
@@ -67,6 +71,8 @@ func SkipReasons() []SkipReason {
 type Result struct {
 	RequestID string
 	TraceID   string
+	// Sequence counts the sends made before this one, by its profile to its replica or in its Batch.
+	Sequence int
 	// URL is where the request went, less anything secret.
 	URL string
 
@@ -106,7 +112,7 @@ type Result struct {
 	Cost float64
 
 	// Checks has a verdict for each of Flow.Checks, on a Success.
-	Checks []string
+	Checks []datasets.Verdict
 }
 
 // NormalizedTPOT is the duration of a Success for each output token, or 0 if it had none.

@@ -79,5 +79,6 @@ func (s SLO) Judge(r *Result) (met, judged bool) {
 		return false, false
 	}
 	below := func(measured, limit time.Duration) bool { return limit == 0 || measured < limit }
-	return below(r.TTFT, s.TTFT) && below(r.TPOT, s.TPOT) && below(r.Duration, s.E2E), true
+	// A stream that came as one body showed its user nothing until the end.
+	return below(cmp.Or(r.TTFT, r.Duration), s.TTFT) && below(r.TPOT, s.TPOT) && below(r.Duration, s.E2E), true
 }

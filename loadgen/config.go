@@ -1,0 +1,124 @@
+package loadgen
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/llmload/llmload/internal/settings"
+)
+
+// Config is all the traffic that an Engine sends.
+type Config struct {
+	Targets  []Target
+	Profiles []Profile
+	SLOs     []SLO
+}
+
+// Validate reports the first fault in c that can be found without reading a file.
+func (c Config) Validate() error {
+	if len(c.Targets) == 0 {
+		return settings.Errorf("targets", "at least one target is required")
+	}
+	targets, err := validateList("targets", c.Targets, func(t Target) string { return t.Name })
+	if err != nil {
+		return err
+	}
+	slos, err := validateList("slos", c.SLOs, func(s SLO) string { return s.Name })
+	if err != nil {
+		return err
+	}
+	if _, err := validateList("profiles", c.Profiles, func(p Profile) string { return p.Name }); err != nil {
+		return err
+	}
+	for i, profile := range c.Profiles {
+		if err := profile.validateReferences(targets, slos); err != nil {
+			return settings.UnderItem("profiles", i, err)
+		}
+	}
+	return nil
+}
+
+// validateList validates each item, and returns the items by their names, which must differ.
+func validateList[T interface{ Validate() error }](key string, items []T, nameOf func(T) string) (map[string]T, error) {
+	byName := make(map[string]T, len(items))
+	for i, item := range items {
+		if err := item.Validate(); err != nil {
+			return nil, settings.UnderItem(key, i, err)
+		}
+		name := nameOf(item)
+		if _, taken := byName[name]; taken {
+			return nil, settings.UnderItem(key, i, settings.Errorf("name", "%q is used twice; names must be unique", name))
+		}
+		byName[name] = item
+	}
+	return byName, nil
+}
+
+func (p Profile) validateReferences(targets map[string]Target, slos map[string]SLO) error {
+	if p.Targets != nil && len(p.Targets) == 0 {
+		return settings.Under("targets", errors.New("the list is empty; leave it out to send to all targets"))
+	}
+	for _, name := range p.Targets {
+		if _, known := targets[name]; !known {
+			return settings.Errorf("targets", "there is no target named %q", name)
+		}
+	}
+	for _, name := range p.SLOs {
+		slo, known := slos[name]
+		if !known {
+			return settings.Errorf("slos", "there is no SLO named %q", name)
+		}
+		for _, target := range targets {
+			if p.sendsTo(target) && !p.canMeasure(slo, target) {
+				return settings.Errorf("slos", "SLO %q limits TTFT or TPOT, which need streamed replies, and those of target %q are not streamed", name, target.Name)
+			}
+		}
+	}
+	return nil
+}
+
+func (p Profile) sendsTo(target Target) bool {
+	return p.Targets == nil || slices.Contains(p.Targets, target.Name)
+}
+
+func (p Profile) streamsFrom(target Target) bool {
+	return p.Request.Stream && target.dialect().CanStream()
+}
+
+func (p Profile) canMeasure(slo SLO, target Target) bool {
+	slo = slo.Resolved()
+	return p.streamsFrom(target) || slo.TTFT == 0 && slo.TPOT == 0
+}
+
+// slosFor returns, resolved, those of all that judge the profile's traffic to target.
+func (p Profile) slosFor(target Target, all []SLO) []SLO {
+	var judging []SLO
+	for _, slo := range all {
+		if p.canMeasure(slo, target) && (p.SLOs == nil || slices.Contains(p.SLOs, slo.Name)) {
+			judging = append(judging, slo.Resolved())
+		}
+	}
+	return judging
+}
+
+func oneOf(key, value string, allowed ...string) error {
+	if slices.Contains(allowed, value) {
+		return nil
+	}
+	return settings.Errorf(key, "%q is not one of %s", value, strings.Join(allowed, ", "))
+}
+
+func notNegative[T ~int | ~int64 | ~float64](key string, value T) error {
+	if value >= 0 {
+		return nil
+	}
+	return settings.Errorf(key, "%v is negative", value)
+}
+
+func positive[T ~int | ~int64 | ~float64](key string, value T) error {
+	if value > 0 {
+		return nil
+	}
+	return settings.Errorf(key, "%v is not above zero", value)
+}

@@ -1,0 +1,73 @@
+package loadgen
+
+import (
+	"crypto/tls"
+	"net/http/httptrace"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// dialTimes follows the opening of a connection. A dial runs in a goroutine of its own, and may
+// outlive its request.
+type dialTimes struct {
+	connected atomic.Bool
+
+	mu                  sync.Mutex
+	started, handshakes time.Time
+	connect, tls        time.Duration
+	tlsFailed           bool
+}
+
+func (d *dialTimes) trace() *httptrace.ClientTrace {
+	return &httptrace.ClientTrace{
+		DNSStart:          func(httptrace.DNSStartInfo) { d.onStart() },
+		ConnectStart:      func(string, string) { d.onStart() },
+		ConnectDone:       d.onConnect,
+		TLSHandshakeStart: d.onHandshakeStart,
+		TLSHandshakeDone:  d.onHandshakeDone,
+		GotConn:           func(httptrace.GotConnInfo) { d.connected.Store(true) },
+	}
+}
+
+func (d *dialTimes) onStart() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.started.IsZero() {
+		d.started = time.Now()
+	}
+}
+
+func (d *dialTimes) onConnect(_, _ string, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if err == nil {
+		d.connect = max(1, time.Since(d.started))
+	}
+}
+
+func (d *dialTimes) onHandshakeStart() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.handshakes = time.Now()
+}
+
+func (d *dialTimes) onHandshakeDone(_ tls.ConnectionState, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.tlsFailed = err != nil; err == nil {
+		d.tls = max(1, time.Since(d.handshakes))
+	}
+}
+
+func (d *dialTimes) taken() (connect, tls time.Duration) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.connect, d.tls
+}
+
+func (d *dialTimes) handshakeFailed() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.tlsFailed
+}

@@ -1,0 +1,30 @@
+package loadgen
+
+import "time"
+
+// Forecast is what one profile plans to send to one target in a day, before any budget, from all
+// shards together. For a discovered target it is what each replica gets.
+type Forecast struct {
+	Target, Profile string
+	// Concurrency is set for a load whose volume depends on the server's speed. The rest is then zero.
+	Concurrency int
+	// Tokens counts each output at its cap, and so does Cost.
+	Requests, Tokens, Cost float64
+}
+
+// Forecasts has an entry for each target and each profile that sends to it, in the config's order.
+func (p *Plan) Forecasts() []Forecast {
+	forecasts := make([]Forecast, len(p.routes))
+	for i, route := range p.routes {
+		load := route.profile.Load
+		forecast := Forecast{Target: route.target.Name, Profile: route.profile.Name, Concurrency: load.Concurrency}
+		if pacer := newPacer(load, route.profile.trace, wholeShard, 0, 0); pacer != nil {
+			rate, _ := pacer.rates()
+			each := route.meanCharge()
+			forecast.Requests = rate * (24 * time.Hour).Seconds()
+			forecast.Tokens, forecast.Cost = forecast.Requests*each[inTokens], forecast.Requests*each[inMoney]
+		}
+		forecasts[i] = forecast
+	}
+	return forecasts
+}

@@ -1,0 +1,186 @@
+package loadgen
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/config"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/llmload/llmload/internal/settings"
+	"github.com/llmload/llmload/loadgen/internal/wire"
+)
+
+// Target is an endpoint to send to.
+type Target struct {
+	Name           string             `yaml:"name"`
+	URL            string             `yaml:"url"`
+	API            string             `yaml:"api"`
+	Model          string             `yaml:"model,omitempty"`
+	Models         map[string]float64 `yaml:"models,omitempty"`
+	APIKey         config.Secret      `yaml:"api_key,omitempty"`
+	APIKeyFile     string             `yaml:"api_key_file,omitempty"`
+	APIKeyHeader   string             `yaml:"api_key_header,omitempty"`
+	MaxTokensField string             `yaml:"max_tokens_field"`
+	Labels         map[string]string  `yaml:"labels,omitempty"`
+	HTTP           HTTP               `yaml:"http,omitempty"`
+	Budget         Budget             `yaml:"budget,omitempty"`
+	Prices         Prices             `yaml:"prices,omitempty"`
+	Warmup         time.Duration      `yaml:"warmup,omitempty"`
+	Backoff        *Backoff           `yaml:"backoff,omitempty"`
+	// Discovered sends to the replicas given to Engine.SetReplicas, not to the host of URL.
+	Discovered bool `yaml:"-"`
+}
+
+// HTTP has the keys of Prometheus's HTTP client, but HTTP/2 and redirects are off unless asked for:
+// behind a TCP load balancer, HTTP/2 would pin every request to one backend.
+type HTTP config.HTTPClientConfig
+
+// Replica is one address of a discovered target. The zero Replica is a target's own URL.
+type Replica struct {
+	Name, Address string
+}
+
+// SetDefaults gives every key its default.
+func (t *Target) SetDefaults() { *t = Target{API: "chat", MaxTokensField: "max_tokens"} }
+
+// SetDirectory makes relative paths start at dir.
+func (t *Target) SetDirectory(dir string) {
+	t.APIKeyFile = config.JoinDir(dir, t.APIKeyFile)
+	(*config.HTTPClientConfig)(&t.HTTP).SetDirectory(dir)
+}
+
+// Validate reports the first fault in t.
+func (t Target) Validate() error {
+	_, urlErr := parseURL(t.URL)
+	client := config.HTTPClientConfig(t.HTTP)
+	return cmp.Or(
+		validateName(t.Name),
+		settings.Under("url", urlErr),
+		oneOf("api", t.API, wire.Names()...),
+		oneOf("max_tokens_field", t.MaxTokensField, "max_tokens", "max_completion_tokens"),
+		t.validateModels(),
+		t.validateKey(),
+		settings.Under("labels", validateLabels(t.Labels)),
+		settings.Under("http", client.Validate()),
+		settings.Under("prices", t.Prices.validate()),
+		settings.Under("budget", t.Budget.validate(t.Prices)),
+		notNegative("warmup", t.Warmup),
+		settings.Under("backoff", t.Backoff.validate()),
+	)
+}
+
+func (t Target) validateModels() error {
+	if t.Model != "" && len(t.Models) > 0 {
+		return settings.Errorf("models", "set model or models, not both")
+	}
+	if !fitsLabel(t.Model) {
+		return settings.Errorf("model", "a model's name must be one line of at most %d bytes", maxNameBytes)
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Models)) {
+		if name == "" || !fitsLabel(name) {
+			return settings.Errorf("models", "a model's name must be one line of 1 to %d bytes", maxNameBytes)
+		}
+		if weight := t.Models[name]; !(weight > 0 && weight <= 1e9) {
+			return settings.Under("models", settings.Errorf(name, "the weight %v is not above 0 and at most 1e9", weight))
+		}
+	}
+	return nil
+}
+
+func (t Target) validateKey() error {
+	otherAuth := t.HTTP.Authorization != nil || t.HTTP.BasicAuth != nil || t.HTTP.OAuth2 != nil || t.HTTP.BearerToken != "" || t.HTTP.BearerTokenFile != ""
+	switch {
+	case t.APIKey != "" && t.APIKeyFile != "":
+		return settings.Errorf("api_key_file", "set api_key or api_key_file, not both")
+	case !httpguts.ValidHeaderFieldValue(strings.TrimSpace(string(t.APIKey))):
+		return settings.Errorf("api_key", "the key holds a line break or another control character")
+	case t.APIKeyHeader != "" && !httpguts.ValidHeaderFieldName(t.APIKeyHeader):
+		return settings.Errorf("api_key_header", "want only the name of a header, such as api-key")
+	case otherAuth && (t.APIKey != "" || t.APIKeyFile != "") && t.APIKeyHeader == "":
+		return settings.Errorf("http", "this sets the Authorization header, as the API key may; remove one, or set api_key_header")
+	}
+	return nil
+}
+
+var labelName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]*$`)
+
+// reservedLabels are llmload's own, and those that Prometheus adds.
+var reservedLabels = []string{
+	"target", "model", "profile", "replica", "engine", "outcome", "reason", "class", "slo", "result",
+	"metric", "check", "hash", "source", "job", "instance", "le", "quantile",
+}
+
+const maxLabels = 32
+
+func validateLabels(labels map[string]string) error {
+	if len(labels) > maxLabels {
+		return errors.New("a target may have at most " + strconv.Itoa(maxLabels) + " labels")
+	}
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		switch {
+		case slices.Contains(reservedLabels, name) || strings.HasPrefix(name, "__"):
+			return settings.Errorf(name, "this label name is reserved; choose another")
+		case !labelName.MatchString(name):
+			return settings.Errorf(name, "a label name may hold only letters, digits and _, and no digit first")
+		case !fitsLabel(labels[name]):
+			return settings.Errorf(name, "a label value must be one line of at most %d bytes", maxNameBytes)
+		}
+	}
+	return nil
+}
+
+// parseURL reads a URL as people type it. Its errors never quote the text, which may hold a password.
+func parseURL(text string) (*url.URL, error) {
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return nil, errors.New("a URL is required, such as http://localhost:8000")
+	}
+	if !strings.Contains(text, "://") {
+		text = "http://" + text
+	}
+	parsed, err := url.Parse(text)
+	if err != nil || parsed.Hostname() == "" || strings.HasSuffix(parsed.Host, ":") {
+		return nil, errors.New("not a URL; write it as http://host:port, with any password percent-encoded")
+	}
+	if parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return nil, errors.New("the scheme " + strconv.Quote(parsed.Scheme) + " is neither http nor https")
+	}
+	if port, err := strconv.ParseUint(cmp.Or(parsed.Port(), "80"), 10, 16); err != nil || port == 0 {
+		return nil, errors.New("the port is not from 1 to 65535")
+	}
+	parsed.Fragment = ""
+	return parsed, nil
+}
+
+func (t Target) dialect() *wire.Dialect {
+	dialect, _ := wire.Lookup(t.API)
+	return dialect
+}
+
+// endpoints returns a valid target's URLs, at address unless that is empty.
+func (t Target) endpoints(address string) wire.Endpoints {
+	typed, _ := parseURL(t.URL)
+	if _, _, err := net.SplitHostPort(address); err != nil && address != "" && typed.Port() != "" {
+		address = net.JoinHostPort(strings.Trim(address, "[]"), typed.Port())
+	}
+	typed.Host = cmp.Or(address, typed.Host)
+	return t.dialect().Resolve(typed)
+}
+
+// BaseURL returns the URL beside a valid target's API, at address unless that is empty.
+func (t Target) BaseURL(address string) *url.URL { return t.endpoints(address).Base }
+
+// SafeURL returns a valid target's URL as it was given, less anything that may be a secret.
+func (t Target) SafeURL() string {
+	typed, _ := parseURL(t.URL)
+	return safeURL(typed)
+}
