@@ -108,6 +108,10 @@ func parseAnthropicUsage(p *parser) {
 			p.countCached()
 		case "output_tokens":
 			p.count(&p.outputTokens)
+		case "output_tokens_details":
+			for key := range p.object() {
+				parseUsageDetail(p, key)
+			}
 		default:
 			p.skip()
 		}

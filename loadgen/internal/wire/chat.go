@@ -161,7 +161,7 @@ func parseUsageDetail(p *parser, key []byte) {
 	switch string(key) {
 	case "cached_tokens", "prompt_cache_hit_tokens":
 		p.countCached()
-	case "reasoning_tokens":
+	case "reasoning_tokens", "thinking_tokens":
 		p.count(&p.reasoningTokens)
 	default:
 		p.skip()

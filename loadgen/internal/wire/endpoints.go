@@ -33,6 +33,9 @@ func (d *Dialect) Resolve(u *url.URL) Endpoints {
 	case strings.HasSuffix(parent, azureDeployments):
 		base, listing = parentOf(parent), parentOf(parent)
 		deployment, _ = url.PathUnescape(path.Base(root)) // EscapedPath is always valid
+		if d == &responses {                              // which Azure serves beside its deployments
+			root = base
+		}
 	}
 	if !d.versioned {
 		root, listing = base, base

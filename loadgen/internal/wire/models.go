@@ -2,7 +2,6 @@ package wire
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,11 +15,9 @@ const maxModelBytes = 512
 // FirstModel reads the reply from Endpoints.Models.
 func (d *Dialect) FirstModel(listing []byte) (string, error) {
 	var found struct {
-		Data            []struct{ ID string }
-		Models          []struct{ Name string } // Ollama
-		ModelID         string                  `json:"model_id"` // TGI
-		ServedModelName string                  `json:"served_model_name"`
-		ModelPath       string                  `json:"model_path"` // SGLang
+		Data    []struct{ ID string }
+		Models  []struct{ Name string } // Ollama
+		ModelID string                  `json:"model_id"` // TGI
 	}
 	listing = bytes.TrimPrefix(listing, []byte(byteOrderMark))
 	var into any = &found
@@ -30,7 +27,7 @@ func (d *Dialect) FirstModel(listing []byte) (string, error) {
 	if json.Unmarshal(listing, into) != nil {
 		return "", fmt.Errorf("the reply is not a list of models: %s", ErrorMessage(listing))
 	}
-	name := cmp.Or(found.ModelID, found.ServedModelName, found.ModelPath)
+	name := found.ModelID
 	if len(found.Data) > 0 {
 		name = found.Data[0].ID
 	} else if len(found.Models) > 0 {

@@ -9,7 +9,7 @@ import (
 // sglang is SGLang's native API.
 var sglang = Dialect{
 	name: "sglang",
-	path: "/generate", modelsPath: "/get_model_info",
+	path: "/generate", modelsPath: "/v1/models",
 	promptKey: "text", parametersKey: "sampling_params", capKey: "max_new_tokens",
 	writePrompt:  writeJoined,
 	fixed:        streamAlone,
