@@ -38,7 +38,7 @@ func (c *continuity) observe(started string, tokens float64) {
 	case returned || bits.OnesCount32(c.breaks) >= mixedBreaks:
 		c.mixed = true
 	case c.breaks == 0:
-		c.mixed, c.gone = false, nil
+		c.mixed = false
 	}
 	c.known, c.started, c.tokens = true, started, tokens
 }

@@ -3,6 +3,7 @@ package collector
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"math/rand/v2"
 	"net/url"
@@ -129,8 +130,7 @@ func (s *scraper) fail(server *Server, err error) {
 	s.pressed = false
 	s.continuity.interrupt()
 	expected := s.found || server.Config.required()
-	// Running out of descriptors says nothing about the server.
-	if expected && !errors.Is(err, syscall.EMFILE) && !errors.Is(err, syscall.ENFILE) {
+	if expected && !isOwnFault(err) {
 		s.reading.Store(&reading{mixed: s.continuity.mixed})
 	} else {
 		s.reading.Store(nil)
@@ -143,4 +143,10 @@ func (s *scraper) fail(server *Server, err error) {
 	case s.misses == 1:
 		s.log.Info("Found no server metrics; will keep looking", "err", err)
 	}
+}
+
+// isOwnFault reports whether err says nothing about the server: no descriptors left, or an unreadable key file.
+func isOwnFault(err error) bool {
+	_, unreadable := errors.AsType[*fs.PathError](err)
+	return unreadable || errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }

@@ -5,12 +5,15 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/model"
 	sd "github.com/prometheus/prometheus/discovery"
 	"github.com/prometheus/prometheus/discovery/targetgroup"
+	"go.yaml.in/yaml/v2"
 )
 
 const filePathLabel = model.MetaLabelPrefix + "filepath"
@@ -83,17 +86,33 @@ func (s *source) take(groups []*targetgroup.Group) {
 	}
 }
 
-// settle accepts what has been found. A file of no bytes is valid YAML, but is a write that has not
-// ended, so its groups stay.
+// settle accepts what has been found, but holds on to the groups of a file that is being written.
 func (s *source) settle() {
 	next := maps.Clone(s.groups)
+	halfWritten := make(map[string]bool)
 	for name, group := range s.settled {
 		if s.mechanism != "file" || next[name] != nil {
 			continue
 		}
-		if info, err := os.Stat(string(group.Labels[filePathLabel])); err == nil && info.Size() == 0 {
+		path := string(group.Labels[filePathLabel])
+		if _, known := halfWritten[path]; !known {
+			halfWritten[path] = isHalfWrittenYAML(path)
+		}
+		if halfWritten[path] {
 			next[name] = group
 		}
 	}
 	s.settled = next
+}
+
+func (s *source) holding() bool { return len(s.settled) > len(s.groups) }
+
+// isHalfWrittenYAML is needed because a file just truncated is valid YAML, which Prometheus takes
+// for an empty list. It is not valid JSON.
+func isHalfWrittenYAML(path string) bool {
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		return false
+	}
+	content, err := os.ReadFile(path)
+	return err == nil && (len(content) == 0 || yaml.UnmarshalStrict(content, new([]*targetgroup.Group)) != nil)
 }

@@ -103,6 +103,10 @@ func (w *Watcher) follow(ctx context.Context, answers <-chan answer, update func
 			current, listed = replicas, true
 			update(slices.Clone(replicas))
 		}
+		// No answer would tell that a half-written file has been deleted.
+		if slices.ContainsFunc(w.sources, (*source).holding) {
+			due = time.After(longestDelay)
+		}
 	}
 }
 
