@@ -66,6 +66,10 @@ func (x *exchange) read(reader *wire.Reader) error {
 
 func (x *exchange) takeOutputs(reader *wire.Reader) {
 	output, ok := reader.Next()
+	// A stream that was not asked for is read, but not timed.
+	for ok && !x.limits.Stream {
+		_, ok = reader.Next()
+	}
 	if !ok {
 		return
 	}
@@ -106,7 +110,7 @@ func (x *exchange) judge(reply wire.Reply, err error) {
 		x.fail(classOfFault[reply.Fault], reply.Message)
 	default:
 		x.Outcome = Success
-		if reply.Streamed && reply.Outputs >= 2 {
+		if x.TTFT > 0 && reply.Outputs >= 2 {
 			tokens := x.OutputTokens - reply.HiddenTokens
 			if tokens < 2 {
 				tokens = reply.Outputs

@@ -1,0 +1,117 @@
+package collector
+
+import (
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/loadgen"
+)
+
+// notableGap is the shortest gap that gets an exemplar: making one for each output would cost more
+// than reading it.
+const notableGap = 250 * time.Millisecond
+
+func exemplarOf(result *loadgen.Result) prometheus.Labels {
+	return prometheus.Labels{"request_id": result.RequestID, "trace_id": result.TraceID}
+}
+
+func (r *recorder) Skipped(reason loadgen.SkipReason, count int) {
+	r.skipped[slices.Index(skipReasons, reason)].add(float64(count))
+}
+
+func (r *recorder) Sent(scheduleDelay time.Duration) {
+	r.inFlight.add(1)
+	r.delay.observe(scheduleDelay.Seconds())
+}
+
+func (r *recorder) FirstOutput(result *loadgen.Result) {
+	r.ttft.observeWith(result.TTFT.Seconds(), exemplarOf(result))
+}
+
+func (r *recorder) FirstAnswer(result *loadgen.Result) {
+	r.firstAnswer.observeWith(result.FirstAnswer.Seconds(), exemplarOf(result))
+}
+
+func (r *recorder) Gap(result *loadgen.Result, gap time.Duration) {
+	if gap < notableGap {
+		r.itl.observe(gap.Seconds())
+	} else {
+		r.itl.observeWith(gap.Seconds(), exemplarOf(result))
+	}
+}
+
+func (r *recorder) Done(result *loadgen.Result) {
+	switch result.Outcome {
+	case loadgen.Success:
+		r.countSuccess(result)
+	case loadgen.Failure:
+		r.errors[slices.Index(classes, result.Class)].add(1)
+		r.late(catalog.ErrorDuration, string(result.Class)).histogram.observeWith(result.Duration.Seconds(), exemplarOf(result))
+	case loadgen.Incomplete:
+	}
+	if !result.Untimed {
+		r.observeTimes(result)
+	}
+	r.countTokens(result)
+	for _, slo := range r.slos {
+		if met, judged := slo.Judge(result); met {
+			slo.met.add(1)
+		} else if judged {
+			slo.missed.add(1)
+		}
+	}
+	r.requests[slices.Index(outcomes, result.Outcome)].add(1)
+	r.inFlight.add(-1)
+}
+
+func (r *recorder) countSuccess(result *loadgen.Result) {
+	r.lastSuccess.set(float64(time.Now().UnixMilli()) / 1e3)
+	if result.PromptTokens >= 0 {
+		r.late(catalog.PromptLength).histogram.observe(float64(result.PromptTokens))
+	}
+	if result.CountedByServer {
+		r.countedByServer.add(1)
+	} else {
+		r.countedByOutputs.add(1)
+	}
+	if result.OutputTokens > 0 {
+		r.outputLength.observe(float64(result.OutputTokens))
+	}
+	for i, verdict := range result.Checks {
+		r.checks[i][slices.Index(verdicts, verdict)].add(1)
+	}
+}
+
+func (r *recorder) observeTimes(result *loadgen.Result) {
+	if result.Connect > 0 {
+		r.late(catalog.ConnectDuration).histogram.observe(result.Connect.Seconds())
+	}
+	if result.TLS > 0 {
+		r.late(catalog.TLSDuration).histogram.observe(result.TLS.Seconds())
+	}
+	if result.Outcome != loadgen.Success {
+		return
+	}
+	exemplar := exemplarOf(result)
+	r.duration.observeWith(result.Duration.Seconds(), exemplar)
+	if normalized := result.NormalizedTPOT(); normalized > 0 {
+		r.normalized.observeWith(normalized.Seconds(), exemplar)
+	}
+	if result.TPOT > 0 {
+		r.tpot.observeWith(result.TPOT.Seconds(), exemplar)
+	}
+}
+
+func (r *recorder) countTokens(result *loadgen.Result) {
+	r.promptTokens.add(float64(max(0, result.PromptTokens)))
+	r.outputTokens.add(float64(result.OutputTokens))
+	if result.CachedTokens >= 0 {
+		r.late(catalog.CachedTokens).add(float64(result.CachedTokens))
+	}
+	if r.spend != nil {
+		r.spend.add(result.Cost)
+	}
+}
