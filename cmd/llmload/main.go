@@ -26,6 +26,8 @@ const (
 // commands has a function for each command, in the order of the help text.
 var commands = []func(*kingpin.Application) command{
 	simulateCommand,
+	rulesCommand,
+	dashboardsCommand,
 }
 
 // command is a command's place on the command line, and what it does once its flags are parsed.

@@ -1,0 +1,54 @@
+// Build writes the dashboards' JSON into the current folder. `make generate` runs it.
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+
+	"github.com/llmload/llmload/internal/promql"
+)
+
+func main() {
+	if err := write(); err != nil {
+		fmt.Fprintln(os.Stderr, "building the dashboards:", err)
+		os.Exit(1)
+	}
+}
+
+func write() error {
+	files, err := render()
+	if err != nil {
+		return err
+	}
+	for name, content := range files {
+		if err := os.WriteFile(name, content, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// render returns the JSON of every dashboard by its path.
+func render() (map[string][]byte, error) {
+	files := make(map[string][]byte)
+	for folder, h := range map[string]promql.Histograms{".": {}, "native": {Native: true}} {
+		for _, b := range []board{sloBoard(), latencyBoard(h), fleetBoard(h)} {
+			built, err := b.build()
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", b.uid, err)
+			}
+			var out bytes.Buffer
+			encoder := json.NewEncoder(&out)
+			encoder.SetIndent("", "  ")
+			encoder.SetEscapeHTML(false)
+			if err := encoder.Encode(built); err != nil {
+				return nil, fmt.Errorf("%s: %w", b.uid, err)
+			}
+			files[path.Join(folder, b.uid+".json")] = out.Bytes()
+		}
+	}
+	return files, nil
+}
