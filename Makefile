@@ -4,7 +4,7 @@ export LLMLOAD_TOOLS ?= $(CURDIR)/.tools
 # The race detector needs cgo, which Go turns off by itself where there is no C compiler.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning cgo is off, so the tests run without -race))
 
-.PHONY: build demo test lint e2e tools
+.PHONY: build demo test lint e2e tools generate alert-study
 
 build:
 	CGO_ENABLED=0 go build -trimpath -tags '$(TAGS)' -o bin/llmload ./cmd/llmload
@@ -28,3 +28,11 @@ e2e: tools
 
 tools:
 	scripts/install-tools
+
+# Rewrites the committed rules and dashboards, and then the copies of them.
+generate:
+	go generate ./dashboards ./alerts
+	go generate ./...
+
+alert-study:
+	go test ./alerts -count=1 -timeout=1h -v -run '^TestRegressionBar$$' -study
