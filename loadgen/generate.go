@@ -74,7 +74,6 @@ func (x *exchange) takeOutputs(reader *wire.Reader) {
 		return
 	}
 	now, recorder := x.Duration, x.flow.recorder
-	x.Reads++
 	x.deadlines.sawOutput(now)
 	// Only a long silence can hide a freeze, so only that pays for a look.
 	if !x.Untimed && now-x.LastOutput > minFreeze {

@@ -98,8 +98,8 @@ type Result struct {
 	// llmload was frozen while it ran.
 	Untimed bool
 
-	// Outputs counts the events that held text, and Reads the reads that brought them.
-	Outputs, Reads int
+	// Outputs counts the events that held text.
+	Outputs int
 	// PromptTokens and CachedTokens are the server's counts, or -1 if it gave none.
 	PromptTokens, CachedTokens int
 	// EstimatedPromptTokens is the dataset's estimate, made before the send.

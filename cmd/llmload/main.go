@@ -25,6 +25,9 @@ const (
 
 // commands has a function for each command, in the order of the help text.
 var commands = []func(*kingpin.Application) command{
+	runCommand,
+	checkCommand,
+	probeCommand,
 	simulateCommand,
 	rulesCommand,
 	dashboardsCommand,

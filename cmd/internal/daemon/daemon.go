@@ -1,0 +1,149 @@
+// Package daemon wires the engine to its config, its metrics and its pages.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
+	"github.com/prometheus/common/version"
+
+	"github.com/llmload/llmload/cmd/internal/config"
+	"github.com/llmload/llmload/cmd/internal/status"
+	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/loadgen"
+)
+
+// Options are a daemon's settings that no reload changes.
+type Options struct {
+	// File is watched and reloaded. Without one, Config runs for good.
+	File   string
+	Config *config.Config
+	Shard  loadgen.Shard
+	Log    *slog.Logger
+	// Lifecycle enables the routes that reload, pause and resume.
+	Lifecycle bool
+	// Pushed says that metrics also leave as text, which has no native histograms.
+	Pushed bool
+	// Faults is nil but in the demo.
+	Faults status.Faults
+}
+
+// Daemon keeps a config's traffic running.
+type Daemon struct {
+	options  Options
+	log      *slog.Logger
+	engine   *loadgen.Engine
+	traffic  *collector.Traffic
+	servers  *collector.Servers
+	page     *status.Page
+	failures *failureLog
+	registry *prometheus.Registry
+	ready    atomic.Bool
+
+	reloads     chan chan<- error
+	stopReloads context.CancelFunc
+	reloading   sync.WaitGroup
+
+	mu        sync.Mutex
+	targets   map[string]*target
+	loadedAt  time.Time
+	reloadErr error
+}
+
+// UserAgent names this build to servers.
+func UserAgent() string { return "llmload/" + version.Version }
+
+// New returns a daemon that can serve its routes, and sends nothing until Start. End it with Shutdown.
+func New(options Options) *Daemon {
+	d := &Daemon{
+		options: options, log: options.Log, traffic: collector.New(collector.HistogramConfig{}),
+		servers: collector.NewServers(options.Log), failures: newFailureLog(options.Log),
+		registry: prometheus.NewRegistry(), reloads: make(chan chan<- error), stopReloads: func() {},
+	}
+	d.page = status.New(status.Options{Version: version.Version, State: d.state, Faults: options.Faults})
+	d.engine = loadgen.New(loadgen.Options{
+		UserAgent: UserAgent(), Shard: options.Shard,
+		Observer: observers{traffic: d.traffic, outcomes: []loadgen.Observer{d.page, d.failures}},
+	})
+	d.registry.MustRegister(
+		d.traffic, d.servers, stateCollector{d}, versioncollector.NewCollector("llmload"),
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	)
+	return d
+}
+
+// Gatherer has all that /metrics shows.
+func (d *Daemon) Gatherer() prometheus.Gatherer { return d.registry }
+
+// Start loads the config and starts its traffic. Reloads go on until ctx ends, or until Shutdown.
+func (d *Daemon) Start(ctx context.Context) error {
+	var watcher *config.Watcher
+	first := config.Version{Config: d.options.Config}
+	if d.options.File != "" {
+		watcher, first = config.NewWatcher(d.options.File)
+	}
+	if err := d.load(ctx, first); err != nil {
+		return err
+	}
+	if watcher != nil {
+		ctx, d.stopReloads = context.WithCancel(ctx)
+		d.reloading.Go(func() { d.follow(ctx, watcher) })
+	}
+	d.ready.Store(true)
+	return nil
+}
+
+// Reload reads the config file again, and returns once that has succeeded or failed.
+func (d *Daemon) Reload(ctx context.Context) error {
+	if d.options.File == "" {
+		return errors.New("there is no config file to reload")
+	}
+	result := make(chan error, 1)
+	select {
+	case d.reloads <- result:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Shutdown stops sending, and lets the requests in flight finish until ctx ends. The last figures
+// can still be gathered afterwards.
+func (d *Daemon) Shutdown(ctx context.Context) {
+	d.ready.Store(false)
+	d.stopReloads()
+	d.reloading.Wait()
+	d.engine.Shutdown(ctx)
+	d.mu.Lock()
+	targets := d.targets
+	d.mu.Unlock()
+	for _, t := range targets {
+		t.release(nil)
+	}
+	d.servers.Close()
+}
+
+func (d *Daemon) state() status.State {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	state := status.State{ConfigFile: d.options.File, LoadedAt: d.loadedAt, Paused: d.engine.Paused(), Replicas: make(map[string]int)}
+	if d.reloadErr != nil {
+		state.ReloadError = d.reloadErr.Error()
+	}
+	for name, t := range d.targets {
+		state.Replicas[name] = len(t.replicas)
+	}
+	return state
+}

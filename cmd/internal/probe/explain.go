@@ -1,0 +1,105 @@
+package probe
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/loadgen"
+)
+
+type lines struct {
+	strings.Builder
+}
+
+// add writes a labelled line, unless it would be empty.
+func (l *lines) add(label, text string) {
+	if text != "" {
+		fmt.Fprintf(l, "%-23s%s\n", label, text)
+	}
+}
+
+func (f *Finding) String() string {
+	var out lines
+	out.add("URL", f.URL)
+	if out.add("Model", f.flow.Model); f.flow.Model == "" {
+		out.add("Model", "unknown")
+	}
+	out.add("Request ID", f.RequestID)
+	out.add("Result", f.verdict())
+	out.add("Cause", f.Message)
+	for i, verdict := range f.Checks {
+		out.add("Check "+f.flow.Checks[i]+" ", string(verdict))
+	}
+
+	out.WriteString("\n")
+	out.add("Connecting", shown(f.Connect))
+	out.add("TLS handshake", shown(f.TLS))
+	out.add("Headers after", shown(f.Headers))
+	out.add("First token (TTFT)", shown(f.TTFT))
+	if f.FirstAnswer != f.TTFT {
+		out.add("First answer token", shown(f.FirstAnswer))
+	}
+	out.add("Each token (TPOT)", shown(f.TPOT))
+	out.add("Total", shown(f.Duration))
+
+	if f.Status != 0 {
+		out.WriteString("\n")
+		f.explainTokens(&out)
+		out.add("Server metrics", f.serverMetrics())
+	}
+	if advice := f.advice(); advice != "" {
+		out.WriteString("\n" + advice + "\n")
+	}
+	return out.String()
+}
+
+func (f *Finding) verdict() string {
+	switch f.Outcome {
+	case loadgen.Success:
+		return "success, finish reason " + cmp.Or(f.FinishReason, "not given")
+	case loadgen.Failure:
+		return "error of class " + string(f.Class)
+	default:
+		return "incomplete, through no fault of the server's"
+	}
+}
+
+func (f *Finding) explainTokens(out *lines) {
+	if f.Outcome != loadgen.Success && f.Outputs == 0 {
+		return
+	}
+	switch {
+	case f.PromptTokens < 0:
+		out.add("Prompt tokens", fmt.Sprintf("about %d; the server gave no count", f.EstimatedPromptTokens))
+	case f.CachedTokens >= 0:
+		out.add("Prompt tokens", fmt.Sprintf("%d, of which %d cached", f.PromptTokens, f.CachedTokens))
+	default:
+		out.add("Prompt tokens", fmt.Sprint(f.PromptTokens))
+	}
+	if f.CountedByServer {
+		out.add("Output tokens", fmt.Sprintf("%d by the server's count, in %d outputs", f.OutputTokens, f.Outputs))
+	} else if f.Outputs > 0 {
+		out.add("Output tokens", fmt.Sprintf("%d outputs; the server gave no count", f.Outputs))
+	}
+}
+
+func (f *Finding) serverMetrics() string {
+	if f.serverErr != nil {
+		return fmt.Sprintf("not found at %s: %v", f.server.URL, f.serverErr)
+	}
+	text := fmt.Sprintf("found at %s: %s", f.server.URL, f.server.Engine)
+	if running, known := f.server.Values[catalog.ServerRunning.Name]; known {
+		text += fmt.Sprintf(", %g running, %g waiting", running, f.server.Values[catalog.ServerWaiting.Name])
+	}
+	return text
+}
+
+func shown(d time.Duration) string {
+	if d == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%9.2f ms", d.Seconds()*1e3)
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/dustin/go-humanize"
+
+	"github.com/llmload/llmload/cmd/internal/config"
+	"github.com/llmload/llmload/loadgen"
+)
+
+func checkCommand(app *kingpin.Application) command {
+	clause := app.Command("check", "Validate a config and its datasets, and say what it would send in a day. Sends nothing.")
+	file := clause.Flag("config.file", "Config file.").Required().PlaceHolder("FILE").String()
+	return command{clause, func(ctx context.Context, out console) error {
+		loaded, err := config.Load(*file)
+		if err != nil {
+			return err
+		}
+		engine := loadgen.New(loadgen.Options{})
+		defer engine.Shutdown(ctx)
+		plan, err := engine.Prepare(ctx, loaded.Engine())
+		if err != nil {
+			return loaded.Locate(err)
+		}
+		for _, warning := range plan.Warnings() {
+			fmt.Fprintln(out.stderr, "warning:", warning)
+		}
+		fmt.Fprintf(out.stdout, "%s is valid.\n", *file)
+		for _, profile := range loaded.Profiles {
+			if rows := plan.Dataset(profile.Name).Len(); rows > 0 {
+				fmt.Fprintf(out.stdout, "Profile %q keeps %s rows of %s.\n", profile.Name, humanize.Comma(int64(rows)), profile.Dataset.Path)
+			}
+		}
+		return printVolumes(out, loaded.Volumes(plan))
+	}}
+}
+
+func printVolumes(out console, volumes []config.Volume) error {
+	table := tabwriter.NewWriter(out.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nTARGET\tREQUESTS A DAY\tTOKENS A DAY\tCOST A DAY\t")
+	for _, v := range volumes {
+		cost := "-"
+		if v.Cost > 0 {
+			cost = fmt.Sprintf("%.2f", v.Cost)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", v.Target, humanize.Comma(int64(v.Requests+0.5)), humanize.Comma(int64(v.Tokens+0.5)), cost, v.Remarks())
+	}
+	return table.Flush()
+}
