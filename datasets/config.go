@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/llmload/llmload/datasets/internal/hub"
 	"github.com/llmload/llmload/datasets/internal/questions"
+	"github.com/llmload/llmload/datasets/internal/table"
 	"github.com/llmload/llmload/internal/settings"
 )
 
@@ -204,6 +206,14 @@ func (c Config) refuseKeysOfOtherTypes(kind string) error {
 func (c Config) validateFile() error {
 	if c.Path == "" {
 		return settings.Errorf("path", "a dataset of type file needs a path")
+	}
+	if isURL(c.Path) {
+		if _, err := hub.Parse(c.Path); err != nil {
+			return settings.Under("path", err)
+		}
+	}
+	if c.Format != "" && table.FormatNamed(c.Format) == "" {
+		return settings.Errorf("format", "%q is not one of %s", c.Format, strings.Join(table.Formats(), ", "))
 	}
 	return cmp.Or(within("samples", c.Samples, 0, maxSamples), settings.Under("filter", c.Filter.check()))
 }

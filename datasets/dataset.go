@@ -2,10 +2,10 @@ package datasets
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/llmload/llmload/datasets/internal/corpus"
 	"github.com/llmload/llmload/datasets/internal/picture"
 	"github.com/llmload/llmload/datasets/internal/questions"
 )
@@ -14,6 +14,7 @@ import (
 type Dataset struct {
 	config   Config
 	picture  *picture.Template
+	rows     []corpus.Row
 	warnings []string
 	digest   string
 }
@@ -28,13 +29,15 @@ func Load(ctx context.Context, config Config) (*Dataset, error) {
 		d.picture = picture.New(images.Width, images.Height, rand.New(rand.NewPCG(config.Seed, 0)))
 	}
 	if d.config.Type == TypeFile {
-		return nil, errors.New("dataset files can't be read yet")
+		if err := d.readFile(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return d, nil
 }
 
 // Len is the number of rows kept from a file, and 0 for generated prompts.
-func (d *Dataset) Len() int { return 0 }
+func (d *Dataset) Len() int { return len(d.rows) }
 
 // Warnings says which rows were skipped, and why, in a bounded number of lines.
 func (d *Dataset) Warnings() []string { return slices.Clone(d.warnings) }
@@ -49,7 +52,9 @@ func (d *Dataset) NeedsReplies() bool { return d.config.Turns > 1 }
 func (d *Dataset) HasImages() bool { return d.picture != nil }
 
 // HasExpected reports whether any prompt has an expected answer.
-func (d *Dataset) HasExpected() bool { return d.config.Type == TypeKnownAnswers }
+func (d *Dataset) HasExpected() bool {
+	return d.config.Type == TypeKnownAnswers || slices.ContainsFunc(d.rows, func(row corpus.Row) bool { return row.Expected != "" })
+}
 
 // DefaultChecks are the checks for a profile that names none.
 func (d *Dataset) DefaultChecks() []CheckConfig {
@@ -62,6 +67,9 @@ func (d *Dataset) DefaultChecks() []CheckConfig {
 // MeanTokens estimates the mean prompt, and the mean cap on output, of a request.
 func (d *Dataset) MeanTokens() (prompt, output float64) {
 	prompt, output = d.config.PromptTokens.average(), d.config.OutputTokens.average()
+	if d.config.Type == TypeFile {
+		return d.meanRowTokens(output)
+	}
 	if d.config.Type == TypeKnownAnswers {
 		const shortQuestionTokens = 40
 		sum := 0.0

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"sync"
 
+	"github.com/llmload/llmload/datasets/internal/corpus"
 	"github.com/llmload/llmload/datasets/internal/steer"
 	"github.com/llmload/llmload/datasets/internal/words"
 )
@@ -40,6 +41,8 @@ const (
 	roleUser      = "user"
 	roleAssistant = "assistant"
 
+	// templateTokens is the first guess at what a chat template adds.
+	templateTokens = 16
 	// failuresBeforeCaution come before any success when the first guess overflows the server's context.
 	failuresBeforeCaution = 2
 )
@@ -74,7 +77,10 @@ func (d *Dataset) NewSource() *Source {
 }
 
 func (d *Dataset) guess() steer.Guess {
-	guess := steer.Guess{BytesPerToken: words.BytesPerWord, Overhead: 16, OverheadDoubt: 200, Scatter: 0.03}
+	if d.config.Type == TypeFile {
+		return steer.Guess{BytesPerToken: corpus.BytesPerToken, Overhead: templateTokens, OverheadDoubt: 200, Scatter: 0.3}
+	}
+	guess := steer.Guess{BytesPerToken: words.BytesPerWord, Overhead: templateTokens, OverheadDoubt: 200, Scatter: 0.03}
 	if images := d.config.Images; images != nil {
 		// Vision encoders spend a token on a patch of about 28 pixels a side, or a fixed number on a tile.
 		patches := float64(images.Count*images.Width*images.Height) / (28 * 28)
@@ -86,7 +92,10 @@ func (d *Dataset) guess() steer.Guess {
 
 // Next returns the next prompt. Pass it to Report or to Return afterwards.
 func (s *Source) Next() Prompt {
-	if s.dataset.config.Type == TypeKnownAnswers {
+	switch s.dataset.config.Type {
+	case TypeFile:
+		return s.nextRow()
+	case TypeKnownAnswers:
 		return s.nextQuestion()
 	}
 	if prompt, ok := s.takeWaiting(); ok {

@@ -1,9 +1,23 @@
 package datasets
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
+
+	"github.com/llmload/llmload/datasets/internal/table"
+)
+
+const (
+	maxTraceRows   = 2_000_000
+	maxTraceBlocks = 16_000_000
+	maxTraceSpan   = 366 * 24 * time.Hour
 )
 
 // TraceRow is one request of a recorded trace.
@@ -15,7 +29,157 @@ type TraceRow struct {
 	Blocks []uint64
 }
 
-// LoadTrace reads a Mooncake or Azure trace, and returns its rows in order of time.
+// traceLayout names the columns of one maker's traces. Each also has a timestamp.
+type traceLayout struct {
+	prompt, output string
+	parseTime      func(string) (time.Time, error)
+}
+
+var traceLayouts = []traceLayout{
+	{"input_length", "output_length", parseMilliseconds}, // Mooncake
+	{"ContextTokens", "GeneratedTokens", parseDate},      // Azure
+}
+
+// LoadTrace reads a Mooncake or Azure trace, and returns its rows in order of time. Any bad row is an
+// error, since a replay with holes in it is another load.
 func LoadTrace(ctx context.Context, path string) ([]TraceRow, error) {
-	return nil, errors.New("traces can't be read yet")
+	var trace traceReader
+	local, err := localPath(ctx, path)
+	if err == nil {
+		err = table.Read(ctx, local, table.Options{IsHeader: isTraceHeader}, trace.visit)
+	}
+	if err == nil && len(trace.rows) == 0 {
+		err = errors.New("it has no rows")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the trace %s: %w", path, err)
+	}
+	slices.SortStableFunc(trace.rows, func(a, b TraceRow) int { return cmp.Compare(a.At, b.At) })
+	first := trace.rows[0].At
+	for i := range trace.rows {
+		trace.rows[i].At -= first
+	}
+	return trace.rows, nil
+}
+
+func isTraceHeader(header table.Value) bool {
+	_, ok := layoutOf(header)
+	return ok
+}
+
+func layoutOf(record table.Value) (traceLayout, bool) {
+	for _, layout := range traceLayouts {
+		if _, ok := record.Field(layout.prompt); ok {
+			return layout, true
+		}
+	}
+	return traceLayout{}, false
+}
+
+type traceReader struct {
+	rows   []TraceRow
+	origin time.Time
+	blocks int
+}
+
+func (t *traceReader) visit(record table.Record) error {
+	err := record.Err
+	if err == nil {
+		err = t.add(record.Value)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", record.Place, err)
+	}
+	return nil
+}
+
+func (t *traceReader) add(record table.Value) error {
+	layout, ok := layoutOf(record)
+	if !ok {
+		return fmt.Errorf("it needs the columns timestamp, input_length and output_length, or TIMESTAMP, ContextTokens and GeneratedTokens; columns found: %s", record.Names())
+	}
+	at, timeErr := t.offset(record, layout)
+	prompt, promptErr := traceLength(record, layout.prompt)
+	output, outputErr := traceLength(record, layout.output)
+	blocks, blocksErr := traceBlocks(record)
+	if err := cmp.Or(timeErr, promptErr, outputErr, blocksErr); err != nil {
+		return err
+	}
+	if t.blocks += len(blocks); len(t.rows) == maxTraceRows || t.blocks > maxTraceBlocks {
+		return fmt.Errorf("this is past the limit of %d rows or %d hash_ids: use a part of the trace", maxTraceRows, maxTraceBlocks)
+	}
+	t.rows = append(t.rows, TraceRow{At: at, PromptTokens: prompt, OutputTokens: output, Blocks: blocks})
+	return nil
+}
+
+// offset is the time from the file's first row, which may not be its earliest.
+func (t *traceReader) offset(record table.Value, layout traceLayout) (time.Duration, error) {
+	cell, _ := record.Field("timestamp")
+	at, err := layout.parseTime(strings.TrimSpace(cell.Text))
+	if err != nil {
+		return 0, fmt.Errorf("the timestamp %s %w", table.Quote(cell.Text), err)
+	}
+	if len(t.rows) == 0 {
+		t.origin = at
+	}
+	if offset := at.Sub(t.origin); offset.Abs() <= maxTraceSpan {
+		return offset, nil
+	}
+	return 0, fmt.Errorf("the timestamp %s is more than a year from the first row's", table.Quote(cell.Text))
+}
+
+func parseMilliseconds(text string) (time.Time, error) {
+	milliseconds, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(milliseconds >= 0 && milliseconds < 1e14) {
+		return time.Time{}, errors.New("isn't a number of milliseconds")
+	}
+	whole, fraction := math.Modf(milliseconds)
+	return time.UnixMilli(int64(whole)).Add(time.Duration(math.Round(fraction * 1e6))), nil
+}
+
+// parseDate takes only dates that start with the year, since 01/02 is ambiguous.
+func parseDate(text string) (time.Time, error) {
+	text = strings.Replace(strings.ReplaceAll(text, "/", "-"), "T", " ", 1)
+	for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC"} {
+		if at, err := time.Parse(time.DateTime+zone, text); err == nil {
+			return at, nil
+		}
+	}
+	return time.Time{}, errors.New("isn't a date and time like 2023-11-16 18:15:46.68")
+}
+
+// traceLength makes a recorded zero into one, the least that a server takes.
+func traceLength(record table.Value, column string) (int, error) {
+	cell, _ := record.Field(column)
+	// Spreadsheets write 374.0. Any other fraction may be a point between thousands.
+	whole := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(cell.Text), ".00"), ".0")
+	tokens, err := strconv.Atoi(whole)
+	if err != nil || tokens < 0 || tokens > maxTokens {
+		return 0, fmt.Errorf("%s is %s, not a whole number between 0 and %d", column, table.Quote(cell.Text), maxTokens)
+	}
+	return max(tokens, 1), nil
+}
+
+func traceBlocks(record table.Value) ([]uint64, error) {
+	list, _ := record.Field("hash_ids")
+	if list.Text != "" {
+		list, _ = table.ParseJSON([]byte(list.Text)) // a cell of a table; a fault leaves no list
+		if list.Kind != table.List {
+			return nil, errors.New("hash_ids isn't a list")
+		}
+	}
+	blocks := slices.Grow([]uint64(nil), len(list.Items))
+	for _, item := range list.Items {
+		// Exporters that hash into signed numbers write negative ids.
+		digits, negative := strings.CutPrefix(strings.TrimSuffix(item.Text, ".0"), "-")
+		id, err := strconv.ParseUint(digits, 10, 64)
+		if err != nil {
+			return nil, fmt.Errorf("hash_ids holds %s, which isn't a whole number", table.Quote(item.Text))
+		}
+		if negative {
+			id = -id
+		}
+		blocks = append(blocks, id)
+	}
+	return blocks, nil
 }

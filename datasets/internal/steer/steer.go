@@ -105,9 +105,11 @@ func (c *Counter) update(bytes, tokens float64) bool {
 	slopeVariance := c.slopeVariance + square(drift*c.slope)
 	withOverhead := overheadVariance + c.covariance*bytes
 	withSlope := c.covariance + slopeVariance*bytes
-	variance := withOverhead + withSlope*bytes + square(2+c.guess.Scatter*tokens)
+	predicted := c.overhead + c.slope*bytes
+	// Scatter is scaled by the prediction, since scaling by the count would give low counts more weight.
+	variance := withOverhead + withSlope*bytes + square(2+c.guess.Scatter*max(predicted, tokens/2))
 
-	miss := tokens - c.overhead - c.slope*bytes
+	miss := tokens - predicted
 	if square(miss) > square(outlierDeviations)*variance {
 		return false
 	}

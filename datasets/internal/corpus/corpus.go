@@ -1,0 +1,198 @@
+// Package corpus reads the prompts of a file, and keeps a sample of them that fits in memory.
+package corpus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/llmload/llmload/datasets/internal/table"
+)
+
+const (
+	// DefaultKeptBytes bounds the rows kept when no number of samples is asked for, and MaxKeptBytes
+	// when one is.
+	DefaultKeptBytes = 32 << 20
+	MaxKeptBytes     = 1 << 30
+
+	// BytesPerToken is the usual rate for natural text, Chinese included.
+	BytesPerToken = 4
+
+	maxShownRows = 10
+	// hopelessRows is how many rows may fail, with none read, before the file is given up.
+	hopelessRows = 100_000
+)
+
+// wrapperKeys hold the rows of a JSON file that is one object.
+var wrapperKeys = []string{"data", "rows", "records", "items", "examples", "samples", "prompts", "questions"}
+
+// Row is one prompt.
+type Row struct {
+	Turns    []Turn
+	Expected string
+	// ReferenceTokens estimates the length of the reference answer. It is 0 without one.
+	ReferenceTokens int
+}
+
+// Turn is one message. Role is system, user or assistant.
+type Turn struct{ Role, Text string }
+
+// Tokens estimates the tokens in size bytes of text.
+func Tokens(size int) int { return (size + BytesPerToken - 1) / BytesPerToken }
+
+// Bytes is the size of the prompt's text.
+func (r Row) Bytes() int {
+	size := 0
+	for _, turn := range r.Turns {
+		size += len(turn.Text)
+	}
+	return size
+}
+
+func (r Row) memory() int {
+	const rowBytes, turnBytes = 128, 48
+	return rowBytes + turnBytes*len(r.Turns) + r.Bytes() + len(r.Expected)
+}
+
+// Options says which rows to keep.
+type Options struct {
+	Format  string
+	Columns Columns
+	Keep    func(Row) bool
+	// Samples of 0 keeps as many as fit DefaultKeptBytes.
+	Samples int
+	Shuffle bool
+	Seed    uint64
+}
+
+// Load returns at least one row, or an error. Neither errors nor warnings name the file.
+func Load(ctx context.Context, path string, options Options) (rows []Row, warnings []string, err error) {
+	l := &loader{options: options, shaper: shaper{columns: options.Columns}, sample: newSample(options)}
+	l.unseen = slices.DeleteFunc([]namedColumn{
+		{"prompt", options.Columns.Prompt}, {"system", options.Columns.System},
+		{"reference", options.Columns.Reference}, {"expected", options.Columns.Expected},
+	}, func(column namedColumn) bool { return column.name == "" })
+
+	if err := table.Read(ctx, path, table.Options{Format: options.Format, IsHeader: l.shaper.isHeader}, l.visit); err != nil {
+		return nil, nil, err
+	}
+	if err := l.fault(); err != nil {
+		return nil, nil, err
+	}
+	return l.sample.rows(), l.warnings(), nil
+}
+
+type namedColumn struct{ key, name string }
+
+type loader struct {
+	options Options
+	shaper  shaper
+	sample  *sample
+
+	records, skipped, filtered int
+	shown                      []string
+	columnsFound               string
+	anyPromptColumn            bool
+	unseen                     []namedColumn
+	firstWindows1252           *table.Place
+}
+
+func (l *loader) visit(record table.Record) error {
+	if record.Windows1252 && l.firstWindows1252 == nil {
+		l.firstWindows1252 = new(record.Place)
+	}
+	if wrapped, ok := l.unwrap(record.Value); ok {
+		for i, item := range wrapped {
+			if err := l.take(table.Record{Place: table.Place{Item: i + 1}, Value: item}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return l.take(record)
+}
+
+func (l *loader) unwrap(record table.Value) ([]table.Value, bool) {
+	if l.records > 0 {
+		return nil, false
+	}
+	list, _ := record.First(wrapperKeys...)
+	if list.Kind != table.List {
+		return nil, false
+	}
+	prompt, err := (&shaper{columns: l.options.Columns}).findPrompt(record)
+	return list.Items, err != nil || l.options.Columns.Prompt == "" && prompt.Name == list.Name
+}
+
+func (l *loader) take(record table.Record) error {
+	l.records++
+	row, err := Row{}, record.Err
+	if err == nil {
+		l.noteColumns(record.Value)
+		row, err = l.shaper.shape(record.Value)
+		l.anyPromptColumn = l.anyPromptColumn || !errors.Is(err, errNoColumn)
+	}
+	switch {
+	case err != nil:
+		if l.skipped++; l.skipped <= maxShownRows {
+			l.shown = append(l.shown, fmt.Sprintf("%s: %v", record.Place, err))
+		}
+	case !l.options.Keep(row):
+		l.filtered++
+	default:
+		l.sample.offer(row)
+	}
+	if l.sample.complete() || l.skipped == l.records && l.skipped == hopelessRows {
+		return table.ErrStop
+	}
+	return nil
+}
+
+func (l *loader) noteColumns(record table.Value) {
+	if l.columnsFound == "" || l.columnsFound == "none" {
+		l.columnsFound = record.Names()
+	}
+	l.unseen = slices.DeleteFunc(l.unseen, func(column namedColumn) bool {
+		_, ok := record.Find(column.name)
+		return ok
+	})
+}
+
+func (l *loader) fault() error {
+	switch {
+	case l.records == 0:
+		return errors.New("it has no rows")
+	case l.columnsFound == "":
+		return fmt.Errorf("no row can be read (%s): check the file, or set format", l.shown[0])
+	case len(l.unseen) > 0:
+		return fmt.Errorf("it has no column %q, which columns.%s names; columns found: %s", l.unseen[0].name, l.unseen[0].key, l.columnsFound)
+	case !l.anyPromptColumn:
+		return fmt.Errorf("no column is known to hold prompts; columns found: %s. Name one with columns.prompt, or set format: text for a prompt on each line", l.columnsFound)
+	case l.sample.offered == 0 && l.filtered > 0:
+		return fmt.Errorf("the filter leaves none of its %d usable rows: widen it", l.filtered)
+	case l.sample.offered == 0:
+		return fmt.Errorf("no row is usable (%s); columns found: %s", l.shown[0], l.columnsFound)
+	case l.sample.outOfMemory && l.options.Samples > 0:
+		return fmt.Errorf("%d samples take more than the limit of %d GiB: ask for %d or fewer", l.options.Samples, MaxKeptBytes>>30, len(l.sample.kept))
+	default:
+		return nil
+	}
+}
+
+func (l *loader) warnings() []string {
+	var warnings []string
+	if l.skipped > 0 {
+		warnings = append(warnings, fmt.Sprintf("skipped %d of %d rows", l.skipped, l.records))
+	}
+	for _, reason := range l.shown {
+		warnings = append(warnings, "skipped "+reason)
+	}
+	if l.firstWindows1252 != nil {
+		warnings = append(warnings, fmt.Sprintf("%s isn't UTF-8, and was read as Windows-1252", l.firstWindows1252))
+	}
+	if l.sample.outOfMemory {
+		warnings = append(warnings, fmt.Sprintf("kept the %d rows that fit in %d MiB: set samples to choose the number", len(l.sample.kept), DefaultKeptBytes>>20))
+	}
+	return warnings
+}

@@ -1,0 +1,38 @@
+package table
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+// ReadSmall returns the whole of a text file as UTF-8, however it was saved.
+func ReadSmall(path string, maxBytes int64) ([]byte, error) {
+	file, size, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if size > maxBytes {
+		return nil, fmt.Errorf("it is larger than the limit of %d KiB", maxBytes>>10)
+	}
+	text, err := io.ReadAll(decodeText(bufio.NewReader(io.LimitReader(file, maxBytes))))
+	text, _ = repair(text)
+	return text, err
+}
+
+// open leaves the path out of its errors. It refuses a pipe, which would block, and which a reload
+// couldn't read again.
+func open(path string) (file *os.File, size int64, err error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, 0, errors.Unwrap(err)
+	}
+	if !info.Mode().IsRegular() {
+		return nil, 0, errors.New("it is a folder, pipe or device: name an ordinary file")
+	}
+	file, err = os.Open(path)
+	return file, info.Size(), errors.Unwrap(err)
+}
