@@ -43,7 +43,7 @@ func (s *Source) nextTurn(last Prompt, promptTokens int, answer string) Prompt {
 		MaxTokens:       s.dataset.config.OutputTokens.draw(draft.random),
 		EstimatedTokens: history + min(last.MaxTokens, len(answer)) + tokens,
 		turnsLeft:       last.turnsLeft - 1,
-		followUp:        true,
+		atypical:        true,
 	}
 }
 

@@ -20,9 +20,9 @@ type Prompt struct {
 	// Expected is the right answer, if one is known.
 	Expected string
 
-	// turnsLeft follow this one, and only an opening turn tells how the server counts generated text.
 	turnsLeft int
-	followUp  bool
+	// atypical text would mislead the steering: a model's own replies, or a short question among long ones.
+	atypical bool
 }
 
 // Message is one turn. Role is system, user or assistant.
@@ -107,23 +107,26 @@ func (s *Source) Next() Prompt {
 // Report tells the source how a prompt fared: the server's count of it, or -1, and the answer's text,
 // which matters only if Dataset.NeedsReplies. A failure ends the prompt's conversation.
 func (s *Source) Report(p Prompt, promptTokens int, answer string, ok bool) {
-	s.mu.Lock()
-	if !p.followUp {
-		s.counter.Learn(textBytes(p.Messages), promptTokens)
+	if !p.atypical {
+		s.learn(textBytes(p.Messages), promptTokens, ok)
 	}
-	s.answered = s.answered || ok
-	if !s.answered {
-		s.failures++
-	}
-	s.mu.Unlock()
 	if ok && p.turnsLeft > 0 {
 		s.keepWaiting(s.nextTurn(p, promptTokens, answer))
 	}
 }
 
+func (s *Source) learn(size, promptTokens int, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.counter.Learn(size, promptTokens)
+	if s.answered = s.answered || ok; !s.answered {
+		s.failures++
+	}
+}
+
 // Return takes back a prompt that was never sent, so that its conversation goes on.
 func (s *Source) Return(p Prompt) {
-	if p.followUp {
+	if s.dataset.NeedsReplies() && len(p.Messages) > 1 {
 		s.keepWaiting(p)
 	}
 }

@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/llmload/llmload/datasets/internal/picture"
@@ -88,8 +89,10 @@ func writeRequest(text *strings.Builder, random *rand.Rand, size int) {
 
 func (s *Source) nextQuestion() Prompt {
 	draft, kinds, nonce := s.draft(0), s.dataset.config.Questions, s.nonce()
-	question, answer := questions.Ask(kinds[draft.serial%len(kinds)], draft.random, max(draft.size()-len(nonce), 0))
+	kind := kinds[draft.serial%len(kinds)]
+	question, answer := questions.Ask(kind, draft.random, max(draft.size()-len(nonce), 0))
 	prompt := draft.prompt(nonce + question)
 	prompt.Expected = answer
+	prompt.atypical = kind != questions.Needle && slices.Contains(kinds, questions.Needle)
 	return prompt
 }

@@ -78,11 +78,13 @@ func (s stretch) isLoop(text []rune) bool {
 	if repeats < 4 {
 		return false
 	}
-	if length*10 >= len(text)*9 && (s.period == 1 && length >= 16 || repeats >= 5 && length >= 32) {
+	wording := slices.ContainsFunc(text[s.start:s.start+s.period], isWording)
+	allOfIt := length*10 >= len(text)*9 && (wording || s.start <= 1)
+	if allOfIt && (s.period == 1 && length >= 16 || repeats >= 5 && length >= 32) {
 		return true
 	}
 	toTheEnd, mostOfIt := s.end >= len(text)-2, length*2 >= len(text)
-	if !slices.ContainsFunc(text[s.start:s.start+s.period], isWording) {
+	if !wording {
 		// Rules, padding, empty cells and rows of zeros repeat in good text, but they come to an end.
 		return toTheEnd && length >= 256
 	}

@@ -14,7 +14,7 @@ import (
 const (
 	schemaURL = "llmload:///schema.json"
 	// validationTime bounds a schema whose alternatives recurse, as its cost is exponential in an answer's depth.
-	validationTime = time.Second
+	validationTime = 250 * time.Millisecond
 )
 
 var errOutOfTime = errors.New("validation ran out of time")

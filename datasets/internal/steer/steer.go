@@ -80,11 +80,14 @@ func (c *Counter) PartBytes(tokens int) int {
 // Learn takes the server's count of a prompt of size bytes.
 func (c *Counter) Learn(size, count int) {
 	bytes, tokens := float64(size), float64(count)
-	if count <= 0 || tokens < bytes*minSlope || tokens > bytes*maxSlope+c.guess.Overhead+20*c.guess.OverheadDoubt {
+	if count <= 0 || tokens > bytes*maxSlope+c.guess.Overhead+20*c.guess.OverheadDoubt {
 		return
 	}
 	if c.ceiling.discover(bytes, tokens, c.guess.Scatter) {
 		c.restart()
+	}
+	if tokens < bytes*minSlope {
+		return
 	}
 	if c.ceiling.reached(tokens) {
 		// The true count is at least this: a reason to shorten prompts, never to lengthen them.
