@@ -61,7 +61,7 @@ var aliases = []struct {
 	{catalog.ServerRequestDuration, names{
 		vLLM: {"e2e_request_latency_seconds"}, sgLang: {"e2e_request_latency_seconds"}, tgi: {"request_duration"}}},
 	{catalog.ServerQueueTime, names{
-		vLLM: {"request_queue_time_seconds", "time_in_queue_requests"}, sgLang: {"queue_time_seconds"}, tgi: {"request_queue_duration"}}},
+		vLLM: {"request_queue_time_seconds"}, sgLang: {"queue_time_seconds"}, tgi: {"request_queue_duration"}}},
 	{catalog.ServerPrefillTime, names{vLLM: {"request_prefill_time_seconds"}}},
 	{catalog.ServerDecodeTime, names{vLLM: {"request_decode_time_seconds"}}},
 }
