@@ -4,7 +4,7 @@ export LLMLOAD_TOOLS ?= $(CURDIR)/.tools
 # The race detector needs cgo, which Go turns off by itself where there is no C compiler.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning cgo is off, so the tests run without -race))
 
-.PHONY: build demo test lint e2e tools generate alert-study
+.PHONY: build demo test lint e2e tools generate alert-study dist
 
 build:
 	CGO_ENABLED=0 go build -trimpath -tags '$(TAGS)' -o bin/llmload ./cmd/llmload
@@ -36,3 +36,7 @@ generate:
 
 alert-study:
 	go test ./alerts -count=1 -timeout=1h -v -run '^TestRegressionBar$$' -study
+
+# Release archives and their checksums, in dist/. VERSION and PLATFORMS change what is built.
+dist:
+	deploy/dist

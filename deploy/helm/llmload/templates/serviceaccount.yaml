@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: ServiceAccount
+{{ include "llmload.metadata" (list . .Values.serviceAccount) }}
+automountServiceAccountToken: false
