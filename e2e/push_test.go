@@ -1,0 +1,66 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+const victoriaImportPath = "/api/v1/import/prometheus"
+
+func pushingConfig(t *testing.T, more string) string {
+	return "--config.file=" + writeFile(t, "llmload.yml", fmt.Sprintf(`
+targets: [{name: sim, url: %q, server_metrics: {passthrough: true}}]
+profiles: [{name: default, load: {rate: 10}, dataset: {prompt_tokens: 32, output_tokens: 4}}]
+`, startSimulator(t).url)+more)
+}
+
+func TestPushToVictoriaMetrics(t *testing.T) {
+	address := freeAddress(t)
+	victoria := startServer(t, exec.Command(tool(t, "victoria-metrics"), "-httpListenAddr="+address, "-storageDataPath="+t.TempDir(),
+		"-httpAuth.username=canary", "-httpAuth.password=hunter2", "-search.latencyOffset=1ms", "-search.disableCache"), address, "/health")
+	headers := writeFile(t, "headers", "Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte("canary:hunter2")))
+	// With an hour between pushes, only the last one can carry the traffic.
+	daemon := startLLMLoad(t, pushingConfig(t, ""), "--push.url="+victoria.url+victoriaImportPath,
+		"--push.interval=1h", "--push.header-file="+headers, `--push.label=site=a "b", c`)
+	daemon.awaitMetric(10, "llmload_requests_total", "outcome=success")
+	sent := daemon.settle().sum("llmload_requests_total", "outcome=success")
+	if code := daemon.stop(); code != 0 {
+		t.Fatalf("the exit code is %d", code)
+	}
+
+	victoria.url = (&url.URL{Scheme: "http", User: url.UserPassword("canary", "hunter2"), Host: address}).String()
+	for _, expression := range []string{
+		fmt.Sprintf(`llmload_requests_total{outcome="success", job="llmload", instance!="", site='a "b", c'} == %v`, sent),
+		`histogram_quantile(0.5, llmload_time_to_first_token_seconds_bucket) > 0`,
+		`llmload_server_up and on (job, instance) up == 1`,
+		`vllm:num_requests_waiting{target="sim"}`,
+	} {
+		victoria.must(http.MethodGet, "/internal/force_flush")
+		prometheusServer{victoria}.await(expression)
+	}
+}
+
+func TestPushToADeadReceiverSlowsNothing(t *testing.T) {
+	daemon := startLLMLoad(t, pushingConfig(t, ""), "--push.url=http://"+freeAddress(t)+victoriaImportPath+"?key=hunter2", "--push.interval=100ms")
+	daemon.awaitMetric(30, "llmload_requests_total", "outcome=success")
+	if log := daemon.log(); strings.Count(log, "Cannot push") != 1 {
+		t.Errorf("the failure was not logged just once")
+	}
+	if code := daemon.stop(); code != 0 || strings.Contains(daemon.log(), "hunter2") {
+		t.Errorf("the exit code is %d, or the log has the key", code)
+	}
+}
+
+func TestPushRefusesNativeOnlyHistograms(t *testing.T) {
+	result := runProgram(t, llmload, pushingConfig(t, "histograms: {classic: false}"), "--web.listen-address="+freeAddress(t), "--push.url=http://"+freeAddress(t))
+	if result.code == 0 || !strings.Contains(result.stderr, "classic") {
+		t.Errorf("exit code %d: %s", result.code, result.stderr)
+	}
+}
