@@ -1,0 +1,113 @@
+package loadgen
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestABudgetHoldsInTheServersTokens(t *testing.T) {
+	// Each budget allows 1,000 tokens a minute, and starts with as many.
+	tokens, money := Budget{TokensPerHour: 60_000}, Budget{CostPerDay: 1440}
+	for name, c := range map[string]struct {
+		budget   Budget
+		shard    Shard
+		reply    http.HandlerFunc
+		requests int
+	}{
+		"as estimated":       {tokens, Shard{}, healthy(0), 110},
+		"in money":           {money, Shard{}, healthy(0), 110},
+		"in a shard":         {tokens, Shard{Count: 2}, healthy(0), 55},
+		"more than reserved": {tokens, Shard{}, script(token, finish, usage(50, 450), done), 22},
+		"with no count":      {tokens, Shard{}, script(token, finish, done), 110},
+		"refused":            {tokens, Shard{}, script(503), 6000},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, c.reply, c.shard)
+			r.target().Budget, r.target().Prices = c.budget, Prices{Prompt: 1000, Output: 1000}
+			for i := range 10 {
+				r.target().Labels = map[string]string{"edit": fmt.Sprint(i)}
+				r.commit()
+				time.Sleep(time.Minute)
+			}
+			near(t, name, r.total().sent, c.requests, 1+c.requests/12)
+			near(t, name+": planned", r.total().planned(), 6000/max(1, c.shard.Count), 1)
+		})
+	}
+}
+
+func TestARequestLargerThanTheBucketStillGoes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, healthy(0))
+		r.target().Budget.TokensPerHour, r.profile().Load.Rate = 1200, 1
+		r.commit()
+		near(t, "requests of 100 tokens in an hour", len(r.watch(time.Hour)), 12, 1)
+	})
+}
+
+func TestABudgetServesEveryHeartbeatFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, healthy(0))
+		quiet := *r.profile()
+		quiet.Name, quiet.Load.Rate = "quiet", 0.1
+		r.config.Profiles = append(r.config.Profiles, quiet)
+		r.target().Discovered, r.target().Budget.TokensPerHour = true, 120_000
+		r.commit()
+		r.SetReplicas("t", []Replica{{"a", "a:1"}, {"b", "b:1"}, {"c", "c:1"}})
+		time.Sleep(5 * time.Minute)
+		r.Shutdown(t.Context())
+		near(t, "requests", r.total().sent, 115, 6)
+		for _, flow := range r.flows {
+			last := r.started
+			for _, result := range append(flow.results, Result{Start: time.Now()}) {
+				if silence := result.Start.Sub(last); silence > 50*time.Second {
+					t.Errorf("profile %s left replica %s unprobed for %s", flow.Profile, flow.Replica, silence)
+				}
+				last = result.Start
+			}
+		}
+	})
+}
+
+func TestRetryAfter(t *testing.T) {
+	for header, requests := range map[string]int{"5": 24, "86400": 2, "date": 12, "": 1200, "-1": 1200, "NaN": 1200} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("Retry-After", header)
+				if skewed := time.Now().Add(time.Hour).UTC(); header == "date" {
+					w.Header().Set("Date", skewed.Format(http.TimeFormat))
+					w.Header().Set("Retry-After", skewed.Add(10*time.Second).Format(http.TimeFormat))
+				}
+				w.WriteHeader(http.StatusTooManyRequests)
+			})
+			r.commit()
+			near(t, "requests after Retry-After: "+header, len(r.watch(2*time.Minute)), requests, 0)
+			near(t, "skips", r.total().skipped[SkipBackoff], 1200-requests, 0)
+		})
+	}
+}
+
+func TestBackoffKeepsAHeartbeatAndReturnsWithoutFlapping(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, healthy(0))
+		r.target().Backoff = new(Backoff)
+		r.target().Backoff.SetDefaults()
+		r.commit()
+		if r.ReportPressure("t", "", 8, 0.95) {
+			t.Error("at the limits is not over them")
+		}
+		near(t, "requests before", len(r.watch(time.Second)), 10, 0)
+		requests := 0
+		for range 8 {
+			for _, reading := range [][2]float64{{9, 0}, {7, 0}, {0, 0.99}, {0, 0.9}} {
+				r.ReportPressure("t", "", reading[0], reading[1])
+				requests += len(r.watch(4 * time.Second))
+			}
+		}
+		near(t, "requests in 128 s around the limits", requests, 4, 0)
+		time.Sleep(2 * time.Second)
+		near(t, "requests once no more readings come", len(r.watch(time.Second)), 10, 0)
+	})
+}

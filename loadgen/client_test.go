@@ -1,0 +1,184 @@
+package loadgen
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/prometheus/common/config"
+)
+
+func realEngine(t *testing.T, dial dialFunc) *Engine {
+	engine := New(Options{Dial: dial})
+	t.Cleanup(func() { engine.Shutdown(context.Background()) })
+	return engine
+}
+
+func writeFile(t *testing.T, path, content string) string {
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestWhoseFaultAFailedDialIs(t *testing.T) {
+	for _, c := range []struct {
+		cause   error
+		outcome Outcome
+		class   Class
+	}{
+		{os.NewSyscallError("connect", syscall.ECONNREFUSED), Failure, ClassConnect},
+		{&net.DNSError{Err: "no such host", IsNotFound: true}, Failure, ClassDNS},
+		{os.NewSyscallError("socket", syscall.EMFILE), Incomplete, ""},
+		{os.NewSyscallError("connect", syscall.EADDRNOTAVAIL), Incomplete, ""},
+		{&net.DNSError{Err: "dial udp: socket: " + syscall.EMFILE.Error()}, Incomplete, ""},
+	} {
+		engine := realEngine(t, func(context.Context, string, string) (net.Conn, error) { return nil, &net.OpError{Op: "dial", Err: c.cause} })
+		got := runBatch(t, engine, oneTarget("http://server?key=hunter2"), oneRequest).results[0]
+		if got.Outcome != c.outcome || got.Class != c.class || strings.Contains(got.Message+got.URL, "hunter2") {
+			t.Errorf("%v: got %s, %q, %s at %s", c.cause, got.Outcome, got.Class, got.Message, got.URL)
+		}
+	}
+}
+
+func startTLS(t *testing.T, settings *tls.Config) (server *httptest.Server, ca string) {
+	server = httptest.NewUnstartedServer(healthy(0))
+	server.Config.ErrorLog, server.TLS, server.EnableHTTP2 = log.New(io.Discard, "", 0), settings, true
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	return server, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+}
+
+func TestTLS(t *testing.T) {
+	server, ca := startTLS(t, &tls.Config{NextProtos: []string{"h2", "http/1.1"}})
+	settings := oneTarget(server.URL)
+	if got := runBatch(t, realEngine(t, nil), settings, oneRequest).results[0]; got.Class != ClassTLS {
+		t.Errorf("an unknown CA: got %q, %s", got.Class, got.Message)
+	}
+	for _, http2 := range []bool{false, true} {
+		settings.Targets[0].HTTP = HTTP{TLSConfig: config.TLSConfig{CA: ca}, EnableHTTP2: http2}
+		got := runBatch(t, realEngine(t, nil), settings, Batch{Load: Load{Concurrency: 1}, Requests: 2}).results
+		if got[0].Outcome != Success || got[0].Connect == 0 || got[0].TLS == 0 || got[1].Outcome != Success || got[1].TTFT == 0 {
+			t.Errorf("HTTP/2 %t: %+v", http2, got)
+		}
+	}
+}
+
+func TestAConnectionIsReusedButGivenUpBeforeTheServerWould(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, script(token, done, 5*ms))
+		dials, dial := new(atomic.Int64), r.options.Dial
+		r.options.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+			dials.Add(1)
+			return dial(ctx, network, address)
+		}
+		for _, step := range []struct {
+			idle  time.Duration
+			dials int
+		}{{0, 1}, {time.Second, 1}, {4 * time.Second, 2}} {
+			time.Sleep(step.idle)
+			r.once()
+			near(t, "dials", int(dials.Load()), step.dials, 0)
+		}
+	})
+}
+
+func TestAnEchoedSecretIsRemoved(t *testing.T) {
+	const secret = `hunter2<"/&=>` + "-0123456789"
+	echo := func(r *http.Request) string {
+		user, password, _ := r.BasicAuth()
+		return fmt.Sprintf("seen %q %s %s %s %s", r.Header["Authorization"], r.Header["X-Key"], r.URL, user, password)
+	}
+	for name, set := range map[string]func(*Target){
+		"api_key":      func(to *Target) { to.APIKey = secret },
+		"a long key":   func(to *Target) { to.APIKey = config.Secret(strings.Repeat("hunter2", 2000)) },
+		"api_key_file": func(to *Target) { to.APIKeyFile = writeFile(t, filepath.Join(t.TempDir(), "key"), secret+"\r\n") },
+		"userinfo":     func(to *Target) { to.URL = "http://me:hunter2@server" },
+		"query":        func(to *Target) { to.URL = "http://server?code=hunter2%2Fx" },
+		"basic_auth":   func(to *Target) { to.HTTP.BasicAuth = &config.BasicAuth{Username: "me", Password: secret} },
+		"header": func(to *Target) {
+			to.HTTP.HTTPHeaders = &config.Headers{Headers: map[string]config.Header{"x-key": {Secrets: []config.Secret{secret}}}}
+		},
+	} {
+		for _, reply := range []func(string) http.HandlerFunc{
+			func(text string) http.HandlerFunc { return script(401, text) },
+			func(text string) http.HandlerFunc { return script(fmt.Sprintf("data: {\"error\":%q}\n\n", text)) },
+		} {
+			synctest.Test(t, func(t *testing.T) {
+				r := newRig(t, func(w http.ResponseWriter, r *http.Request) { reply(echo(r))(w, r) })
+				set(r.target())
+				if got := r.once(); strings.Contains(got.Message+got.URL, "hunter2") || !strings.Contains(got.Message, hidden) {
+					t.Errorf("%s: %s at %s", name, got.Message, got.URL)
+				}
+			})
+		}
+	}
+}
+
+func TestAKeyFileIsReadForEachRequest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Authorization") != "Bearer new" {
+				w.WriteHeader(http.StatusUnauthorized)
+			}
+			healthy(0)(w, r)
+		})
+		r.target().APIKeyFile = filepath.Join(t.TempDir(), "key")
+		if got := r.once(); got.Outcome != Incomplete {
+			t.Errorf("no file: %s", got.Outcome)
+		}
+		for key, want := range map[string]Outcome{"": Incomplete, "old": Failure, "\ufeffnew\r\n": Success} {
+			writeFile(t, r.target().APIKeyFile, key)
+			if got := r.once(); got.Outcome != want {
+				t.Errorf("key %q: got %s, want %s", key, got.Outcome, want)
+			}
+		}
+	})
+}
+
+func TestATokenServerIsNotTheTarget(t *testing.T) {
+	grant := func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(3 * time.Second)
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"access_token":"granted","expires_in":3600}`)
+	}
+	for name, c := range map[string]struct {
+		tokens  http.HandlerFunc
+		outcome Outcome
+		class   Class
+		ttft    time.Duration
+	}{
+		"slow":     {grant, Success, "", 100 * ms},
+		"refusing": {script(401, "no"), Failure, ClassAuth, 0},
+		"broken":   {script(500, "oops"), Incomplete, "", 0},
+		"hung":     {script(time.Hour), Incomplete, "", 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, func(w http.ResponseWriter, r *http.Request) {
+				if r.Host == "tokens" {
+					c.tokens(w, r)
+				} else if r.Header.Get("Authorization") == "Bearer granted" {
+					healthy(100*ms)(w, r)
+				}
+			})
+			r.target().HTTP.OAuth2 = &config.OAuth2{ClientID: "id", ClientSecret: "secret", TokenURL: "http://tokens"}
+			if got := r.once(); got.Outcome != c.outcome || got.Class != c.class || got.TTFT != c.ttft {
+				t.Errorf("%s: got %s, %q, TTFT %s: %s", name, got.Outcome, got.Class, got.TTFT, got.Message)
+			}
+		})
+	}
+}
