@@ -47,7 +47,9 @@ func TestWhoseFaultAFailedDialIs(t *testing.T) {
 		{os.NewSyscallError("connect", syscall.EADDRNOTAVAIL), Incomplete, ""},
 		{&net.DNSError{Err: "dial udp: socket: " + syscall.EMFILE.Error()}, Incomplete, ""},
 	} {
-		engine := realEngine(t, func(context.Context, string, string) (net.Conn, error) { return nil, &net.OpError{Op: "dial", Err: c.cause} })
+		engine := realEngine(t, func(context.Context, string, string) (net.Conn, error) {
+			return nil, &net.OpError{Op: "dial", Err: c.cause}
+		})
 		got := runBatch(t, engine, oneTarget("http://server?key=hunter2"), oneRequest).results[0]
 		if got.Outcome != c.outcome || got.Class != c.class || strings.Contains(got.Message+got.URL, "hunter2") {
 			t.Errorf("%v: got %s, %q, %s at %s", c.cause, got.Outcome, got.Class, got.Message, got.URL)
