@@ -1,0 +1,213 @@
+package collector
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/loadgen"
+)
+
+var bothForms = HistogramConfig{Classic: true, Native: true}
+
+func fullFlow() loadgen.Flow {
+	return loadgen.Flow{
+		Target: "t", Profile: "p", Model: "m", Hash: "1", Streamed: true, Priced: true, Checks: []string{"c"},
+		SLOs: []loadgen.SLO{{Name: "s", TTFT: 450 * time.Millisecond, Objective: 0.99}}, Rate: func() float64 { return 2 },
+	}
+}
+
+func succeed(r loadgen.Recorder, ttft time.Duration) {
+	result := &loadgen.Result{
+		RequestID: "id", TraceID: "trace", Outcome: loadgen.Success, TTFT: ttft, FirstAnswer: ttft, TPOT: 20 * time.Millisecond,
+		Duration: time.Second, Connect: time.Millisecond, TLS: time.Millisecond, PromptTokens: 30, CachedTokens: 16,
+		OutputTokens: 4, CountedByServer: true, Cost: 0.5, Checks: []datasets.Verdict{datasets.Fail},
+	}
+	r.Sent(time.Millisecond)
+	r.FirstOutput(result)
+	r.FirstAnswer(result)
+	r.Gap(result, 20*time.Millisecond)
+	r.Done(result)
+}
+
+func stall(r loadgen.Recorder) {
+	r.Sent(0)
+	r.Done(&loadgen.Result{Outcome: loadgen.Failure, Class: loadgen.ClassStall, Duration: time.Second, PromptTokens: -1, CachedTokens: -1})
+}
+
+func TestAFlowsSeries(t *testing.T) {
+	traffic, flow := New(bothForms), fullFlow()
+	flow.Labels = map[string]string{"zone": `a"b`}
+	r := traffic.Open(flow)
+	succeed(r, 100*time.Millisecond)
+	succeed(r, 450*time.Millisecond)
+	stall(r)
+	r.Skipped(loadgen.SkipLate, 3)
+	r.Sent(0)
+	const labels = `model="m",profile="p",target="t",zone="a\"b"`
+	wantLines(t, exposedText(t, traffic),
+		`llmload_requests_total{model="m",outcome="success",profile="p",target="t",zone="a\"b"} 2`,
+		`llmload_requests_skipped_total{model="m",profile="p",reason="late",target="t",zone="a\"b"} 3`,
+		`llmload_slo_requests_total{model="m",profile="p",result="met",slo="s",target="t",zone="a\"b"} 1`,
+		`llmload_slo_requests_total{model="m",profile="p",result="missed",slo="s",target="t",zone="a\"b"} 2`,
+		`llmload_checks_total{check="c",model="m",profile="p",result="fail",target="t",zone="a\"b"} 2`,
+		`llmload_errors_total{class="stall",`+labels+`} 1`, `llmload_errors_total{class="dns",`+labels+`} 0`,
+		`llmload_requests_in_flight{`+labels+`} 1`, `llmload_prompt_tokens_total{`+labels+`} 60`,
+		`llmload_cached_prompt_tokens_total{`+labels+`} 32`, `llmload_spend_total{`+labels+`} 1`,
+		`llmload_configured_requests_per_second{`+labels+`} 2`, `llmload_request_duration_seconds_count{`+labels+`} 2`,
+		`llmload_normalized_time_per_output_token_seconds_sum{`+labels+`} 0.5`,
+		`llmload_time_to_first_token_seconds_bucket{`+labels+`,le="0.125"} 1`,
+	)
+	if problems, err := testutil.CollectAndLint(traffic); err != nil || len(problems) > 0 {
+		t.Errorf("lint: %v, %v", problems, err)
+	}
+}
+
+func TestWhatCannotBeMeasuredIsAbsent(t *testing.T) {
+	traffic := New(bothForms)
+	r := traffic.Open(loadgen.Flow{Target: "t", Profile: "p"})
+	r.Sent(0)
+	r.Done(&loadgen.Result{Outcome: loadgen.Success, Untimed: true, Duration: time.Hour, PromptTokens: -1, CachedTokens: -1})
+	page := exposedText(t, traffic)
+	wantLines(t, page, `llmload_request_duration_seconds_count{model="",profile="p",target="t"} 0`)
+	for _, metric := range []*catalog.Metric{catalog.TTFT, catalog.TPOT, catalog.ITL, catalog.CachedTokens, catalog.ConfiguredRate, catalog.Spend, catalog.ErrorDuration} {
+		if strings.Contains(page, metric.Name) {
+			t.Errorf("%s is there", metric.Name)
+		}
+	}
+}
+
+func TestSeriesCarryOnThroughAReloadAndGoWhenDrained(t *testing.T) {
+	traffic, flow := New(bothForms), fullFlow()
+	old := traffic.Open(flow)
+	flow.Hash = "2"
+	current := traffic.Open(flow)
+	old.Retire()
+	if page := exposedText(t, traffic); strings.Contains(page, `hash="1"`) || !strings.Contains(page, `hash="2"`) {
+		t.Error("profile_info does not show the new hash alone")
+	}
+	succeed(old, time.Second)
+	stall(old)
+	old.Close()
+	succeed(current, time.Second)
+	wantLines(t, exposedText(t, traffic),
+		`llmload_time_to_first_token_seconds_count{model="m",profile="p",target="t"} 2`,
+		`llmload_cached_prompt_tokens_total{model="m",profile="p",target="t"} 32`,
+		`llmload_error_duration_seconds_count{class="stall",model="m",profile="p",target="t"} 1`,
+	)
+	current.Retire()
+	current.Close()
+	if page := exposedText(t, traffic); page != "" {
+		t.Errorf("left behind:\n%s", page)
+	}
+}
+
+func TestNewEdgesLoseNoCount(t *testing.T) {
+	traffic := New(bothForms)
+	r := traffic.Open(fullFlow())
+	succeed(r, 100*time.Millisecond)
+	succeed(r, time.Hour)
+	traffic.Configure(bothForms, fullFlow().SLOs)
+	succeed(r, 440*time.Millisecond)
+	succeed(r, time.Hour)
+	const bucket = `llmload_time_to_first_token_seconds_bucket{model="m",profile="p",target="t",le=`
+	wantLines(t, exposedText(t, traffic), bucket+`"0.4"} 1`, bucket+`"0.45"} 2`, bucket+`"80"} 2`, bucket+`"+Inf"} 4`)
+	traffic.Configure(HistogramConfig{Classic: true, Buckets: map[string][]time.Duration{"time_to_first_token": {time.Second, 300 * time.Millisecond}}}, nil)
+	page := exposedText(t, traffic)
+	if wantLines(t, page, bucket+`"0.3"} 1`, bucket+`"1"} 2`, bucket+`"+Inf"} 4`); strings.Count(page, bucket) != 3 {
+		t.Errorf("%d buckets", strings.Count(page, bucket))
+	}
+}
+
+func TestHistogramForms(t *testing.T) {
+	for _, config := range []HistogramConfig{bothForms, {Classic: true}, {Native: true}} {
+		h := newHistogram(config, []float64{1})
+		h.observe(0.5)
+		got, err := h.snapshot()
+		if err != nil || (len(got.GetBucket()) > 0) != config.Classic || (len(got.GetPositiveSpan()) > 0) != config.Native || got.GetSampleCount() != 1 {
+			t.Errorf("%+v: got %v, %v", config, got, err)
+		}
+	}
+}
+
+func TestEverySeriesHasItsDeclaredLabels(t *testing.T) {
+	traffic, flow := New(bothForms), fullFlow()
+	flow.Replica = "r"
+	r := traffic.Open(flow)
+	succeed(r, time.Second)
+	stall(r)
+	for key, s := range traffic.series {
+		var written dto.Metric
+		if err := s.Write(&written); err != nil {
+			t.Fatal(err)
+		}
+		var names []string
+		for _, label := range written.GetLabel() {
+			names = append(names, label.GetName())
+		}
+		if want := slices.Sorted(slices.Values(key.metric.Labels)); !slices.Equal(names, want) {
+			t.Errorf("%s has %v, want %v", key.metric.Name, names, want)
+		}
+	}
+}
+
+func TestNoTargetMayTakeOneOfOurLabels(t *testing.T) {
+	var target loadgen.Target
+	target.SetDefaults()
+	target.Name, target.URL = "t", "server"
+	for _, metric := range catalog.All() {
+		for _, label := range metric.Labels {
+			if target.Labels = map[string]string{label: "x"}; metric != catalog.BuildInfo && target.Validate() == nil {
+				t.Errorf("%s of %s is not reserved", label, metric.Name)
+			}
+		}
+	}
+}
+
+func TestAnOutputAllocatesNothing(t *testing.T) {
+	r, result := New(bothForms).Open(fullFlow()), new(loadgen.Result)
+	if allocations := testing.AllocsPerRun(100, func() { r.Gap(result, 20*time.Millisecond) }); allocations != 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
+
+func TestTheDocsListTheCatalogue(t *testing.T) {
+	manual, err := os.ReadFile("../docs/metrics.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := map[string]string{}
+	for _, row := range regexp.MustCompile("(?m)^\\| `(llmload_\\w+)` (\\|.*)").FindAllStringSubmatch(string(manual), -1) {
+		rows[row[1]] = row[2]
+	}
+	for _, metric := range catalog.All() {
+		want := "| " + string(metric.Type) + " | " + strings.Join(metric.Labels, ", ") + " |"
+		if !strings.HasPrefix(rows[metric.Name], want) {
+			t.Errorf("the row of %s must begin %q", metric.Name, want)
+		}
+		delete(rows, metric.Name)
+	}
+	for name := range rows {
+		t.Errorf("%s is not a metric", name)
+	}
+	for _, value := range slices.Concat(stringsOf(classes), stringsOf(skipReasons), stringsOf(outcomes)) {
+		if !strings.Contains(string(manual), "`"+value+"`") {
+			t.Errorf("the label value %s is not explained", value)
+		}
+	}
+}
+
+func stringsOf[T ~string](values []T) (texts []string) {
+	for _, value := range values {
+		texts = append(texts, string(value))
+	}
+	return texts
+}
