@@ -95,7 +95,7 @@ func (g *gguf) addVocabulary() (size, firstWord uint64) {
 
 // writeTinyModel writes a one-layer llama with random weights, which llama.cpp and Ollama can
 // serve, and returns its path. It says single letters until it reaches the cap.
-func writeTinyModel(t *testing.T) string {
+func writeTinyModel(t testing.TB) string {
 	t.Helper()
 	const width, hidden = 64, 128
 	var g gguf

@@ -46,7 +46,7 @@ func buildAndRun(m *testing.M) int {
 }
 
 // tool finds a program that scripts/install-tools brings, or else one on PATH.
-func tool(t *testing.T, name string) string {
+func tool(t testing.TB, name string) string {
 	t.Helper()
 	installed, _ := filepath.Abs(filepath.Join(cmp.Or(os.Getenv("LLMLOAD_TOOLS"), "../.tools"), "bin", name))
 	for _, candidate := range []string{installed, name} {
@@ -61,7 +61,7 @@ func tool(t *testing.T, name string) string {
 var givenAddresses sync.Map
 
 // freeAddress returns a loopback host:port that nothing listens on, and that no other test was given.
-func freeAddress(t *testing.T) string {
+func freeAddress(t testing.TB) string {
 	t.Helper()
 	for {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -77,14 +77,14 @@ func freeAddress(t *testing.T) string {
 }
 
 // writeFile writes a file into a new temporary folder, and returns its path.
-func writeFile(t *testing.T, name, text string) string {
+func writeFile(t testing.TB, name, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	rewriteFile(t, path, text)
 	return path
 }
 
-func rewriteFile(t *testing.T, path, text string) {
+func rewriteFile(t testing.TB, path, text string) {
 	t.Helper()
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
@@ -92,7 +92,7 @@ func rewriteFile(t *testing.T, path, text string) {
 }
 
 // eventually polls until check returns nil, and otherwise fails with its last error.
-func eventually(t *testing.T, what string, check func() error) {
+func eventually(t testing.TB, what string, check func() error) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
 		err := check()
@@ -112,7 +112,7 @@ type finished struct {
 }
 
 // runProgram runs a program to its end, whatever its exit code.
-func runProgram(t *testing.T, path string, args ...string) finished {
+func runProgram(t testing.TB, path string, args ...string) finished {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
 	defer cancel()
@@ -127,7 +127,7 @@ func runProgram(t *testing.T, path string, args ...string) finished {
 }
 
 // mustRun runs a program that must succeed, and returns its standard output.
-func mustRun(t *testing.T, path string, args ...string) string {
+func mustRun(t testing.TB, path string, args ...string) string {
 	t.Helper()
 	result := runProgram(t, path, args...)
 	if result.code != 0 {
@@ -138,13 +138,13 @@ func mustRun(t *testing.T, path string, args ...string) string {
 
 // process is a program that runs until its test ends, and whose log is shown if the test fails.
 type process struct {
-	t       *testing.T
+	t       testing.TB
 	cmd     *exec.Cmd
 	logFile string
 	exited  chan struct{}
 }
 
-func startProcess(t *testing.T, cmd *exec.Cmd) *process {
+func startProcess(t testing.TB, cmd *exec.Cmd) *process {
 	t.Helper()
 	p := &process{t: t, cmd: cmd, logFile: filepath.Join(t.TempDir(), "log"), exited: make(chan struct{})}
 	log, err := os.Create(p.logFile)

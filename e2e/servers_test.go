@@ -24,7 +24,7 @@ type server struct {
 }
 
 // startServer starts a program that will listen on address, and waits until readyPath answers.
-func startServer(t *testing.T, cmd *exec.Cmd, address, readyPath string) *server {
+func startServer(t testing.TB, cmd *exec.Cmd, address, readyPath string) *server {
 	t.Helper()
 	s := &server{startProcess(t, cmd), address, "http://" + address}
 	s.awaitReady(func() error {
@@ -35,14 +35,14 @@ func startServer(t *testing.T, cmd *exec.Cmd, address, readyPath string) *server
 }
 
 // startLLMLoad starts the daemon or the demo on a free port, with its lifecycle routes on.
-func startLLMLoad(t *testing.T, args ...string) *server {
+func startLLMLoad(t testing.TB, args ...string) *server {
 	t.Helper()
 	address := freeAddress(t)
 	return startServer(t, exec.Command(llmload, append(args, "--web.listen-address="+address, "--web.enable-lifecycle")...), address, "/-/ready")
 }
 
 // startSimulator starts `llmload simulate`. Switch a fault with must("PUT", "/-/fault?kind=stall").
-func startSimulator(t *testing.T, flags ...string) *server {
+func startSimulator(t testing.TB, flags ...string) *server {
 	t.Helper()
 	address := freeAddress(t)
 	return startServer(t, exec.Command(llmload, append([]string{"simulate", "--web.listen-address=" + address}, flags...)...), address, "/health")
@@ -50,7 +50,7 @@ func startSimulator(t *testing.T, flags ...string) *server {
 
 // startLlamaCpp serves the tiny model as "tiny", in four slots of 2,048 tokens. A token of a prompt
 // is about one character. The flags override those set here.
-func startLlamaCpp(t *testing.T, flags ...string) *server {
+func startLlamaCpp(t testing.TB, flags ...string) *server {
 	t.Helper()
 	address := freeAddress(t)
 	host, port, _ := net.SplitHostPort(address)

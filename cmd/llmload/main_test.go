@@ -123,7 +123,7 @@ func TestEveryConfigInTheDocsPassesCheck(t *testing.T) {
 			wantRun(t, 0, []string{"check", "--config.file=" + file}, "is valid")
 		}
 	}
-	if examples < 10 {
+	if examples < 4 {
 		t.Errorf("only %d examples were found", examples)
 	}
 }

@@ -45,7 +45,9 @@ func TestHalfAFileIsNeverHandedOut(t *testing.T) {
 func TestEveryWayOfChangingAFileIsSeen(t *testing.T) {
 	dir, elsewhere := t.TempDir(), t.TempDir()
 	in := func(name string) string { return filepath.Join(dir, name) }
-	model := func(name string) string { return oneTarget + "    model: " + name + "\nprofiles: [{dataset: {path: " + elsewhere + "/rows.txt}}]" }
+	model := func(name string) string {
+		return oneTarget + "    model: " + name + "\nprofiles: [{dataset: {path: " + elsewhere + "/rows.txt}}]"
+	}
 	publish := func(name string) {
 		write(t, in(".."+name+"/c.yml"), model(name))
 		must(t, os.Symlink(".."+name, in("..next")))

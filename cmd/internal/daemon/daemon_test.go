@@ -233,4 +233,3 @@ func TestRoutes(t *testing.T) {
 		t.Errorf("native histograms alone, with push: %s", said)
 	}
 }
-
