@@ -92,6 +92,7 @@ func TestEveryFormatReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"semicolon.csv":   "sep=;\nPrompts\n;\nID;PROMPT;\n1;$A;\n;;\n2;$B;\n",
 		"one-column.csv":  "My prompts\n\nprompt\n$A\n\"$B\"\n",
 		"two-exports.csv": "id|prompt\n1|$A\nid|prompt\n2|$B\n",
+		"fenced.csv":      "```csv\nprompt\n$A\n$B\n```\n",
 		"tabs.tsv":        "prompt\tid\n$A\t1\n$B\n",
 		"turns.tsv":       "messages\tid\n\"[{\"\"role\"\": \"\"user\"\", \"\"content\"\": \"\"$A\"\"}]\"\t1\n[{\"role\": \"user\", \"content\": \"$B\"}]\t2\n",
 	}
@@ -189,6 +190,7 @@ func TestBadRowsCostOnlyThemselves(t *testing.T) {
 	for name, c := range map[string]struct{ content, places string }{
 		"a.jsonl": {"{\"prompt\":\"a\"}\n\n{\"prompt\":\"cut\nnonsense\n{\"prompt\":[\n{\"prompt\":null}\n{\"text\":\"x\"}\n{\"prompt\":\"b\"}\n{\"pro", "line 3,line 4,line 5,line 6,line 7,line 9"},
 		"a.json":  {"[{\"prompt\":\"a\"},\n{\"prompt\":oops},\n{\"messages\":[{\"role\":\"tool\",\"content\":\"x\"}]},{\"prompt\":\"b\"}", "line 2 (item 2),line 3 (item 3),line 3"},
+		"b.jsonl": {"{\"input\":\"x\"}\n{\"instruction\":\"a\"}\n{\"instruction\":\"b\"}", "all before line 2"},
 		"a.csv":   {"id,prompt,note\n1,a,\"two\nlines\"\n2,\"open,\n3,too,many,cells\n4,,\n5,\"b\",\n", "line 4,line 5,line 6"},
 	} {
 		dataset := load(t, inOrder(save(t, name, c.content)))

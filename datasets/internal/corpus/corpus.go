@@ -130,7 +130,11 @@ func (l *loader) take(record table.Record) error {
 	row, err := Row{}, record.Err
 	if err == nil {
 		l.noteColumns(record.Value)
+		wasVague := !l.shaper.clearlyNamed
 		row, err = l.shaper.shape(record.Value)
+		if wasVague && l.shaper.clearlyNamed {
+			l.dropVagueRows(record.Place)
+		}
 		l.anyPromptColumn = l.anyPromptColumn || !errors.Is(err, errNoColumn)
 	}
 	switch {
@@ -147,6 +151,14 @@ func (l *loader) take(record table.Record) error {
 		return table.ErrStop
 	}
 	return nil
+}
+
+// dropVagueRows takes back the rows so far, whose input or text wasn't the prompt after all.
+func (l *loader) dropVagueRows(until table.Place) {
+	if taken := l.sample.offered + l.filtered; taken > 0 {
+		l.shown = append(l.shown, fmt.Sprintf("all before %s: they lack its prompt column", until))
+		l.skipped, l.filtered, l.sample = l.skipped+taken, 0, newSample(l.options)
+	}
 }
 
 func (l *loader) noteColumns(record table.Value) {

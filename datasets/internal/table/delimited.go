@@ -111,8 +111,8 @@ func readDelimited(text io.Reader, h header, visit Visitor) error {
 	err := scan(text, splitter.split, func(line int, row []byte) error {
 		cells := withoutEmptyTail(splitter.texts())
 		filled := len(cells)
-		// Joined files repeat their header.
-		if line <= h.line || splitter.err == nil && (filled == 0 || slices.Equal(cells, h.names)) {
+		// Joined files repeat their header, and a table copied from a chat ends in a code fence.
+		if line <= h.line || splitter.err == nil && (filled == 0 || slices.Equal(cells, h.names) || filled == 1 && cells[0] == "```") {
 			return nil
 		}
 		rows++

@@ -60,7 +60,8 @@ func chooseFormat(path string, head []byte, options Options) (string, error) {
 	if options.Format != "" {
 		return options.Format, nil
 	}
-	switch named := FormatNamed(filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))); named {
+	named := FormatNamed(filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")))
+	switch named {
 	case Parquet:
 		return "", errors.New("it doesn't start as a Parquet file does: download it again, or set format")
 	case JSON, JSONLines, CSV, TSV:
@@ -68,7 +69,7 @@ func chooseFormat(path string, head []byte, options Options) (string, error) {
 	}
 	// Exports of every format get saved as .txt, or with no extension.
 	switch {
-	case bytes.IndexByte(head, 0) >= 0:
+	case bytes.Contains(head, []byte{0, 0}), named != Text && bytes.Contains(head, []byte{0}):
 		return "", errors.New("it holds zero bytes, so it isn't text: save it as JSON, CSV, text or Parquet, or set format")
 	case looksLikeJSON(head):
 		return JSON, nil

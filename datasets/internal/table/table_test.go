@@ -7,9 +7,12 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/parquet-go/parquet-go"
 )
 
 // awkwardRows are enough to fall across the edges of the scanner's buffer.
@@ -80,5 +83,51 @@ func TestALineEndSplitBetweenReads(t *testing.T) {
 	got, _ := io.ReadAll(&lineEndReader{source: io.MultiReader(strings.NewReader("a\r"), strings.NewReader("\nb\r\r\n"))})
 	if string(got) != "a\nb\n\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func FuzzRows(f *testing.F) {
+	for _, seed := range []string{"a;b\n1;\"x\"\"y\"\n\"open", "[{\"a\":[1,NaN,]},\n\"b\\\n", "// c\n{\n\"a\":1\n}\n{\"a\":\n{}"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		lines := 1 + bytes.Count(text, []byte("\n"))
+		visit := func(record Record) error {
+			if record.Place.Line < 1 || record.Place.Line > lines {
+				t.Errorf("a record is at %s of %d", record.Place, lines)
+			}
+			return nil
+		}
+		_ = readJSON(bytes.NewReader(text), visit)
+		_ = readDelimited(bytes.NewReader(text), findHeader(text, func(Value) bool { return true }), visit)
+	})
+}
+
+func TestDamagedParquetIsAnErrorNotACrash(t *testing.T) {
+	whole, err := os.ReadFile("../../testdata/sharegpt.parquet")
+	if err != nil {
+		t.Fatal(err)
+	}
+	refused := 0
+	for i := range whole {
+		damaged := slices.Clone(whole)
+		damaged[i] ^= 0x15
+		if readParquet(bytes.NewReader(damaged), int64(len(damaged)), func(Record) error { return nil }) != nil {
+			refused++
+		}
+	}
+	if refused < len(whole)/4 {
+		t.Errorf("%d of %d damaged copies were refused", refused, len(whole))
+	}
+}
+
+func TestParquetRowsAreBounded(t *testing.T) {
+	var file bytes.Buffer
+	if err := parquet.Write(&file, []struct{ Prompt string }{{"a"}, {strings.Repeat("a", MaxRowBytes)}}); err != nil {
+		t.Fatal(err)
+	}
+	err := readParquet(bytes.NewReader(file.Bytes()), int64(file.Len()), func(Record) error { return nil })
+	if !errors.Is(err, errRowTooLarge) || !strings.HasPrefix(err.Error(), "row 2") {
+		t.Errorf("got %v", err)
 	}
 }
