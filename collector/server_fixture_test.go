@@ -25,16 +25,18 @@ type fakeEngine struct {
 	status  int
 	err     error
 	hung    bool
+	frozen  time.Duration // how late the end of a hang is noticed
 	scrapes []time.Time
 }
 
 func (e *fakeEngine) RoundTrip(request *http.Request) (*http.Response, error) {
 	e.mu.Lock()
 	e.scrapes = append(e.scrapes, time.Now())
-	page, status, err, hung := e.page, e.status, e.err, e.hung
+	page, status, err, hung, frozen := e.page, e.status, e.err, e.hung, e.frozen
 	e.mu.Unlock()
 	if hung {
 		<-request.Context().Done()
+		time.Sleep(frozen)
 		err = request.Context().Err()
 	}
 	if err != nil {

@@ -20,6 +20,8 @@ const (
 	pressedInterval = 4 * time.Second
 	// maxStagger bounds the wait for a replica's first scrape.
 	maxStagger = 5 * time.Second
+	// A timeout that is noticed this late passed while llmload was not running, and says nothing of the server.
+	frozenAfter = 500 * time.Millisecond
 	// After patientMisses, a server that never had metrics is asked absentSlowdown times less often.
 	patientMisses  = 20
 	absentSlowdown = 4
@@ -97,8 +99,10 @@ func (s *scraper) scrape(ctx context.Context) {
 		Buckets:     server.keepsBuckets(),
 		Passthrough: !server.Hidden && server.Config.Passthrough,
 	})
-	switch {
+	switch deadline, _ := limited.Deadline(); {
 	case ctx.Err() != nil:
+	case err != nil && time.Since(deadline) > frozenAfter:
+		s.reading.Store(nil)
 	case err != nil:
 		s.fail(server, err)
 	default:

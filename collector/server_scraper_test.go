@@ -52,6 +52,11 @@ func TestAServerIsNotBlamedForOurOwnTrouble(t *testing.T) {
 		engine.change(func() { engine.err = fmt.Errorf("dial: %w", syscall.EMFILE) })
 		elapse(defaultScrapeInterval)
 		wantLines(t, exposedText(t, servers), "!llmload_server")
+		engine.serve(queueOfThree)
+		elapse(defaultScrapeInterval)
+		engine.change(func() { engine.hung, engine.frozen = true, time.Second })
+		elapse(2 * defaultScrapeInterval)
+		wantLines(t, exposedText(t, servers), "!llmload_server")
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -59,12 +60,19 @@ func TestChartOnARealAPIServer(t *testing.T) {
 			t.Errorf("the chart's service account asked for %s, and got %v", path, err)
 		}
 	}
-	wantEndpointsFollowed(c, startAsPod(c, template, token, configFile))
+	daemon := startAsPod(c, template, token, configFile)
+	wantEndpointsFollowed(c, daemon)
 
 	mustRun(t, tool(t, "helm"), append(helm, "--set=config.histograms.native=false")...)
 	if !slices.Equal(chartPodTemplate(c), template) {
 		t.Error("a change of config would restart the pods")
 	}
+	c.must(http.MethodDelete, "/apis/rbac.authorization.k8s.io/v1/namespaces/inference/rolebindings/canary-llmload", "")
+	wantRefusalLogged(startAsPod(c, template, token, configFile))
+	// The last list outlasts the API server.
+	c.api.kill()
+	const successes = "llmload_requests_total"
+	daemon.awaitMetric(daemon.scrape().sum(successes, "outcome=success")+20, successes, "outcome=success", "replica=vllm-b")
 }
 
 func chartPodTemplate(c *cluster) json.RawMessage {
@@ -149,6 +157,15 @@ func wantEndpointsFollowed(c *cluster, daemon *server) {
 	if failed := daemon.scrape().sum("llmload_errors_total"); failed > 0 {
 		c.t.Errorf("%v requests failed", failed)
 	}
+}
+
+func wantRefusalLogged(daemon *server) {
+	eventually(daemon.t, "RBAC's refusal in llmload's log", func() error {
+		if log := daemon.log(); !regexp.MustCompile(`level=error .*is forbidden`).MatchString(log) {
+			return fmt.Errorf("it is:\n%s", log)
+		}
+		return nil
+	})
 }
 
 func TestChartRefusesBadValues(t *testing.T) {

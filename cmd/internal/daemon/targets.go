@@ -36,7 +36,7 @@ func (d *Daemon) prepareTargets(wanted []config.Target) (map[string]*target, err
 		if old != nil && reflect.DeepEqual(old.Discovery, t.Discovery) {
 			t.watcher = old.watcher
 		} else if t.Discovery != nil {
-			if t.watcher, err = discovery.New(*t.Discovery, d.log.With("target", t.Name)); err != nil {
+			if t.watcher, err = discovery.New(t.Name, *t.Discovery, d.log); err != nil {
 				return nil, settings.UnderItem("targets", i, settings.Under("discovery", err))
 			}
 		}

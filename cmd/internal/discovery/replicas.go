@@ -62,7 +62,7 @@ func relabelled(target, shared model.LabelSet, rules []*relabel.Config) (Replica
 	if !relabel.ProcessBuilder(builder, rules...) {
 		return Replica{}, false
 	}
-	return Replica{Name: builder.Get(replicaLabel), Address: strings.TrimSpace(builder.Get(model.AddressLabel))}, true
+	return Replica{Name: strings.TrimSpace(builder.Get(replicaLabel)), Address: strings.TrimSpace(builder.Get(model.AddressLabel))}, true
 }
 
 // distinct merges replicas of one address, and tells apart those of one name, so that none goes unprobed.

@@ -30,14 +30,15 @@ type Watcher struct {
 }
 
 // New does all that can fail, such as reading certificates, and starts nothing. A watcher that is
-// never run needs no Stop. log should name the target.
-func New(config Config, log *slog.Logger) (*Watcher, error) {
+// never run needs no Stop.
+func New(target string, config Config, log *slog.Logger) (*Watcher, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
 	if len(config.Kubernetes) > 0 {
 		adoptClientLog(log)
 	}
+	log = log.With("target", target)
 	w := &Watcher{rules: config.Relabel, log: slog.New(newSparingHandler(log.Handler(), config.HTTP)), stop: func() {}}
 	err := config.each(func(m mechanism) error {
 		source, err := newSource(m.prometheus(), w.log)

@@ -31,7 +31,7 @@ func watch(t *testing.T, text string, replace ...*source) *watched {
 	t.Helper()
 	w := &watched{updates: make(chan string, 100)}
 	var err error
-	if w.Watcher, err = New(mustDecode(t, text), slog.New(slog.NewTextHandler(&w.log, nil))); err != nil {
+	if w.Watcher, err = New("t", mustDecode(t, text), slog.New(slog.NewTextHandler(&w.log, nil))); err != nil {
 		t.Fatal(err)
 	}
 	if replace != nil {
@@ -174,7 +174,7 @@ func TestConstantChurnDoesNotHoldUpdatesBack(t *testing.T) {
 
 func TestReplicasAreDistinctAndSound(t *testing.T) {
 	var log bytes.Buffer
-	got := replicasOf(groupOf("a:1", "a:1=pod", " b:1 ", "b:1", "c:1=twin", "d:1=twin", "[::1]:1", "bare",
+	got := replicasOf(groupOf("a:1", "a:1= pod ", " b:1 ", "b:1", "c:1=twin", "d:1=twin", "[::1]:1", "bare",
 		"", ":1", "e:", "e:0", "e:65536", "e:http", "::1", "http://e:1", "e:1/v1", "user:hunter2@e:1", "e f:1", "e,f:1", "e:1=two\nlines",
 	), nil, slog.New(slog.NewTextHandler(&log, nil)))
 	want := []Replica{{"[::1]:1", "[::1]:1"}, {"b:1", "b:1"}, {"bare", "bare"}, {"pod", "a:1"}, {"twin@c:1", "c:1"}, {"twin@d:1", "d:1"}}
