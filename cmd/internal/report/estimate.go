@@ -1,0 +1,144 @@
+package report
+
+import (
+	"math"
+	"time"
+)
+
+// Estimate is a statistic, and how far it would move if the stage were run again.
+type Estimate struct {
+	Value float64 `json:"value"`
+	// LogError is the standard error of the value's logarithm, and so nearly a share of the value.
+	LogError float64 `json:"log_standard_error"`
+	// Freedom is that error's degrees of freedom, or 0 if the samples were too few to give one.
+	Freedom float64 `json:"degrees_of_freedom"`
+}
+
+// The keys of Stage.Estimates are RequestRate, and a latency and a statistic joined by a full stop.
+const (
+	RequestRate = "requests_per_sec"
+
+	TTFT           = "time_to_first_token"
+	TPOT           = "time_per_output_token"
+	RequestLatency = "request_latency"
+
+	GeometricMean = "geometric_mean"
+	Median        = "median"
+	P90           = "p90"
+	P99           = "p99"
+)
+
+const (
+	maxBatches = 48
+	minBatches = 8
+	// maxCorrelation keeps the error finite for a latency that only ever grows.
+	maxCorrelation = 0.95
+)
+
+// series keeps positive values in consecutive batches, which double in size as it grows. Requests
+// that share a queue are not independent, so errors come from how the batches differ, not the requests.
+type series struct {
+	batches []*batch
+	doubled int
+}
+
+type batch struct {
+	samples
+	logSum float64
+}
+
+func (s *series) batchSize() int { return 1 << s.doubled }
+
+func (s *series) addMeasured(duration time.Duration) {
+	if duration <= 0 {
+		return
+	}
+	if len(s.batches) == 0 || s.batches[len(s.batches)-1].count == s.batchSize() {
+		if len(s.batches) == maxBatches {
+			s.halve()
+		}
+		s.batches = append(s.batches, new(batch))
+	}
+	last := s.batches[len(s.batches)-1]
+	last.add(duration.Seconds())
+	last.logSum += math.Log(duration.Seconds())
+}
+
+func (s *series) halve() {
+	for i := range maxBatches / 2 {
+		first, second := s.batches[2*i], s.batches[2*i+1]
+		first.merge(&second.samples)
+		first.logSum += second.logSum
+		s.batches[i] = first
+	}
+	s.batches = s.batches[:maxBatches/2]
+	s.doubled++
+}
+
+// mean returns the mean for each sample of what sum adds up in a batch, with its standard error.
+func (s *series) mean(sum func(*batch) float64) (mean, standardError, freedom float64) {
+	var total, count float64
+	sums := make([]float64, len(s.batches))
+	for i, batch := range s.batches {
+		sums[i] = sum(batch)
+		total += sums[i]
+		count += float64(batch.count)
+	}
+	mean = total / count
+	batches := float64(len(s.batches))
+	if batches < minBatches {
+		return mean, 0, 0
+	}
+	var squares, lagged, previous float64
+	for i, batch := range s.batches {
+		residual := sums[i] - mean*float64(batch.count)
+		squares += residual * residual
+		lagged += residual * previous
+		previous = residual
+	}
+	// Near saturation even whole batches are correlated. Treat them as an AR(1) process, whose sample
+	// correlation is too low by about (1 + 4r) / n, and count them as that many fewer independent ones.
+	correlation := divide(lagged, squares)
+	correlation = min(max(correlation+(1+4*correlation)/batches, 0), maxCorrelation)
+	independent := max(batches*(1-correlation)/(1+correlation), 2)
+	variance := squares / (count * count) * batches / (independent - 1)
+	return mean, math.Sqrt(variance), independent - 1
+}
+
+// quantile finds the error of the share of samples above the quantile, and reads off the values that
+// far to either side (Woodruff's method). It assumes nothing about the distribution's shape.
+func (s *series) quantile(all *samples, q float64) Estimate {
+	const reach = 2
+	value := all.quantile(q)
+	_, shareError, freedom := s.mean(func(b *batch) float64 { return b.countAbove(value) })
+	shareError = max(shareError, math.Sqrt(q*(1-q)/float64(all.count)))
+	low, high := q-reach*shareError, q+reach*shareError
+	if freedom == 0 || low <= 0 || high >= 1 {
+		return Estimate{Value: value}
+	}
+	return Estimate{value, max(math.Log(all.quantile(high)/all.quantile(low))/(2*reach), sketchAccuracy), freedom}
+}
+
+func (s *series) estimateLatency(name string, into map[string]Estimate) {
+	if len(s.batches) == 0 {
+		return
+	}
+	logMean, logError, freedom := s.mean(func(b *batch) float64 { return b.logSum })
+	into[name+"."+GeometricMean] = Estimate{math.Exp(logMean), logError, freedom}
+	var all samples
+	for _, batch := range s.batches {
+		all.merge(&batch.samples)
+	}
+	for statistic, q := range map[string]float64{Median: 0.5, P90: 0.9, P99: 0.99} {
+		into[name+"."+statistic] = s.quantile(&all, q)
+	}
+}
+
+// estimateRate takes s as the gaps between the ends of requests.
+func (s *series) estimateRate(rate float64, into map[string]Estimate) {
+	if len(s.batches) == 0 || rate == 0 {
+		return
+	}
+	gap, gapError, freedom := s.mean(func(b *batch) float64 { return b.sum })
+	into[RequestRate] = Estimate{rate, gapError / gap, freedom}
+}
