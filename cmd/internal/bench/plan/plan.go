@@ -4,6 +4,7 @@ package plan
 import (
 	"math"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/llmload/llmload/internal/settings"
@@ -81,6 +82,19 @@ func (c *Config) SetDirectory(dir string) {
 	if c.Report.Dir != "" && !filepath.IsAbs(c.Report.Dir) {
 		c.Report.Dir = filepath.Join(dir, c.Report.Dir)
 	}
+}
+
+// IsAccuracy says whether the named profile is sent for its accuracy.
+func (c Config) IsAccuracy(profile string) bool {
+	return slices.ContainsFunc(c.Accuracy, func(a Accuracy) bool { return a.Profile == profile })
+}
+
+// Measures says whether the named profile is sent in the stages.
+func (c Config) Measures(profile string) bool {
+	if len(c.Profiles) == 0 {
+		return c.Mode != AccuracyOnly && !c.IsAccuracy(profile)
+	}
+	return c.Mode != AccuracyOnly && slices.Contains(c.Profiles, profile)
 }
 
 // Validate reports the first fault in c.
