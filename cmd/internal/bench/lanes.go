@@ -70,7 +70,7 @@ func (b *Bench) findEndpoints(ctx context.Context, target *config.Target) ([]end
 	if target.Discovery == nil {
 		return []endpoint{{target: target}}, nil
 	}
-	watcher, err := discovery.New(*target.Discovery, b.options.Log.With("target", target.Name))
+	watcher, err := discovery.New(target.Name, *target.Discovery, b.options.Log)
 	if err != nil {
 		return nil, fmt.Errorf("discovering the replicas of target %q: %w", target.Name, err)
 	}
