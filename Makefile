@@ -40,3 +40,13 @@ alert-study:
 # Release archives and their checksums, in dist/. VERSION and PLATFORMS change what is built.
 dist:
 	deploy/dist
+
+# These two need an otherwise idle machine with two cores. `make bench RUN=Fleet` runs one benchmark.
+.PHONY: bench soak
+bench:
+	scripts/install-tools wrk
+	go test -tags e2e -run '^$$' -bench '$(or $(RUN),.)' -benchtime=1x -timeout=1h ./e2e
+
+SOAK ?= 10m
+soak:
+	LLMLOAD_SOAK=$(SOAK) go test -tags e2e -count=1 -timeout=0 -run '^TestSoak$$' -v ./e2e

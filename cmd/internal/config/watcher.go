@@ -3,9 +3,11 @@ package config
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -47,6 +49,10 @@ func NewWatcher(path string) (*Watcher, Version) {
 // look reads the file, and returns a mark that changes with it and with its datasets.
 func (w *Watcher) look() string {
 	data, err := Read(w.path)
+	if w.handed != "" && (errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)) {
+		// Having no descriptor left says nothing of the file.
+		return w.handed
+	}
 	if err != nil {
 		w.sum, w.parsed = [sha256.Size]byte{}, Version{Err: err}
 		return err.Error()

@@ -1,0 +1,134 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func meterConfig(target, load string, outputTokens int) string {
+	return fmt.Sprintf("targets: [{name: t, model: m, %s}]\nprofiles: [{load: {%s}, dataset: {prompt_tokens: 32, output_tokens: %d}, request: {timeout: 10m}}]",
+		target, load, outputTokens)
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// BenchmarkBesideWrk sends 100 requests a second of 128 tokens 20 ms apart, in turns with wrk,
+// which only reads and discards.
+func BenchmarkBesideWrk(b *testing.B) {
+	const script = `wrk.method = "POST"; wrk.body = '{"max_tokens":128}'; delay = function() return math.random(200) end`
+	server := startMetronome(b, 1)
+	figures := map[string][]float64{}
+	for range 3 {
+		wrk := startProcess(b, onCore(b, clientCore, tool(b, "wrk"), "--threads=1", "--connections=274", "--duration=1m", "--timeout=1m",
+			"--script="+writeFile(b, "post.lua", script), "http://"+server.addresses[0]+"/v1/chat/completions"))
+		time.Sleep(3 * time.Second)
+		floor := server.microsecondsAChunk(wrk, 8*time.Second)
+		wrk.kill()
+
+		meter, _ := startMeter(b, meterConfig("url: "+server.addresses[0], "rate: 100", 128))
+		time.Sleep(3 * time.Second)
+		ours := server.microsecondsAChunk(meter.process, 8*time.Second)
+		ttft, delay := server.timingErrors(meter, func() { time.Sleep(15 * time.Second) })
+		_, memory := meter.usage()
+		meter.kill()
+		for unit, value := range map[string]float64{
+			"wrk-µs/chunk": floor, "µs/chunk": ours, "×wrk": ours / floor, "p99-ttft-error-ms": ttft, "p99-delay-ms": delay, "peak-MiB": memory,
+		} {
+			figures[unit] = append(figures[unit], value)
+		}
+	}
+	for unit, values := range figures {
+		b.ReportMetric(median(values), unit)
+	}
+}
+
+// BenchmarkOpenStreams spreads about 10,000 chunks a second over few streams or many, which open one by one.
+func BenchmarkOpenStreams(b *testing.B) {
+	for _, streams := range []int{100, 10_000} {
+		b.Run(fmt.Sprint(streams), func(b *testing.B) {
+			const life = 20 * time.Second
+			beat := time.Duration(streams) * time.Second / 10_000
+			server := startMetronome(b, 1, "-itl="+beat.String())
+			// Streams are long in both cases, so that a chunk's cost isn't mixed with a request's.
+			load := fmt.Sprintf("type: constant, stages: [{rate: %v, duration: %s}, {duration: 1h}], max_in_flight: %d", float64(streams)/life.Seconds(), life, streams)
+			meter, _ := startMeter(b, meterConfig("url: "+server.addresses[0], load, int(3*life/beat)))
+			time.Sleep(life + 2*time.Second)
+			b.ReportMetric(server.microsecondsAChunk(meter.process, 15*time.Second), "µs/chunk")
+			b.ReportMetric(meter.scrape().sum("llmload_requests_in_flight"), "streams")
+			_, memory := meter.usage()
+			b.ReportMetric(memory, "peak-MiB")
+		})
+	}
+}
+
+// BenchmarkFleet probes 1,000 replicas at 0.1 requests a second, and scrapes vLLM's page from each.
+func BenchmarkFleet(b *testing.B) {
+	const window = 30 * time.Second
+	server := startMetronome(b, 1000, "-metrics=../collector/testdata/vllm-0.10.2.prom")
+	list, _ := json.Marshal([]map[string][]string{{"targets": server.addresses}})
+	target := fmt.Sprintf("url: unused, discovery: {file_sd_configs: [{files: [%q]}]}", writeFile(b, "replicas.json", string(list)))
+	meter, file := startMeter(b, meterConfig(target, "rate: 0.1", 64)+"\nslos: [{name: s, preset: mlperf/llama2-70b/server}]")
+	time.Sleep(20 * time.Second)
+
+	every := func(interval time.Duration, act func()) func() {
+		return func() {
+			for end := time.Now().Add(window); time.Now().Before(end); time.Sleep(interval) {
+				act()
+			}
+		}
+	}
+	quiet, _ := server.timingErrors(meter, func() { time.Sleep(window) })
+	b.ReportMetric(quiet, "quiet-p99-ttft-error-ms")
+
+	var scrapes []float64
+	scraped, _ := server.timingErrors(meter, func() {
+		before, _ := meter.usage()
+		started := time.Now()
+		every(14*time.Second, func() {
+			asked := time.Now()
+			// curl reads on the server's core, and asks for gzip as Prometheus does.
+			mustRun(b, tool(b, "taskset"), "--cpu-list", serverCore, "nice", "curl", "-sf", "-H", "Accept-Encoding: gzip", "-o", os.DevNull, meter.url+"/metrics")
+			scrapes = append(scrapes, time.Since(asked).Seconds())
+		})()
+		after, _ := meter.usage()
+		b.ReportMetric((after-before)/time.Since(started).Seconds(), "cores")
+	})
+	b.ReportMetric(scraped, "scraped-p99-ttft-error-ms")
+	b.ReportMetric(slices.Max(scrapes), "scrape-s")
+
+	config, _ := os.ReadFile(file)
+	edits := 0
+	reloaded, _ := server.timingErrors(meter, every(3*time.Second, func() {
+		edits++
+		rewriteFile(b, file, strings.Replace(string(config), "output_tokens: 64", fmt.Sprint("output_tokens: ", 64+edits%2), 1))
+	}))
+	b.ReportMetric(reloaded, "reloaded-p99-ttft-error-ms")
+	b.ReportMetric(float64(strings.Count(meter.must(http.MethodGet, "/metrics"), "\nllmload_")), "series")
+	_, memory := meter.usage()
+	b.ReportMetric(memory, "peak-MiB")
+}
+
+// BenchmarkCanary runs the default profile on both cores, and scrapes it every 15 s.
+func BenchmarkCanary(b *testing.B) {
+	server := startMetronome(b, 1, "-metrics=../collector/testdata/vllm-0.10.2.prom")
+	meter := startLLMLoad(b, "--url="+server.addresses[0], "--model=m")
+	var shares []float64
+	for range 7 {
+		before, _ := meter.usage()
+		meter.scrape()
+		time.Sleep(15 * time.Second)
+		after, _ := meter.usage()
+		shares = append(shares, (after-before)/15*100)
+	}
+	_, memory := meter.usage()
+	b.ReportMetric(median(shares), "%core")
+	b.ReportMetric(memory, "peak-MiB")
+}
