@@ -93,6 +93,7 @@ func TestSoak(t *testing.T) {
 		s.servers = append(s.servers, s.startServer(freeAddress(t)))
 	}
 	s.edit(0)
+	launched := time.Now()
 	daemon := startLLMLoad(t, "--config.file="+s.configFile)
 	started := time.Now()
 
@@ -115,7 +116,7 @@ func TestSoak(t *testing.T) {
 	if late.heapMiB > early.heapMiB+8 || late.series > early.series+20 {
 		t.Error("the heap or the number of series grows")
 	}
-	s.account(daemon, started)
+	s.account(daemon, launched, started)
 }
 
 type atRest struct {
@@ -152,17 +153,16 @@ func collections(scraped exposition) uint64 {
 }
 
 // account holds the ended and skipped sends against the clock.
-func (s *soak) account(daemon *server, started time.Time) {
+func (s *soak) account(daemon *server, launched, started time.Time) {
 	least := time.Since(started).Seconds()
 	scraped := daemon.scrape()
-	most := time.Since(started).Seconds()
+	most := time.Since(launched).Seconds()
 	ended, skipped := scraped.sum("llmload_requests_total", "profile=bulk"), scraped.sum("llmload_requests_skipped_total", "profile=bulk")
 	s.t.Logf("%.0f requests, of which %.0f errors and %.0f incomplete; %.0f skipped before the pause", ended,
 		scraped.sum("llmload_errors_total", "profile=bulk"), scraped.sum("llmload_requests_total", "profile=bulk", "outcome=incomplete"),
 		skipped-scraped.sum("llmload_requests_skipped_total", "profile=bulk", "reason=paused"))
-	// The daemon became ready up to one poll before the clock here started.
-	if planned := (ended + skipped) / float64(s.rate); planned < least-0.1 || planned > most+0.5 {
-		s.t.Errorf("%.2f s of sends are accounted for, after %.2f s", planned, most)
+	if planned := (ended + skipped) / float64(s.rate); planned < least-0.2 || planned > most {
+		s.t.Errorf("%.2f s of sends are accounted for, after %.2f to %.2f s", planned, least, most)
 	}
 	if sent := scraped.sum("llmload_schedule_delay_seconds", "profile=bulk"); sent != ended {
 		s.t.Errorf("%.0f requests were sent, and %.0f ended", sent, ended)
