@@ -28,6 +28,7 @@ var commands = []func(*kingpin.Application) command{
 	runCommand,
 	checkCommand,
 	probeCommand,
+	demoCommand,
 	simulateCommand,
 	rulesCommand,
 	dashboardsCommand,

@@ -166,7 +166,7 @@ func TestThePrefixCacheSavesPrefillAndForgets(t *testing.T) {
 		if got := r.complete(shared+" second", 1); got.usage.Details.Cached != 160 || got.first != 101*ms {
 			t.Errorf("a shared prefix: %d cached, TTFT %s", got.usage.Details.Cached, got.first)
 		}
-		for _, word := range strings.Fields("b c d e f g h") {
+		for word := range strings.FieldsSeq("b c d e f g h") {
 			if got := r.complete(promptOf(word, 161), 1); got.usage.Details.Cached != 0 {
 				t.Errorf("another first word: %d cached", got.usage.Details.Cached)
 			}
