@@ -20,8 +20,8 @@ const (
 	firstBackoff = 250 * time.Millisecond
 )
 
-func connectGCS(ctx context.Context, transport http.RoundTripper) (putFunc, error) {
-	endpoint, err := endpointFrom("http", "STORAGE_EMULATOR_HOST")
+func (d Destination) connectGCS(ctx context.Context, transport http.RoundTripper) (putFunc, error) {
+	endpoint, err := d.findEndpoint("http", "STORAGE_EMULATOR_HOST")
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 )
 
-func connectS3(ctx context.Context, transport http.RoundTripper) (putFunc, error) {
-	endpoint, err := endpointFrom("https", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
+func (d Destination) connectS3(ctx context.Context, transport http.RoundTripper) (putFunc, error) {
+	endpoint, err := d.findEndpoint("https", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
 	if err != nil {
 		return nil, err
 	}
@@ -26,6 +26,7 @@ func connectS3(ctx context.Context, transport http.RoundTripper) (putFunc, error
 			region = "" // the machine's region needn't be the bucket's, which the client then asks for
 		}
 	}
+	region = cmp.Or(d.region, region)
 	keys, err := s3Keys(ctx, transport)
 	if err != nil {
 		return nil, err

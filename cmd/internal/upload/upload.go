@@ -26,14 +26,26 @@ const (
 )
 
 // A Destination is a bucket, and a prefix for the names of objects in it.
-type Destination struct{ scheme, bucket, prefix string }
+type Destination struct {
+	scheme, bucket, prefix string
+	// endpoint and region override the environment's.
+	endpoint, region string
+}
 
-// Parse reads s3://bucket/prefix or gs://bucket/prefix. It sends nothing.
+// Parse reads s3://bucket/prefix or gs://bucket/prefix, and after a question mark the options
+// endpoint and region. It sends nothing.
 func Parse(text string) (Destination, error) {
 	// As in the clouds' own tools, the prefix is taken as it is written, with no percent escapes.
-	scheme, rest, _ := strings.Cut(strings.TrimSpace(text), "://")
+	text, query, _ := strings.Cut(strings.TrimSpace(text), "?")
+	scheme, rest, _ := strings.Cut(text, "://")
 	bucket, prefix, _ := strings.Cut(rest, "/")
-	d := Destination{strings.ToLower(scheme), bucket, strings.Trim(path.Clean("/"+prefix), "/")}
+	options, err := url.ParseQuery(query)
+	d := Destination{
+		scheme: strings.ToLower(scheme), bucket: bucket, prefix: strings.Trim(path.Clean("/"+prefix), "/"),
+		endpoint: options.Get("endpoint"), region: options.Get("region"),
+	}
+	options.Del("endpoint")
+	options.Del("region")
 	switch {
 	case strings.Contains(text, "@") && (strings.Contains(bucket, ":") || strings.Contains(bucket, "@")):
 		return Destination{}, errors.New("an upload's URL can't hold keys: put them in the environment")
@@ -42,6 +54,12 @@ func Parse(text string) (Destination, error) {
 	case !regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{1,220}[a-zA-Z0-9]$`).MatchString(bucket):
 		return Destination{}, fmt.Errorf("can't upload to %q: %q is not a bucket's name; "+
 			"a server's address goes in AWS_ENDPOINT_URL or STORAGE_EMULATOR_HOST", text, bucket)
+	case err != nil || len(options) > 0:
+		return Destination{}, fmt.Errorf("can't upload to %q: the only options are endpoint and region", text)
+	case d.endpoint != "":
+		if _, err := d.findEndpoint("https"); err != nil {
+			return Destination{}, fmt.Errorf("can't upload to %q: %w", text, err)
+		}
 	}
 	return d, nil
 }
@@ -61,9 +79,9 @@ type putFunc func(context.Context, object) error
 func (d Destination) Upload(ctx context.Context, dir string, names []string) error {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	defer transport.CloseIdleConnections()
-	connect := connectS3
+	connect := d.connectS3
 	if d.scheme == "gs" {
-		connect = connectGCS
+		connect = d.connectGCS
 	}
 	put, err := connect(ctx, transport)
 	if err != nil {
@@ -103,21 +121,23 @@ func contentType(name string) string {
 	return "application/octet-stream"
 }
 
-// endpointFrom reads the first of the variables that is set, or returns nil.
-func endpointFrom(defaultScheme string, variables ...string) (*url.URL, error) {
+// findEndpoint reads the destination's own, or else the first of the variables that is set, or returns nil.
+func (d Destination) findEndpoint(defaultScheme string, variables ...string) (*url.URL, error) {
+	source, text := "endpoint", d.endpoint
 	for _, variable := range variables {
-		text := strings.TrimSpace(os.Getenv(variable))
 		if text == "" {
-			continue
+			source, text = variable, strings.TrimSpace(os.Getenv(variable))
 		}
-		if !strings.Contains(text, "://") {
-			text = defaultScheme + "://" + text
-		}
-		u, err := url.Parse(strings.TrimRight(text, "/"))
-		if err != nil || u.Host == "" || u.User != nil || u.Path != "" || u.Scheme != "http" && u.Scheme != "https" {
-			return nil, fmt.Errorf("%s must be like https://host:port, with no path and no keys", variable)
-		}
-		return u, nil
 	}
-	return nil, nil
+	if text == "" {
+		return nil, nil
+	}
+	if !strings.Contains(text, "://") {
+		text = defaultScheme + "://" + text
+	}
+	u, err := url.Parse(strings.TrimRight(text, "/"))
+	if err != nil || u.Host == "" || u.User != nil || u.Path != "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, fmt.Errorf("%s must be like https://host:port, with no path and no keys", source)
+	}
+	return u, nil
 }

@@ -20,14 +20,17 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
-		"s3://reports":              "s3://reports",
-		" GS://reports//a b/c%20/ ": "gs://reports/a b/c%20",
-		"s3://reports/../x@1":       "s3://reports/x@1",
-		"reports":                   "write s3://",
-		"https://reports/x":         "write s3://",
-		"s3:///x":                   "not a bucket's name",
-		"s3://host:9000/reports":    "AWS_ENDPOINT_URL",
-		"s3://id:hun/ter2@reports":  "can't hold keys",
+		"s3://reports":                             "s3://reports",
+		" GS://reports//a b/c%20/ ":                "gs://reports/a b/c%20",
+		"s3://reports/../x@1":                      "s3://reports/x@1",
+		"s3://reports/x?region=r":                  "s3://reports/x",
+		"s3://reports?key=hunter2":                 "only options",
+		"s3://reports?endpoint=http://a:hunter2@h": "no keys",
+		"reports":                  "write s3://",
+		"https://reports/x":        "write s3://",
+		"s3:///x":                  "not a bucket's name",
+		"s3://host:9000/reports":   "AWS_ENDPOINT_URL",
+		"s3://id:hun/ter2@reports": "can't hold keys",
 	} {
 		d, err := Parse(text)
 		if err == nil && d.String() != want || err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "ter2")) {
@@ -41,7 +44,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("gs://id:key@reports")
 	f.Fuzz(func(t *testing.T, text string) {
 		if d, err := Parse(text); err == nil {
-			if again, err := Parse(d.String() + "/"); err != nil || again != d {
+			if again, err := Parse(d.String() + "/"); err != nil || again.String() != d.String() {
 				t.Fatalf("%q became %v, and then %v, %v", text, d, again, err)
 			}
 		}
@@ -103,6 +106,15 @@ func TestRequests(t *testing.T) {
 		if err := uploadReport(t, to); err != nil || !slices.Equal(seen(), []string{want}) {
 			t.Errorf("%s: %v\n got %q\nwant %q", to, err, seen(), want)
 		}
+	}
+}
+
+func TestTheDestinationsEndpointComesFirst(t *testing.T) {
+	named := serve(t, store)
+	endpoint := os.Getenv("AWS_ENDPOINT_URL_S3")
+	other := serve(t, store)
+	if err := uploadReport(t, "s3://reports?endpoint="+endpoint); err != nil || len(named()) != 1 || len(other()) != 0 {
+		t.Errorf("%v after %q and %q", err, named(), other())
 	}
 }
 
