@@ -1,0 +1,286 @@
+package peers
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/internal/settings"
+)
+
+// endpointOutputTokens is inference-endpoint's default for max_new_tokens.
+const endpointOutputTokens = 1024
+
+// endpointModel is the model_params of an inference-endpoint config, or a dataset's changes to them.
+type endpointModel struct {
+	Name, Streaming string
+	MaxNewTokens    int `yaml:"max_new_tokens"`
+	OSLDistribution *struct {
+		Type      string
+		Mean, Std float64
+		Min, Max  int
+	} `yaml:"osl_distribution"`
+
+	Temperature        *float64
+	Seed               *int
+	TopK               *int           `yaml:"top_k"`
+	TopP               *float64       `yaml:"top_p"`
+	RepetitionPenalty  *float64       `yaml:"repetition_penalty"`
+	PresencePenalty    *float64       `yaml:"presence_penalty"`
+	FrequencyPenalty   *float64       `yaml:"frequency_penalty"`
+	MinNewTokens       *int           `yaml:"min_new_tokens"`
+	SkipSpecialTokens  *bool          `yaml:"skip_special_tokens"`
+	ChatTemplateKwargs map[string]any `yaml:"chat_template_kwargs"`
+}
+
+// over returns m with base's values wherever it has none.
+func (m endpointModel) over(base endpointModel) endpointModel {
+	kwargs := make(map[string]any)
+	maps.Copy(kwargs, base.ChatTemplateKwargs)
+	maps.Copy(kwargs, m.ChatTemplateKwargs)
+	return endpointModel{
+		Streaming: cmp.Or(m.Streaming, base.Streaming), MaxNewTokens: cmp.Or(m.MaxNewTokens, base.MaxNewTokens),
+		OSLDistribution: cmp.Or(m.OSLDistribution, base.OSLDistribution), ChatTemplateKwargs: kwargs,
+		Temperature: cmp.Or(m.Temperature, base.Temperature), Seed: cmp.Or(m.Seed, base.Seed),
+		TopK: cmp.Or(m.TopK, base.TopK), TopP: cmp.Or(m.TopP, base.TopP),
+		RepetitionPenalty: cmp.Or(m.RepetitionPenalty, base.RepetitionPenalty),
+		PresencePenalty:   cmp.Or(m.PresencePenalty, base.PresencePenalty),
+		FrequencyPenalty:  cmp.Or(m.FrequencyPenalty, base.FrequencyPenalty),
+		MinNewTokens:      cmp.Or(m.MinNewTokens, base.MinNewTokens),
+		SkipSpecialTokens: cmp.Or(m.SkipSpecialTokens, base.SkipSpecialTokens),
+	}
+}
+
+func (m endpointModel) streams(t *translation, online bool) bool {
+	mode := t.choose("model_params.streaming", strings.ToLower(cmp.Or(m.Streaming, "auto")),
+		map[string]string{"auto": "auto", "on": "on", "true": "on", "off": "off", "false": "off"})
+	return mode == "on" || mode == "auto" && online
+}
+
+func (m endpointModel) outputTokens(t *translation) datasets.Length {
+	limit, osl := cmp.Or(m.MaxNewTokens, endpointOutputTokens), m.OSLDistribution
+	if osl == nil {
+		return datasets.Length{Mean: float64(limit)}
+	}
+	const key = "model_params.osl_distribution."
+	kinds := map[string]string{"original": "original", "fixed": "fixed", "uniform": "uniform", "normal": "normal"}
+	kind := t.choose(key+"type", cmp.Or(osl.Type, "original"), kinds)
+	if osl.Mean == 0 && (kind == "fixed" || kind == "normal") {
+		t.refuse(key+"mean", "the type %s needs a mean", kind)
+	}
+	switch highest := min(cmp.Or(osl.Max, 2048), limit); kind {
+	case "fixed":
+		return datasets.Length{Mean: min(osl.Mean, float64(limit))}
+	case "uniform":
+		return datasets.Length{Distribution: kind, Min: osl.Min, Max: highest}
+	case "normal":
+		return datasets.Length{Distribution: kind, Mean: osl.Mean, StdDev: osl.Std, Min: osl.Min, Max: highest}
+	}
+	return datasets.Length{Mean: float64(limit)}
+}
+
+// sampling gives the extra body.
+func (m endpointModel) sampling(api string) map[string]any {
+	body := make(map[string]any)
+	setIfGiven(body, "temperature", m.Temperature)
+	setIfGiven(body, "top_k", m.TopK)
+	setIfGiven(body, "top_p", m.TopP)
+	setIfGiven(body, "repetition_penalty", m.RepetitionPenalty)
+	setIfGiven(body, "presence_penalty", m.PresencePenalty)
+	setIfGiven(body, "frequency_penalty", m.FrequencyPenalty)
+	if api != "sglang" {
+		setIfGiven(body, "seed", m.Seed)
+	}
+	switch {
+	case api == "chat" && len(m.ChatTemplateKwargs) > 0:
+		body["chat_template_kwargs"] = m.ChatTemplateKwargs
+	case api == "completions":
+		setIfGiven(body, "min_tokens", m.MinNewTokens)
+		setIfGiven(body, "skip_special_tokens", m.SkipSpecialTokens)
+	case api == "sglang" && len(body) > 0:
+		return map[string]any{"sampling_params": body}
+	}
+	return body
+}
+
+func setIfGiven[T any](body map[string]any, key string, value *T) {
+	if value != nil {
+		body[key] = *value
+	}
+}
+
+type endpointDataset struct {
+	Name, Type, Path, Format string
+	Samples                  int
+	EvalMethod               string `yaml:"eval_method"`
+	Parser                   struct{ Prompt, System string }
+	Accuracy                 struct {
+		EvalMethod  string `yaml:"eval_method"`
+		GroundTruth string `yaml:"ground_truth"`
+		Extractor   string
+		NumRepeats  int `yaml:"num_repeats"`
+	} `yaml:"accuracy_config"`
+	// GenerateParams are those of the built-in dataset named random.
+	GenerateParams struct {
+		InputSeqLength int      `yaml:"input_seq_length"`
+		RangeRatio     *float64 `yaml:"range_ratio"`
+	} `yaml:"generate_params"`
+	Override         endpointModel `yaml:"generation_config_override"`
+	AgenticInference unsupported   `yaml:"agentic_inference"`
+}
+
+// Dataset is one of inference-endpoint's datasets, in llmload's terms.
+type Dataset struct {
+	Name string
+	// Accuracy says that it is sent once through, and judged by Checks.
+	Accuracy bool
+	// Samples is the number of requests to send of an accuracy dataset, or 0 for one for each row.
+	Samples  int
+	Config   datasets.Config
+	Checks   []datasets.CheckConfig
+	Warnings []string
+}
+
+func (d endpointDataset) isAccuracy() bool { return d.Type == "accuracy" }
+
+// dataset reports faults at keys that start with prefix.
+func (d endpointDataset) dataset(t *translation, prefix string) Dataset {
+	t.choose(prefix+"type", cmp.Or(d.Type, "performance"), map[string]string{"performance": "", "accuracy": ""})
+	stem, _, _ := strings.Cut(filepath.Base(d.Path), ".")
+	dataset := Dataset{Name: cmp.Or(d.Name, stem, "dataset"), Accuracy: d.isAccuracy()}
+	switch {
+	case d.Name == "random" && d.Path == "" && !dataset.Accuracy:
+		longest := cmp.Or(d.GenerateParams.InputSeqLength, 1024)
+		shortest := int(float64(longest) * *cmp.Or(d.GenerateParams.RangeRatio, new(1.0)))
+		dataset.Config.PromptTokens = datasets.Length{Distribution: "uniform", Min: shortest, Max: longest}
+		return dataset
+	case d.Path == "" || strings.Contains(d.Name, "::"):
+		t.refuse(prefix+"name", "llmload lacks the built-in datasets and their presets, such as %q: save the prompts to a file, and give its path", d.Name)
+	case d.Override.Name != "":
+		t.refuse(prefix+"generation_config_override.name", "all datasets must use one model")
+	}
+	dataset.Config = datasets.Config{
+		Path: d.Path, Samples: d.Samples,
+		Columns: datasets.Columns{Prompt: d.Parser.Prompt, System: d.Parser.System, Expected: d.Accuracy.GroundTruth},
+	}
+	if d.Format != "" {
+		formats := map[string]string{"csv": "csv", "tsv": "tsv", "json": "json", "jsonl": "jsonl", "parquet": "parquet", "txt": "text", "text": "text"}
+		dataset.Config.Format = t.choose(prefix+"format", strings.TrimPrefix(d.Format, "."), formats)
+	}
+	if dataset.Accuracy || d.EvalMethod != "" || d.Accuracy.EvalMethod != "" {
+		dataset.Checks = []datasets.CheckConfig{d.check(t, prefix)}
+	}
+	return dataset
+}
+
+func (d endpointDataset) check(t *translation, prefix string) (check datasets.CheckConfig) {
+	check.SetDefaults()
+	key := "eval_method"
+	if d.Accuracy.EvalMethod != "" {
+		key = "accuracy_config.eval_method"
+	}
+	check.Method = cmp.Or(d.Accuracy.EvalMethod, d.EvalMethod, "exact_match")
+	t.choose(prefix+key, check.Method, map[string]string{"exact_match": "", "pass_at_1": "", "string_match": "", "contains": "", "rouge": ""})
+	if check.Extractor = strings.TrimSuffix(d.Accuracy.Extractor, "_extractor"); check.Extractor != "" {
+		t.choose(prefix+"accuracy_config.extractor", check.Extractor+"_extractor",
+			map[string]string{"identity_extractor": "", "abcd_extractor": "", "boxed_math_extractor": ""})
+	}
+	return check
+}
+
+// repeated is the number of requests to send of an accuracy dataset, or 0 for one for each row.
+func (d endpointDataset) repeated(t *translation, prefix string) int {
+	repeats := d.Accuracy.NumRepeats
+	if repeats <= 1 {
+		return 0
+	}
+	if requests := float64(d.Samples) * float64(repeats); requests < 1 || requests > maxRequests {
+		t.refuse(prefix+"accuracy_config.num_repeats", "to repeat a dataset, set samples to its number of rows")
+		return 0
+	}
+	return d.Samples * repeats
+}
+
+// ParseDataset reads the value of a --dataset flag: [perf:|acc:]path[,key=value...], with the dotted
+// keys of a dataset in an inference-endpoint config.
+func ParseDataset(flag string) (Dataset, error) {
+	const name = "--dataset"
+	text, err := datasetAsYAML(flag)
+	if err != nil {
+		return Dataset{}, fmt.Errorf("%s: %w", name, err)
+	}
+	document, err := settings.Parse(name, text)
+	if err != nil {
+		return Dataset{}, err
+	}
+	var entry endpointDataset
+	unknown, err := document.DecodeLoosely(&entry)
+	if fault, ok := errors.AsType[*settings.Error](cmp.Or(append(unknown, err)...)); ok {
+		return Dataset{}, fmt.Errorf("%s: %w", name, fault) // a line number would mean nothing
+	} else if err != nil {
+		return Dataset{}, err
+	}
+	var t translation
+	dataset := entry.dataset(&t, "")
+	if dataset.Config.UniquePrefix = !dataset.Accuracy; dataset.Accuracy {
+		dataset.Samples = entry.repeated(&t, "")
+	}
+	if dataset.Accuracy || entry.Override.MaxNewTokens != 0 || entry.Override.OSLDistribution != nil {
+		dataset.Config.OutputTokens = entry.Override.outputTokens(&t)
+	}
+	if len(entry.Override.sampling("completions")) > 0 || len(entry.Override.ChatTemplateKwargs) > 0 || entry.Override.Streaming != "" {
+		t.refuse("generation_config_override", "the flag takes only the output length; set the rest in a config's request")
+	}
+	if err := cmp.Or(t.fault, dataset.Config.Validate()); err != nil {
+		return Dataset{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return dataset, nil
+}
+
+func datasetAsYAML(flag string) ([]byte, error) {
+	entry := map[string]any{"type": "performance"}
+	if rest, ok := strings.CutPrefix(flag, "acc:"); ok {
+		flag, entry["type"] = rest, "accuracy"
+	} else {
+		flag = strings.TrimPrefix(flag, "perf:")
+	}
+	parts := strings.Split(strings.ReplaceAll(flag, "${", "$${"), ",")
+	if _, err := os.Stat(flag); err == nil { // a file may have a comma in its name
+		parts = []string{strings.Join(parts, ",")}
+	}
+	if entry["path"] = parts[0]; parts[0] == "" {
+		return nil, errors.New("it must start with a file's path")
+	}
+	for _, option := range slices.DeleteFunc(parts[1:], func(option string) bool { return strings.TrimSpace(option) == "" }) {
+		key, value, ok := strings.Cut(option, "=")
+		if !ok {
+			return nil, fmt.Errorf("%q is not key=value, as in samples=500 or parser.prompt=article", option)
+		}
+		if !setNested(entry, strings.Split(strings.TrimSpace(key), "."), strings.TrimSpace(value)) {
+			return nil, fmt.Errorf("%q is inside a key that has been given a value", key)
+		}
+	}
+	return yaml.Marshal(entry)
+}
+
+func setNested(entry map[string]any, keys []string, value string) bool {
+	for _, key := range keys[:len(keys)-1] {
+		if entry[key] == nil {
+			entry[key] = make(map[string]any)
+		}
+		var ok bool
+		if entry, ok = entry[key].(map[string]any); !ok {
+			return false
+		}
+	}
+	entry[keys[len(keys)-1]] = value
+	return true
+}
