@@ -12,6 +12,9 @@ const (
 	plotTop, plotBottom = 12.0, 204.0
 )
 
+// labelRoom leaves space above a limit for its name.
+const labelRoom = 1.08
+
 // chart is a line chart, laid out for the template.
 type chart struct {
 	Title, XTitle  string
@@ -120,7 +123,7 @@ func (c chart) layOut(x axis, label func(float64) string) *chart {
 	for _, limit := range c.Limits {
 		if limit.At <= 5*high {
 			limits = append(limits, limit)
-			low, top = min(low, limit.At), max(top, limit.At)
+			low, top = min(low, limit.At), max(top, limit.At*labelRoom)
 		}
 	}
 	y := valueAxis(low, top, label)

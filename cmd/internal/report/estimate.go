@@ -76,7 +76,7 @@ func (s *series) halve() {
 }
 
 // mean returns the mean for each sample of what sum adds up in a batch, with its standard error.
-func (s *series) mean(sum func(*batch) float64) (mean, standardError, freedom float64) {
+func (s *series) mean(sum func(*batch) float64, minCorrelation float64) (mean, standardError, freedom float64) {
 	var total, count float64
 	sums := make([]float64, len(s.batches))
 	for i, batch := range s.batches {
@@ -99,10 +99,10 @@ func (s *series) mean(sum func(*batch) float64) (mean, standardError, freedom fl
 	// Near saturation even whole batches are correlated. Treat them as an AR(1) process, whose sample
 	// correlation is too low by about (1 + 4r) / n, and count them as that many fewer independent ones.
 	correlation := divide(lagged, squares)
-	correlation = min(max(correlation+(1+4*correlation)/batches, 0), maxCorrelation)
+	correlation = min(max(correlation+(1+4*correlation)/batches, minCorrelation), maxCorrelation)
 	independent := max(batches*(1-correlation)/(1+correlation), 2)
 	variance := squares / (count * count) * batches / (independent - 1)
-	return mean, math.Sqrt(variance), independent - 1
+	return mean, math.Sqrt(variance), min(independent, batches) - 1
 }
 
 // quantile finds the error of the share of samples above the quantile, and reads off the values that
@@ -110,7 +110,7 @@ func (s *series) mean(sum func(*batch) float64) (mean, standardError, freedom fl
 func (s *series) quantile(all *samples, q float64) Estimate {
 	const reach = 2
 	value := all.quantile(q)
-	_, shareError, freedom := s.mean(func(b *batch) float64 { return b.countAbove(value) })
+	_, shareError, freedom := s.mean(func(b *batch) float64 { return b.countAbove(value) }, 0)
 	shareError = max(shareError, math.Sqrt(q*(1-q)/float64(all.count)))
 	low, high := q-reach*shareError, q+reach*shareError
 	if freedom == 0 || low <= 0 || high >= 1 {
@@ -123,7 +123,7 @@ func (s *series) estimateLatency(name string, into map[string]Estimate) {
 	if len(s.batches) == 0 {
 		return
 	}
-	logMean, logError, freedom := s.mean(func(b *batch) float64 { return b.logSum })
+	logMean, logError, freedom := s.mean(func(b *batch) float64 { return b.logSum }, 0)
 	into[name+"."+GeometricMean] = Estimate{math.Exp(logMean), logError, freedom}
 	var all samples
 	for _, batch := range s.batches {
@@ -139,6 +139,8 @@ func (s *series) estimateRate(rate float64, into map[string]Estimate) {
 	if len(s.batches) == 0 || rate == 0 {
 		return
 	}
-	gap, gapError, freedom := s.mean(func(b *batch) float64 { return b.sum })
+	// Requests end in waves, so a long gap is made up for by short ones, and the rate is surer than the gaps.
+	const waveCorrelation = -0.5
+	gap, gapError, freedom := s.mean(func(b *batch) float64 { return b.sum }, waveCorrelation)
 	into[RequestRate] = Estimate{rate, gapError / gap, freedom}
 }

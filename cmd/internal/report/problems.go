@@ -26,6 +26,11 @@ func (t *tally) skips() (count int) {
 	return count
 }
 
+func (t *tally) sentLate() bool { return divide(t.late, t.count()) > maxLateShare }
+
+// closed says that the load has no timetable: a request is sent when there is room for it.
+func (l Load) closed() bool { return l.Type == loadgen.LoadConcurrency || l.Type == AllAtOnce }
+
 // heldBack counts the sends that were skipped after the server's own 429s.
 func (t *tally) heldBack() int {
 	if t.errors[string(loadgen.ClassRateLimited)].Count == 0 {
@@ -46,7 +51,7 @@ func (m *Meter) problems(overloadExpected bool) []string {
 			add("the load was not offered: %s skipped, because %s", counted(count, "send was", "sends were"), skipAdvice[reason])
 		}
 	}
-	if m.load.Concurrency == 0 && divide(total.late, total.count()) > maxLateShare {
+	if !m.load.closed() && total.sentLate() {
 		add("the load was not offered on time: %d of %d sends were more than %s late; give llmload more CPU or lower the rate",
 			total.late, total.count(), lateSend)
 	}

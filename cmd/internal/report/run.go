@@ -76,6 +76,9 @@ func (r *Run) EndStage(m *Meter, server []Server) Stage {
 			stage.SLOs[i].Standing = SLOMissed
 		}
 	}
+	if m.load.closed() && total.sentLate() {
+		r.Note(fmt.Sprintf("stage %d: llmload took over %s to start %d of %d requests, so its own CPU may have limited the load", stage.Index, lateSend, total.late, total.count()))
+	}
 	stage.Problems = m.problems(overloadExpected)
 	m.ttft.estimateLatency(TTFT, stage.Estimates)
 	m.tpot.estimateLatency(TPOT, stage.Estimates)

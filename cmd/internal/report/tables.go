@@ -68,9 +68,16 @@ func partTable(kind string, parts map[string]Figures) table {
 func (f Figures) spreadTable(title string) table {
 	spreads := table{Title: title, Columns: []string{"", "Mean", "Min", "p50", "p90", "p95", "p99", "p99.9", "Max"}, Words: 1}
 	add := func(name string, d *Distribution, show func(float64) string) {
-		if d != nil {
-			spreads.add(name, show(d.Mean), show(d.Min), show(d.Median), show(d.P90), show(d.P95), show(d.P99), show(d.P999), show(d.Max))
+		if d == nil {
+			return
 		}
+		row := []string{name}
+		for _, value := range []float64{d.Mean, d.Min, d.Median, d.P90, d.P95, d.P99, d.P999, d.Max} {
+			if row = append(row, "0"); value > 0 {
+				row[len(row)-1] = show(value)
+			}
+		}
+		spreads.add(row...)
 	}
 	times := f.Successes.Latency
 	if times.TTFT != nil && times.FirstAnswer != nil && *times.TTFT == *times.FirstAnswer {
