@@ -77,13 +77,17 @@ func TestWarmupAndCooldownGiveTheSteadyThroughput(t *testing.T) {
 	})
 }
 
-func TestAllAtOnceQueuesAtTheServer(t *testing.T) {
+func TestADatasetsRowsAreSentAtOnceOrInOnePass(t *testing.T) {
 	withRig(t, steadyServer(), func(r *rig) {
 		r.check(os.WriteFile(filepath.Join(r.dir, "p.jsonl"), []byte(strings.Repeat(`{"prompt": "Go on"}`+"\n", 40)), 0o600))
 		got := r.run(oneTarget + "profiles: [{dataset: {path: p.jsonl, output_tokens: 4}}]\nbench: {stages: [{all_at_once: true}]}")
 		// Ten batches of four, each taking 130 ms.
 		if got.Concurrency.Max != 40 || math.Abs(got.Seconds-1.3) > 1e-6 {
 			t.Errorf("%d in flight over %v s, want 40 over 1.3 s", got.Concurrency.Max, got.Seconds)
+		}
+		got = r.run(oneTarget + "profiles: [{dataset: {path: p.jsonl}}]\nbench: {stages: [{concurrency: 2, one_pass: true}]}")
+		if want := "concurrency 2: 40+0"; outline(got) != want {
+			t.Errorf("one pass gave %q, want %q", outline(got), want)
 		}
 	})
 }

@@ -117,13 +117,16 @@ func (b *Bench) bound() plan.Span {
 
 // stageAt makes a stage of the plan's, a sweep's or a search's.
 func (b *Bench) stageAt(level plan.Stage) stage {
+	if level.OnePass || level.AllAtOnce {
+		level.Requests = b.onePass(level)
+	}
 	whole := offer{
 		load:   loadgen.Load{Rate: level.Rate, Concurrency: level.Concurrency},
 		warmup: b.plan.Warmup, cooldown: b.plan.Cooldown,
 		measured: cmp.Or(plan.Span{Requests: level.Requests, Duration: level.Duration}, b.bound()),
 	}
 	if level.AllAtOnce {
-		whole.load.Concurrency = b.allAtOnce(level)
+		whole.load.Concurrency = level.Requests
 		whole.measured, whole.cooldown = plan.Span{Requests: whole.load.Concurrency}, plan.Span{}
 	}
 	offers := divide(whole, b.lanes, b.shared)
@@ -141,7 +144,8 @@ func (b *Bench) stageAt(level plan.Stage) stage {
 	return made
 }
 
-func (b *Bench) allAtOnce(level plan.Stage) int {
+// onePass is the number of rows in the datasets, unless the plan has a number of requests.
+func (b *Bench) onePass(level plan.Stage) int {
 	rows, counted := 0, map[*loadgen.Profile]bool{}
 	for _, lane := range b.lanes {
 		if length := b.prepared.Dataset(lane.profile.Name).Len(); !b.shared {
@@ -172,7 +176,7 @@ func (b *Bench) stageOf(offers []offer) stage {
 func (b *Bench) fixedStages() ([]stage, error) {
 	var stages []stage
 	for _, level := range b.plan.Stages {
-		if level.AllAtOnce && b.allAtOnce(level) == 0 {
+		if level.AllAtOnce && b.onePass(level) == 0 {
 			return nil, errors.New("all at once needs a number of requests, as the dataset is generated; give --requests")
 		}
 		stages = append(stages, b.stageAt(level))

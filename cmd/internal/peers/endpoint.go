@@ -139,7 +139,6 @@ func (f *endpointFile) translate(t *translation) {
 	f.addLimits(t, online)
 }
 
-// stage leaves Requests at zero for one pass through the dataset.
 func (s endpointSettings) stage(t *translation, online bool) plan.Stage {
 	const key = "settings.load_pattern."
 	pattern, limit := s.LoadPattern, max(s.Client.MaxConnections, 0)
@@ -162,6 +161,7 @@ func (s endpointSettings) stage(t *translation, online bool) plan.Stage {
 	if online == (pattern.Type == "max_throughput") {
 		t.refuse(key+"type", "an offline run uses max_throughput, and an online run poisson or concurrency")
 	}
+	stage.OnePass = stage.Requests == 0 && !stage.AllAtOnce
 	return stage
 }
 

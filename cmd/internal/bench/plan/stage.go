@@ -15,6 +15,8 @@ type Stage struct {
 	Concurrency int     `yaml:"concurrency,omitempty"`
 	// AllAtOnce sends all of Requests together: by default, one for each row of the dataset.
 	AllAtOnce bool `yaml:"all_at_once,omitempty"`
+	// OnePass gives a stage with no Requests one for each row of the dataset, if that has rows.
+	OnePass bool `yaml:"one_pass,omitempty"`
 	// Requests and Duration end the stage, whichever comes first.
 	Requests int           `yaml:"requests,omitempty"`
 	Duration time.Duration `yaml:"duration,omitempty"`
