@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/dustin/go-humanize"
 
+	"github.com/llmload/llmload/cmd/internal/bench"
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/loadgen"
 )
@@ -16,7 +18,7 @@ func checkCommand(app *kingpin.Application) command {
 	clause := app.Command("check", "Validate a config and its datasets, and say what it would send in a day. Sends nothing.")
 	file := clause.Flag("config.file", "Config file.").Required().PlaceHolder("FILE").String()
 	return command{clause, func(ctx context.Context, out console) error {
-		loaded, err := config.Load(*file)
+		loaded, err := loadAnyConfig(*file, out)
 		if err != nil {
 			return err
 		}
@@ -26,14 +28,21 @@ func checkCommand(app *kingpin.Application) command {
 		if err != nil {
 			return loaded.Locate(err)
 		}
-		for _, warning := range plan.Warnings() {
-			fmt.Fprintln(out.stderr, "warning:", warning)
+		var stages []string
+		if loaded.Bench != nil {
+			if stages, err = bench.Outline(loaded, plan); err != nil {
+				return fmt.Errorf("%s: bench: %w", *file, err)
+			}
 		}
+		warn(out, plan.Warnings())
 		fmt.Fprintf(out.stdout, "%s is valid.\n", *file)
 		for _, profile := range loaded.Profiles {
 			if rows := plan.Dataset(profile.Name).Len(); rows > 0 {
 				fmt.Fprintf(out.stdout, "Profile %q keeps %s rows of %s.\n", profile.Name, humanize.Comma(int64(rows)), profile.Dataset.Path)
 			}
+		}
+		if len(stages) > 0 {
+			fmt.Fprintf(out.stdout, "\nllmload bench would send:\n  %s\n\nLeft running, llmload would send:", strings.Join(stages, "\n  "))
 		}
 		return printVolumes(out, loaded.Volumes(plan))
 	}}

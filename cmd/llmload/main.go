@@ -28,6 +28,8 @@ var commands = []func(*kingpin.Application) command{
 	runCommand,
 	checkCommand,
 	probeCommand,
+	benchCommand,
+	compareCommand,
 	demoCommand,
 	simulateCommand,
 	rulesCommand,

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/llmload/llmload/cmd/internal/bench/plan"
+	"github.com/llmload/llmload/cmd/internal/config"
+	"github.com/llmload/llmload/cmd/internal/peers"
+	"github.com/llmload/llmload/loadgen"
+)
+
+// accuracyConcurrency is the load of an accuracy dataset that a flag adds.
+const accuracyConcurrency = 8
+
+// setDatasets makes a profile of each --dataset, after the pattern of the config's first. Performance
+// datasets replace the config's, and share the load. Accuracy datasets replace its accuracy ones.
+func (f *benchFlags) setDatasets(loaded *config.Config, out console) error {
+	if len(*f.datasets) == 0 {
+		return nil
+	}
+	run := loaded.Bench
+	pattern := loaded.Profiles[max(0, slices.IndexFunc(loaded.Profiles, func(p loadgen.Profile) bool { return run.Measures(p.Name) }))]
+	var performance, accuracy []loadgen.Profile
+	var passes []plan.Accuracy
+	for i, flag := range *f.datasets {
+		dataset, err := peers.ParseDataset(flag)
+		if err != nil {
+			return err
+		}
+		warn(out, dataset.Warnings)
+		profile := pattern
+		profile.Name, profile.Dataset, profile.Checks = cmp.Or(dataset.Name, "dataset"), dataset.Config, dataset.Checks
+		profile.Dataset.OutputTokens = cmp.Or(profile.Dataset.OutputTokens, pattern.Dataset.OutputTokens)
+		if slices.ContainsFunc(slices.Concat(loaded.Profiles, performance, accuracy), func(p loadgen.Profile) bool { return p.Name == profile.Name }) {
+			profile.Name += "-" + strconv.Itoa(i+1)
+		}
+		if !dataset.Accuracy {
+			performance = append(performance, profile)
+			continue
+		}
+		profile.Load, profile.SLOs = loadgen.Load{Concurrency: accuracyConcurrency}, nil
+		accuracy, passes = append(accuracy, profile), append(passes, plan.Accuracy{Profile: profile.Name, Requests: dataset.Samples})
+	}
+	// With --url, accuracy datasets alone are the whole run, and the flags' load is theirs.
+	accuracyAlone := len(performance) == 0 && *f.target.file == ""
+	loaded.Profiles = slices.DeleteFunc(loaded.Profiles, func(p loadgen.Profile) bool {
+		if run.IsAccuracy(p.Name) {
+			return len(accuracy) > 0
+		}
+		return len(performance) > 0 || accuracyAlone
+	})
+	if accuracyAlone {
+		if err := giveLoad(run, accuracy, passes); err != nil {
+			return err
+		}
+	}
+	if len(performance) > 0 {
+		run.Profiles, run.ShareLoad = nil, run.ShareLoad || len(performance) > 1
+	}
+	if len(accuracy) > 0 {
+		run.Accuracy = passes
+	}
+	loaded.Profiles = slices.Concat(loaded.Profiles, performance, accuracy)
+	return nil
+}
+
+func giveLoad(run *plan.Config, accuracy []loadgen.Profile, passes []plan.Accuracy) error {
+	if len(run.Stages) > 1 || len(run.Stages) == 1 && run.Stages[0].AllAtOnce || run.Duration > 0 || run.Sweep != nil || run.FindCapacity != nil {
+		return errors.New("an accuracy dataset is sent once through, at one --rate or --concurrency; add a perf: dataset for any other load, or for --duration")
+	}
+	for i := range accuracy {
+		for _, stage := range run.Stages {
+			accuracy[i].Load = loadgen.Load{Rate: stage.Rate, Concurrency: stage.Concurrency}
+		}
+		passes[i].Requests = cmp.Or(run.Requests, passes[i].Requests)
+	}
+	run.Stages = nil
+	return nil
+}
+
+func (f *benchFlags) editProfiles(loaded *config.Config) error {
+	for i := range loaded.Profiles {
+		profile := &loaded.Profiles[i]
+		measured := loaded.Bench.Measures(profile.Name)
+		if !measured && !loaded.Bench.IsAccuracy(profile.Name) {
+			continue
+		}
+		for _, edit := range f.requestEdits {
+			edit(&profile.Request)
+		}
+		// A short cap is right for timing, and would cut off the answers that accuracy is judged by.
+		if measured || len(loaded.Profiles) == len(loaded.Bench.Accuracy) {
+			if err := setScalar("output-tokens", *f.outputTokens, &profile.Dataset.OutputTokens); err != nil {
+				return err
+			}
+		}
+		if !measured {
+			continue
+		}
+		if err := setScalar("prompt-tokens", *f.promptTokens, &profile.Dataset.PromptTokens); err != nil {
+			return err
+		}
+		if *f.arrivals != "" {
+			own := profile.Load
+			profile.Load = loadgen.Load{Type: *f.arrivals, Rate: cmp.Or(own.Rate, 1), Stages: own.Stages, MaxInFlight: own.MaxInFlight, Seed: own.Seed}
+		}
+	}
+	return nil
+}
+
+// setSLOs makes the flags' SLOs the only ones. Naming them in each profile refuses any that it cannot measure.
+func (f *benchFlags) setSLOs(loaded *config.Config) error {
+	if len(*f.slos) == 0 {
+		return nil
+	}
+	var slos []loadgen.SLO
+	var names []string
+	for _, text := range *f.slos {
+		slo, err := parseSLO(text, loaded.SLOs)
+		if err != nil {
+			return fmt.Errorf("--slo=%s: %w", text, err)
+		}
+		slos, names = append(slos, slo), append(names, slo.Name)
+	}
+	loaded.SLOs = slos
+	for i, profile := range loaded.Profiles {
+		if loaded.Profiles[i].SLOs = nil; loaded.Bench.Measures(profile.Name) {
+			loaded.Profiles[i].SLOs = names
+		}
+	}
+	return nil
+}
+
+// parseSLO reads the name of a known SLO, or else a preset and keys, either of which may be missing.
+func parseSLO(text string, known []loadgen.SLO) (loadgen.SLO, error) {
+	var slo loadgen.SLO
+	slo.SetDefaults()
+	if at := slices.IndexFunc(known, func(s loadgen.SLO) bool { return s.Name == text }); at >= 0 {
+		return known[at], nil
+	}
+	slo.Name = text
+	limits := map[string]*time.Duration{"ttft": &slo.TTFT, "tpot": &slo.TPOT, "e2e": &slo.E2E}
+	for i, part := range strings.Split(text, ",") {
+		key, value, hasValue := strings.Cut(part, "=")
+		key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
+		var err error
+		switch {
+		case i == 0 && !hasValue:
+			slo.Preset = key
+		case key == "name":
+			slo.Name = value
+		case key == "objective":
+			slo.Objective, err = parseShare(value)
+		case limits[key] != nil:
+			*limits[key], err = time.ParseDuration(value)
+		default:
+			err = errors.New("unknown key; use ttft, tpot, e2e, objective or name")
+		}
+		if err != nil {
+			return slo, fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return slo, slo.Validate()
+}
+
+// parseShare reads 0.05 or 5%.
+func parseShare(text string) (float64, error) {
+	number := text
+	if percent, isPercent := strings.CutSuffix(text, "%"); isPercent {
+		number = strings.TrimSpace(percent) + "e-2"
+	}
+	share, err := strconv.ParseFloat(number, 64)
+	if err != nil || !(share >= 0 && share <= 1) {
+		return 0, fmt.Errorf("%q is not a share from 0 to 1, or from 0%% to 100%%", text)
+	}
+	return share, nil
+}
