@@ -38,7 +38,7 @@ func TestVerdicts(t *testing.T) {
 		replies  replies
 	}{
 		{CheckConfig{Method: "exact_match"}, "Paris", replies{
-			" Paris\n": right, "paris": wrong, "Paris.": wrong, "Par": lacking, "": lacking,
+			"\nParis\n": right, "paris": wrong, "Paris.": wrong, "Par": lacking, "": lacking,
 			"<think>Rome?</think>\nParis": right, "Rome?</think>Paris": right, "<think>Paris": lacking,
 		}},
 		{CheckConfig{Method: "pass_at_1"}, "", replies{"": unknown, "a": unknown}},

@@ -161,10 +161,11 @@ func (s *Source) draft(partTokens int) draft {
 func (s *Source) fork() *rand.Rand { return rand.New(rand.NewPCG(s.random.Uint64(), 0)) }
 
 // size is the number of bytes to write. A server that refuses a prompt gives no count to learn from,
-// so while all have failed it is one byte a token, which no tokenizer overshoots by much.
+// so while all have failed it is half a byte a token. No tokenizer overshoots that, and the step from
+// there to the full size tells the template's tokens from the text's.
 func (d draft) size() int {
 	if d.cautious {
-		return min(d.promptTokens, d.counter.Bytes(d.promptTokens))
+		return min(d.promptTokens/2, d.counter.Bytes(d.promptTokens))
 	}
 	return d.counter.Bytes(d.promptTokens)
 }

@@ -145,6 +145,9 @@ func TestAFirstGuessThatOverflowsTheContextStillConverges(t *testing.T) {
 			source.Report(prompt, last, "", true)
 		}
 	}
+	if part := source.counter.PartBytes(100); part < 90 || part > 110 {
+		t.Errorf("100 tokens of a shared prefix would be %d characters", part)
+	}
 	if refused > 3 || last < 248 || last > 264 {
 		t.Errorf("against a server that refuses: %d refused, and the last had %d tokens", refused, last)
 	}

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// DefaultKeptBytes bounds the rows kept when no number of samples is asked for, and MaxKeptBytes
-	// when one is.
+	// DefaultKeptBytes bounds the rows kept when no number of samples is asked for.
 	DefaultKeptBytes = 32 << 20
-	MaxKeptBytes     = 1 << 30
+	// MaxKeptBytes bounds them when one is.
+	MaxKeptBytes = 1 << 30
 
 	// BytesPerToken is the usual rate for natural text, Chinese included.
 	BytesPerToken = 4
@@ -147,7 +147,7 @@ func (l *loader) take(record table.Record) error {
 	default:
 		l.sample.offer(row)
 	}
-	if l.sample.complete() || l.skipped == l.records && l.skipped == hopelessRows {
+	if l.sample.complete() || l.records == hopelessRows && l.sample.offered+l.filtered == 0 {
 		return table.ErrStop
 	}
 	return nil

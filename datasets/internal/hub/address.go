@@ -40,11 +40,11 @@ func Parse(text string) (Address, error) {
 }
 
 func (a Address) url() (*url.URL, error) {
-	text := strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")
+	steps := []string{strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")}
 	for _, step := range append([]string{"datasets", a.owner, a.name, "resolve", a.revision}, a.file...) {
-		text += "/" + url.PathEscape(step)
+		steps = append(steps, url.PathEscape(step))
 	}
-	location, err := url.Parse(text)
+	location, err := url.Parse(strings.Join(steps, "/"))
 	if err != nil || location.Host == "" || location.Scheme != "http" && location.Scheme != "https" {
 		return nil, errors.New("HF_ENDPOINT isn't an http:// or https:// address")
 	}

@@ -16,6 +16,7 @@ const (
 	Wrong Finding = iota
 	// Lacking is wrong as it stands, but more text could have put it right.
 	Lacking
+	// Right passes, finished or not.
 	Right
 	// Unknown says that there was nothing to judge, or no time to.
 	Unknown

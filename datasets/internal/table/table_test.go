@@ -22,11 +22,11 @@ func awkwardRows(seed uint64) [][]string {
 	rows := make([][]string, 400)
 	for i := range rows {
 		for range 2 {
-			cell := ""
+			var cell strings.Builder
 			for range random.IntN(12) {
-				cell += pieces[random.IntN(len(pieces))]
+				cell.WriteString(pieces[random.IntN(len(pieces))])
 			}
-			rows[i] = append(rows[i], pieces[random.IntN(5)]+cell+pieces[random.IntN(5)])
+			rows[i] = append(rows[i], pieces[random.IntN(5)]+cell.String()+pieces[random.IntN(5)])
 		}
 	}
 	return rows
