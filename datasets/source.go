@@ -21,6 +21,7 @@ type Prompt struct {
 	Expected string
 
 	turnsLeft int
+	caution   caution
 	// atypical text would mislead the steering: a model's own replies, or a short question among long ones.
 	atypical bool
 }
@@ -43,8 +44,6 @@ const (
 
 	// templateTokens is the first guess at what a chat template adds.
 	templateTokens = 16
-	// failuresBeforeCaution come before any success when the first guess overflows the server's context.
-	failuresBeforeCaution = 2
 )
 
 // Source draws prompts for one model of one target. It is safe for concurrent use.
@@ -53,13 +52,12 @@ type Source struct {
 	// blockSalt picks the text of a trace's shared blocks.
 	blockSalt uint64
 
-	mu       sync.Mutex
-	random   *rand.Rand
-	counter  steer.Counter
-	drawn    int
-	waiting  []Prompt // drawn before anything new: the next turns of conversations
-	failures int
-	answered bool
+	mu      sync.Mutex
+	random  *rand.Rand
+	counter steer.Counter
+	drawn   int
+	waiting []Prompt // drawn before anything new: the next turns of conversations
+	caution caution
 }
 
 // NewSource returns a source that starts at the first row, and knows nothing yet of the server.
@@ -108,19 +106,13 @@ func (s *Source) Next() Prompt {
 // which matters only if Dataset.NeedsReplies. A failure ends the prompt's conversation.
 func (s *Source) Report(p Prompt, promptTokens int, answer string, ok bool) {
 	if !p.atypical {
-		s.learn(textBytes(p.Messages), promptTokens, ok)
+		s.mu.Lock()
+		s.counter.Learn(textBytes(p.Messages), promptTokens)
+		s.caution = s.caution.after(p.caution, ok)
+		s.mu.Unlock()
 	}
 	if ok && p.turnsLeft > 0 {
 		s.keepWaiting(s.nextTurn(p, promptTokens, answer))
-	}
-}
-
-func (s *Source) learn(size, promptTokens int, ok bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.counter.Learn(size, promptTokens)
-	if s.answered = s.answered || ok; !s.answered {
-		s.failures++
 	}
 }
 
@@ -138,7 +130,7 @@ type draft struct {
 	counter                    steer.Counter
 	promptTokens, outputTokens int
 	partBytes                  int
-	cautious                   bool
+	caution                    caution
 }
 
 // draft also sizes a part of partTokens: a shared prefix, or a block of a trace.
@@ -153,28 +145,22 @@ func (s *Source) draft(partTokens int) draft {
 		outputTokens: s.dataset.config.OutputTokens.draw(s.random),
 		partBytes:    s.counter.PartBytes(partTokens),
 		counter:      s.counter,
-		cautious:     !s.answered && s.failures >= failuresBeforeCaution,
+		caution:      s.caution,
 	}
 }
 
 // fork gives a prompt its own generator, so that its size has no bearing on the draws after it.
 func (s *Source) fork() *rand.Rand { return rand.New(rand.NewPCG(s.random.Uint64(), 0)) }
 
-// size is the number of bytes to write. A server that refuses a prompt gives no count to learn from,
-// so while all have failed it is half a byte a token. No tokenizer overshoots that, and the step from
-// there to the full size tells the template's tokens from the text's.
-func (d draft) size() int {
-	if d.cautious {
-		return min(d.promptTokens/2, d.counter.Bytes(d.promptTokens))
-	}
-	return d.counter.Bytes(d.promptTokens)
-}
+// size is the number of bytes to write.
+func (d draft) size() int { return d.caution.limit(d.counter.Bytes(d.promptTokens), d.promptTokens) }
 
 func (d draft) prompt(text string) Prompt {
 	return Prompt{
 		Messages:        []Message{{Role: roleUser, Text: text}},
 		MaxTokens:       d.outputTokens,
 		EstimatedTokens: d.counter.Tokens(len(text)),
+		caution:         d.caution,
 	}
 }
 
