@@ -32,8 +32,10 @@ var commands = []func(*kingpin.Application) command{
 	compareCommand,
 	demoCommand,
 	simulateCommand,
+	initCommand,
 	rulesCommand,
 	dashboardsCommand,
+	infoCommand,
 }
 
 // command is a command's place on the command line, and what it does once its flags are parsed.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,30 +18,50 @@ import (
 	"github.com/llmload/llmload/loadgen"
 )
 
+const keyLeftOut = " to the value in the original file"
+
 // Print writes the config that Translate made of source as a file of llmload's own, less what is
 // the default. A value that came from the environment is written as its variable again, and a key
 // that source spells out gives way to a variable, with a comment that says so.
-func Print(translated *config.Config, source []byte) ([]byte, error) {
+func Print(translated *config.Config, source []byte) (text []byte, warnings []string, err error) {
 	written, err := findVariables(source)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var root yaml.Node
 	if err := root.Encode(translated); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := dropDefaults(&root); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	written.restore(&root)
 	for i, target := range valueOf(&root, "targets").Content {
 		written.writeSecrets(target, translated.Targets[i].Target)
 	}
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
+	var buffer bytes.Buffer
+	encoder := yaml.NewEncoder(&buffer)
 	encoder.SetIndent(2)
 	err = cmp.Or(encoder.Encode(&root), encoder.Close())
-	return text.Bytes(), err
+	return buffer.Bytes(), daemonWarnings(translated, buffer.Bytes()), err
+}
+
+// daemonWarnings say where the printed config, run for good, would surprise.
+func daemonWarnings(translated *config.Config, text []byte) (warnings []string) {
+	if bytes.Contains(text, []byte(keyLeftOut)) {
+		warnings = append(warnings, "keys are not copied: set the variables that the comments name")
+	}
+	stages := translated.Bench.Stages
+	switch {
+	case translated.Bench.Sweep != nil || len(stages) > 0 && stages[0].AllAtOnce:
+		warnings = append(warnings, "this run has no steady load, so the daemon would send 1 request a second: set the profile's load.rate")
+	case len(stages) > 1 && stages[0].Concurrency > 0:
+		warnings = append(warnings, "the daemon would keep to the first stage's concurrency")
+	}
+	for _, accuracy := range translated.Bench.Accuracy {
+		warnings = append(warnings, fmt.Sprintf("the daemon would send the accuracy profile %q over and over: lower its load, or remove it", accuracy.Profile))
+	}
+	return warnings
 }
 
 func dropDefaults(root *yaml.Node) error {
@@ -166,6 +187,9 @@ func (v variables) restore(node *yaml.Node) {
 		if len(text) >= minPartBytes {
 			pairs = append(pairs, text, v[text])
 		}
+		if tail := path.Join("/", text); tail != "/" && strings.HasSuffix(node.Value, tail) { // a path that was made absolute
+			pairs = append(pairs, tail, "/"+strings.TrimPrefix(v[text], "./"))
+		}
 	}
 	node.Value = strings.NewReplacer(append(pairs, "${", "$${")...).Replace(node.Value)
 }
@@ -199,6 +223,6 @@ func (v variables) writeSecret(node *yaml.Node, secret promconfig.Secret, variab
 		v.restore(node)
 		return
 	}
-	*node = yaml.Node{LineComment: "set " + variable + " to the value in the original file"}
+	*node = yaml.Node{LineComment: "set " + variable + keyLeftOut}
 	node.SetString("${" + variable + ":-}")
 }

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/internal/seeded"
 )
 
 func encode(t testing.TB, d *Dialect, options Options, messages ...datasets.Message) string {
@@ -110,7 +111,7 @@ func TestRefusedOptions(t *testing.T) {
 }
 
 func TestAnyPromptStaysText(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	seeded.Check(t, func(r *rapid.T) {
 		text := rapid.String().Draw(r, "text") + string(rapid.SliceOf(rapid.Byte()).Draw(r, "bytes"))
 		var body struct{ Prompt string }
 		err := json.Unmarshal([]byte(encode(t, &completions, Options{}, datasets.Message{Text: text})), &body)

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"fmt"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/llmload/llmload/cmd/internal/config"
+	"github.com/llmload/llmload/cmd/internal/peers"
+)
+
+//go:embed templates
+var templates embed.FS
+
+func initCommand(app *kingpin.Application) command {
+	clause := app.Command("init", "Print a config to start from.")
+	template := clause.Flag("template", "starter (the default), canary, gate for a release gate, or sweep.").
+		PlaceHolder("NAME").Enum("starter", "canary", "gate", "sweep")
+	from := clause.Flag("from", "Print the equal of this inference-perf or inference-endpoint config.").PlaceHolder("FILE").String()
+	return command{clause, func(_ context.Context, out console) error {
+		var text []byte
+		var err error
+		switch {
+		case *from != "" && *template != "":
+			return usageErrorf("give --template or --from, not both")
+		case *from != "":
+			text, err = translateConfig(*from, out)
+		default:
+			text, err = templates.ReadFile("templates/" + cmp.Or(*template, "starter") + ".yml")
+		}
+		if err == nil {
+			_, err = out.stdout.Write(text)
+		}
+		return err
+	}}
+}
+
+func translateConfig(path string, out console) ([]byte, error) {
+	data, err := config.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	translated, warnings, recognised, err := peers.Translate(path, data)
+	if err != nil {
+		return nil, err
+	}
+	if !recognised {
+		if _, err := config.Parse(path, data); err != nil {
+			return nil, fmt.Errorf("not a config of inference-perf or inference-endpoint, nor of llmload: %w", err)
+		}
+		return nil, fmt.Errorf("%s is a config of llmload already", path)
+	}
+	text, notes, err := peers.Print(translated, data)
+	for _, warning := range append(warnings, notes...) {
+		fmt.Fprintln(out.stderr, "warning:", warning)
+	}
+	const header = "# llmload bench runs this once, as its bench section says. The daemon sends each profile's load for good.\n"
+	return append([]byte(header), text...), err
+}
