@@ -37,7 +37,7 @@ func TestPromptsAreSteeredAndCachedByLlamaCpp(t *testing.T) {
 	if prompt, cached := meansAfterSteering(t, llama.url, "{prompt_tokens: 600, output_tokens: 16, shared_prefix: {tokens: 400}}"); math.Abs(prompt-600) > 18 || math.Abs(cached-400) > 50 {
 		t.Error("want 600 tokens within 3%, about 400 of them cached")
 	}
-	if prompt, cached := meansAfterSteering(t, llama.url, "{prompt_tokens: 200, output_tokens: 16, turns: 3}"); prompt < 300 || prompt > 520 || cached < 100 {
+	if prompt, cached := meansAfterSteering(t, llama.url, "{prompt_tokens: 200, output_tokens: 16, turns: 3}"); prompt < 380 || prompt > 520 || cached < 100 {
 		t.Error("want turns of about 200, 430 and 660 tokens, with their history cached")
 	}
 }

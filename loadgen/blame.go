@@ -36,7 +36,7 @@ func (x *exchange) failOnInterruption() bool {
 		x.giveUp("llmload stopped before the reply ended")
 	case expired.frozen:
 		x.giveUp("llmload was frozen when a deadline passed: " + expired.Error())
-	case !x.dialing.connected.Load():
+	case x.dialing.connection().Conn == nil:
 		x.fail(expired.class, expired.Error()+"; still connecting")
 	default:
 		x.fail(expired.class, expired.Error())
@@ -74,6 +74,9 @@ func (x *exchange) failOnSend(err error) {
 		x.fail(ClassMalformed, message)
 	case strings.Contains(message, "response headers exceeded"):
 		x.fail(ClassTooLarge, message)
+	case crossedAClose(x.dialing.connection(), err):
+		x.job.replica.reuse.distrust(time.Now())
+		x.giveUp("llmload reused a connection that the server was closing, and will open new ones for a while: " + message)
 	default:
 		x.fail(ClassConnect, message)
 	}

@@ -91,12 +91,41 @@ func TestAConnectionIsReusedButGivenUpBeforeTheServerWould(t *testing.T) {
 		for _, step := range []struct {
 			idle  time.Duration
 			dials int
-		}{{0, 1}, {time.Second, 1}, {4 * time.Second, 2}} {
+		}{{0, 1}, {0, 2}, {time.Second, 2}, {4 * time.Second, 3}} {
 			time.Sleep(step.idle)
 			r.once()
 			near(t, "dials", int(dials.Load()), step.dials, 0)
 		}
 	})
+}
+
+func TestALostConnectionIsTheServersUnlessItWasClosingAlready(t *testing.T) {
+	for name, c := range map[string]struct {
+		load                 Load
+		server               string
+		incomplete, failures int
+	}{
+		"back to back":           {Load{Concurrency: 1}, "", 1, 0},
+		"back to back, known":    {Load{Concurrency: 1}, "llama.cpp", 0, 0},
+		"after lying idle a bit": {Load{Type: LoadConstant, Rate: 10}, "", 0, 4},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			// This server drops the request that follows a reply on the same connection.
+			var open atomic.Bool
+			r := newRig(t, func(w http.ResponseWriter, r *http.Request) {
+				if open.Swap(false) {
+					panic(http.ErrAbortHandler)
+				}
+				open.Store(!r.Close)
+				w.Header().Set("Server", c.server)
+				healthy(0)(w, r)
+			})
+			seen := runBatch(t, r.Engine, r.config, Batch{Load: c.load, Requests: 10})
+			if seen.count(Incomplete) != c.incomplete || seen.count(Failure) != c.failures || len(r.arrivals) != 10 {
+				t.Errorf("%s: %d incomplete, %d failures, %d arrivals", name, seen.count(Incomplete), seen.count(Failure), len(r.arrivals))
+			}
+		})
+	}
 }
 
 func TestAnEchoedSecretIsRemoved(t *testing.T) {

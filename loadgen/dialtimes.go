@@ -4,19 +4,17 @@ import (
 	"crypto/tls"
 	"net/http/httptrace"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
 // dialTimes follows the opening of a connection. A dial runs in a goroutine of its own, and may
 // outlive its request.
 type dialTimes struct {
-	connected atomic.Bool
-
 	mu                  sync.Mutex
 	started, handshakes time.Time
 	connect, tls        time.Duration
 	tlsFailed           bool
+	got                 httptrace.GotConnInfo
 }
 
 func (d *dialTimes) trace() *httptrace.ClientTrace {
@@ -26,7 +24,7 @@ func (d *dialTimes) trace() *httptrace.ClientTrace {
 		ConnectDone:       d.onConnect,
 		TLSHandshakeStart: d.onHandshakeStart,
 		TLSHandshakeDone:  d.onHandshakeDone,
-		GotConn:           func(httptrace.GotConnInfo) { d.connected.Store(true) },
+		GotConn:           d.onConnection,
 	}
 }
 
@@ -58,6 +56,19 @@ func (d *dialTimes) onHandshakeDone(_ tls.ConnectionState, err error) {
 	if d.tlsFailed = err != nil; err == nil {
 		d.tls = max(1, time.Since(d.handshakes))
 	}
+}
+
+func (d *dialTimes) onConnection(got httptrace.GotConnInfo) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.got = got
+}
+
+// connection is the one that the request went out on. Its Conn is nil if there was none.
+func (d *dialTimes) connection() httptrace.GotConnInfo {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.got
 }
 
 func (d *dialTimes) taken() (connect, tls time.Duration) {

@@ -55,7 +55,7 @@ func (x *exchange) prepare(method string, to *url.URL, header http.Header, body 
 
 	trace := x.dialing.trace()
 	trace.GetConn = x.onGetConn
-	request := &http.Request{Method: method, URL: to, Header: header, ContentLength: int64(len(body))}
+	request := &http.Request{Method: method, URL: to, Header: header, ContentLength: int64(len(body)), Close: !x.job.replica.reuse.allowed(time.Now())}
 	if body != nil {
 		// With GetBody, a request that a stale connection took no byte of goes out on a new one.
 		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
@@ -88,6 +88,7 @@ func (x *exchange) start() bool {
 		return false
 	}
 	x.Headers, x.Status = time.Since(x.Start), x.response.StatusCode
+	x.job.replica.reuse.learn(x.response.Header)
 	if sent := x.response.Request; sent.Response != nil {
 		x.URL = oneLine(redact(safeURL(sent.URL), x.secrets()))
 	}
@@ -153,7 +154,7 @@ func (x *exchange) finish() {
 
 // accepted reports whether the server may have worked on the request, rather than refused it.
 func (x *exchange) accepted() bool {
-	return x.Status/100 == 2 || x.Status == 0 && x.dialing.connected.Load()
+	return x.Status/100 == 2 || x.Status == 0 && x.dialing.connection().Conn != nil
 }
 
 func (x *exchange) close() {

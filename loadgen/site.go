@@ -37,6 +37,7 @@ type replica struct {
 	endpoints wire.Endpoints
 	born      time.Time
 	brake     brake
+	reuse     reuse
 	listing   listing
 }
 
