@@ -101,7 +101,8 @@ func statistic(series, name string) string {
 // step holds while the shift is beyond the least regression and the sampling noise together. The
 // standard error of the shift is close to the interquartile range over the root of the count. The
 // mean, which is exact, must agree: a narrow distribution that only crosses a bucket's edge moves
-// every quartile by a whole bucket. A stage that raises llmload's own rate is no regression.
+// every quartile by a whole bucket. A stage that raises llmload's own rate is no regression; the old
+// rate is read from further back than the baseline, so that it is the last to catch up.
 func (b builder) step() rule {
 	const rate = "llmload_configured_requests_per_second"
 	return b.record("llmload:latency_step:ratio", fmt.Sprintf(`
@@ -112,7 +113,7 @@ func (b builder) step() rule {
 		))
 		and %s / %s > %s
 		unless on (target) sum by (target) (avg by (target, model, profile) (avg_over_time(%s[%s])))
-		  > 1.5 * sum by (target) (avg by (target, model, profile) (quantile_over_time(0.5, %[11]s%[7]s)))`,
+		  > 1.5 * sum by (target) (avg by (target, model, profile) (avg_over_time(%[11]s[40m] offset 20m)))`,
 		shift(recent+quartiles, before), number(math.Log1p(b.MinRegression)),
 		standardErrors, statistic(before, "p75"), statistic(before, "p25"), samples, beforeWindow,
 		statistic(recent, "mean"), statistic(before, "mean"), number(1+confirming*b.MinRegression),

@@ -2,8 +2,18 @@ package alerts
 
 import (
 	"bytes"
+	"math"
 	"os"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
+	"time"
+
+	"github.com/prometheus/prometheus/promql/parser"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/llmload/llmload/internal/promql/promqltest"
 )
 
 func TestCommittedFilesAreCurrent(t *testing.T) {
@@ -13,5 +23,160 @@ func TestCommittedFilesAreCurrent(t *testing.T) {
 		if got, err := os.ReadFile(name); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%s is not what the builders give (%v); run `make generate`", name, err)
 		}
+	}
+}
+
+func TestRulesReadOnlyWhatExists(t *testing.T) {
+	for _, native := range []bool{false, true} {
+		recorded := []string{"up"}
+		for _, r := range loadRules(t, optionsFor(native)) {
+			recorded = append(recorded, r.Record)
+			if err := promqltest.Check(r.Expr, native, recorded...); err != nil {
+				t.Errorf("%s%s: %v", r.Record, r.Alert, err)
+			}
+		}
+	}
+}
+
+func TestEachAlertIsDocumented(t *testing.T) {
+	runbook, _ := os.ReadFile("../docs/runbook.md")
+	reference, _ := os.ReadFile("../docs/alerts.md")
+	var alerts []string
+	for _, r := range loadRules(t, DefaultOptions()) {
+		if r.Alert == "" {
+			if !bytes.Contains(reference, []byte("`"+r.Record+"`")) {
+				t.Errorf("docs/alerts.md does not list %s", r.Record)
+			}
+			continue
+		}
+		alerts = append(alerts, r.Alert)
+		if row := "[" + r.Alert + "](runbook.md#" + strings.ToLower(r.Alert) + ") | " + r.Labels["severity"] + " |"; !bytes.Contains(reference, []byte(row)) {
+			t.Errorf("docs/alerts.md has no row with %s", row)
+		}
+	}
+	var sections []string
+	for _, heading := range regexp.MustCompile(`(?m)^### (LLMLoad\w+)$`).FindAllSubmatch(runbook, -1) {
+		sections = append(sections, string(heading[1]))
+	}
+	slices.Sort(alerts)
+	slices.Sort(sections)
+	if !slices.Equal(alerts, sections) {
+		t.Errorf("the alerts are\n%v, but docs/runbook.md has sections for\n%v", alerts, sections)
+	}
+}
+
+func TestHistogramsInTheOtherFormAreNoticed(t *testing.T) {
+	const missing = "LLMLoadHistogramsMissing"
+	stored := func(edges ...string) *store {
+		s := newStore()
+		for at := time.Duration(0); at <= 15*time.Minute; at += time.Minute {
+			s.named("llmload_requests_total", "target", "a", "outcome", "success").add(at, at.Seconds())
+			for _, edge := range edges {
+				s.named("llmload_request_duration_seconds_bucket", "target", "a", "le", edge).add(at, at.Seconds())
+			}
+		}
+		return s
+	}
+	for name, test := range map[string]struct {
+		native bool
+		input  *store
+	}{
+		"classic rules, native histograms":            {false, asNative(stored("1", "+Inf"))},
+		"native rules, classic histograms":            {true, stored("1", "+Inf")},
+		"classic rules, only the +Inf bucket scraped": {false, stored("+Inf")},
+	} {
+		if r := runRules(t, neededFor(loadRules(t, optionsFor(test.native)), missing), test.input, 15*time.Minute); len(r.firing) != 1 {
+			t.Errorf("%s: %d alerts, want one", name, len(r.firing))
+		}
+	}
+}
+
+func durations(r loadedRule) []time.Duration {
+	all := []time.Duration{r.interval, time.Duration(r.For)}
+	expr, _ := promqlParser.ParseExpr(r.Expr)
+	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
+		switch selector := node.(type) {
+		case *parser.MatrixSelector:
+			all = append(all, selector.Range)
+		case *parser.VectorSelector:
+			all = append(all, selector.OriginalOffset)
+		}
+		return nil
+	})
+	return all
+}
+
+func TestSpeedupShortensEveryDuration(t *testing.T) {
+	o := DefaultOptions()
+	normal := loadRules(t, o)
+	for _, o.Speedup = range []int{7, maxSpeedup} {
+		for i, fast := range loadRules(t, o) {
+			shortened := func(got, whole time.Duration) bool {
+				return (got - whole/time.Duration(o.Speedup)).Abs() < time.Millisecond
+			}
+			if !slices.EqualFunc(durations(fast), durations(normal[i]), shortened) {
+				t.Errorf("%s%s at %d times the speed has %v, from %v", fast.Record, fast.Alert, o.Speedup, durations(fast), durations(normal[i]))
+			}
+		}
+	}
+}
+
+func TestBadOptionsAreRefusedByName(t *testing.T) {
+	for want, spoil := range map[string]func(*Options){
+		"--speedup is 0":                 func(o *Options) { o.Speedup = 0 },
+		"--speedup is 61":                func(o *Options) { o.Speedup = 61 },
+		"--threshold.errors is 5":        func(o *Options) { o.ErrorRatio = 5 },
+		"--threshold.creep is NaN":       func(o *Options) { o.Creep = math.NaN() },
+		"--threshold.gap (0s)":           func(o *Options) { o.Gap = 0 },
+		"--runbook-url":                  func(o *Options) { o.RunbookURL = "runbook.md" },
+		"is not a label name":            func(o *Options) { o.KeepLabels = []string{"team) or vector(1"} },
+		"the rules use themselves":       func(o *Options) { o.KeepLabels = []string{"model"} },
+		"keep the shell from removing":   func(o *Options) { o.Selector = "job=llmload" },
+		`a label matcher at "job=\"a\"}`: func(o *Options) { o.Selector = `job="a"} or up{job="b"` },
+		"missing closing )":              func(o *Options) { o.Selector = `job=~"("` },
+		"write a backslash as two":       func(o *Options) { o.Selector = `job=~"a\.b"` },
+		"longer than 4096 bytes":         func(o *Options) { o.Selector = strings.Repeat(`job="a",`, 1000) },
+		"that have no profile label":     func(o *Options) { o.Selector = `profile="chat"` },
+	} {
+		o := DefaultOptions()
+		spoil(&o)
+		if _, err := RuleFile(o); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
+
+func TestRunbookURLStaysText(t *testing.T) {
+	o := DefaultOptions()
+	o.RunbookURL = "https://wiki.example.com/{{ fail }}/5m"
+	for _, r := range loadRules(t, o) {
+		if got := r.Annotations["runbook_url"]; r.Alert != "" && got != "https://wiki.example.com/%7B%7B fail %7D%7D/5m#"+strings.ToLower(r.Alert) {
+			t.Errorf("%s links to %s", r.Alert, got)
+		}
+	}
+}
+
+func TestPrometheusRuleHoldsTheSameGroups(t *testing.T) {
+	metadata := Metadata{Name: "canary", Namespace: "monitoring", Labels: map[string]string{"release": "true", "note": awkward}}
+	text, err := PrometheusRule(DefaultOptions(), metadata)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var object struct {
+		APIVersion string `yaml:"apiVersion"`
+		Kind       string
+		Metadata   Metadata
+		Spec       ruleFile
+	}
+	if err := yaml.Load(text, &object, yaml.WithKnownFields()); err != nil {
+		t.Fatal(err)
+	}
+	spec, _ := encode(object.Spec)
+	plain, _ := RuleFile(DefaultOptions())
+	if !bytes.Equal(spec, plain) || object.Kind != "PrometheusRule" || object.Metadata.Labels["note"] != awkward {
+		t.Errorf("got\n%.600s", text)
+	}
+	if _, err := PrometheusRule(DefaultOptions(), Metadata{Name: "My Rules"}); err == nil {
+		t.Error("a name that Kubernetes would refuse was accepted")
 	}
 }

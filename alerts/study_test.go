@@ -3,6 +3,7 @@ package alerts
 import (
 	"flag"
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -57,6 +58,7 @@ func (s study) falseAlerts(t *testing.T, runs int, each time.Duration) (alerts i
 func TestRegressionBar(t *testing.T) {
 	if *wholeStudy {
 		printStudy(t)
+		studyCreep(t)
 		return
 	}
 	t.Parallel()
@@ -87,5 +89,20 @@ func printStudy(t *testing.T) {
 				t.Errorf("with %s histograms the rules miss the bar", form)
 			}
 		}
+	}
+}
+
+// studyCreep runs only with the whole study, since it needs weeks of traffic. A climb of 20% a
+// week is far too slow for the step rule.
+func studyCreep(t *testing.T) {
+	const creep = "LLMLoadLatencyCreep"
+	s := newStudy(t, 1, false)
+	s.rules = neededFor(loadRules(t, DefaultOptions()), creep)
+	healthy := s.falseAlerts(t, 1, 38*day)
+	s.factor = func(at time.Duration) float64 { return math.Pow(1.2, float64(at)/float64(7*day)) }
+	climbing := s.run(t, 10*day)
+	fmt.Printf("\nCreep at 1 request a second: %d false alerts in 30 days; %d for a climb of 20%% a week\n", healthy, len(climbing))
+	if healthy > 0 || len(climbing) != 1 {
+		t.Error("want none, and one")
 	}
 }

@@ -1,0 +1,62 @@
+package alerts
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+var goodSelectors = []string{
+	``, `{}`, `job="llmload"`, ` { job = "a" , env =~ 'prod|it\'s' , } `, "path!~`a\\.b`,x!=\"\"", `a="\u00e9\n\x41"`, `profile!="soak"`, `target=~"llama.*"`,
+	"env=" + strconv.Quote(awkward),
+}
+
+func TestSelectorsInEveryFormGiveValidRules(t *testing.T) {
+	for _, selector := range goodSelectors {
+		o := DefaultOptions()
+		o.Selector = selector
+		want, _ := parseSelector(selector)
+		for _, r := range loadRules(t, o) {
+			for _, series := range r.reads {
+				if !strings.HasPrefix(series.Name, "llmload_") || slices.Contains(processMetrics, series.Name) {
+					continue
+				}
+				for _, m := range want {
+					if !strings.Contains(series.String(), m.String()) {
+						t.Errorf("%s%s reads %s, without %s", r.Record, r.Alert, series, m)
+					}
+				}
+			}
+		}
+	}
+}
+
+// FuzzParseSelector checks that whatever is accepted means the same to Prometheus, as typed and as rewritten.
+func FuzzParseSelector(f *testing.F) {
+	for _, seed := range append(goodSelectors, `a=b`, `a="b"}`, `a="\q"`, `a=~"("`, `a="\xff"`) {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		matchers, err := parseSelector(text)
+		if err != nil || len(matchers) == 0 {
+			return
+		}
+		for _, m := range matchers {
+			parsed, err := promqlParser.ParseMetricSelector("{" + m.String() + "}")
+			if err != nil || len(parsed) != 1 || (matcher{parsed[0].Name, parsed[0].Type.String(), parsed[0].Value}) != m {
+				t.Fatalf("%q was rewritten as %s, which Prometheus reads as %v (%v)", text, m, parsed, err)
+			}
+			if m.matchesAbsent() != parsed[0].Matches("") {
+				t.Errorf("%s: matchesAbsent is %v", m, m.matchesAbsent())
+			}
+		}
+		if typed, err := promqlParser.ParseMetricSelector("{" + text + "}"); err == nil {
+			for i, m := range typed {
+				if len(typed) != len(matchers) || m.Value != matchers[i].value {
+					t.Fatalf("%q: got %v, but Prometheus reads %v", text, matchers, typed)
+				}
+			}
+		}
+	})
+}

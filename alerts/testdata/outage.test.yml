@@ -1,0 +1,148 @@
+rule_files: [../llmload.rules.yml]
+evaluation_interval: 15s
+group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-symptoms, llmload-server, llmload-trends]
+tests:
+
+  - name: every request fails from 5m to 10m
+    interval: 15s
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x60'}
+      - {series: 'llmload_requests_total{target="a", outcome="success"}', values: '0+15x20 300x19 315+15x19'}
+      - {series: 'llmload_requests_total{target="a", outcome="error"}', values: '0x20 15+15x19 300x19'}
+      - {series: 'llmload_errors_total{target="a", class="connect"}', values: '0x20 15+15x19 300x19'}
+    alert_rule_test:
+      - {eval_time: 6m, alertname: LLMLoadTargetDown}
+      - eval_time: 8m
+        alertname: LLMLoadTargetDown
+        exp_alerts:
+          - exp_labels: {severity: critical, target: a}
+            exp_annotations:
+              summary: a is not answering
+              description: No request to a has succeeded for 90s or more. The commonest failure is connect, with 180 in 3m.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadtargetdown
+      - {eval_time: 11m, alertname: LLMLoadTargetDown}
+
+  - name: an outage under backoff, with one heartbeat each 30s
+    interval: 15s
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x32'}
+      - {series: 'llmload_requests_total{target="a", outcome="success"}', values: '0+15x20 300x11'}
+      - {series: 'llmload_requests_total{target="a", outcome="error"}', values: '0x21 1 1 2 2 3 3 4 4 5 5 6'}
+      - {series: 'llmload_errors_total{target="a", class="server_error"}', values: '0x21 1 1 2 2 3 3 4 4 5 5 6'}
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: LLMLoadTargetDown
+        exp_alerts:
+          - exp_labels: {severity: critical, target: a}
+            exp_annotations:
+              summary: a is not answering
+              description: No request to a has succeeded for 90s or more. The commonest failure is server_error, with 6 in 3m.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadtargetdown
+
+  - name: a hung server, before any timeout
+    interval: 15s
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x32'}
+      - {series: 'llmload_requests_total{target="a", profile="p", outcome="success"}', values: '0+15x20 300x11'}
+      - {series: 'llmload_requests_in_flight{target="a", profile="p"}', values: '2x20 15 30x10'}
+      - {series: 'llmload_request_duration_seconds_bucket{target="a", profile="p", le="+Inf"}', values: '0+15x20 300x11'}
+      - {series: 'llmload_request_duration_seconds_count{target="a", profile="p"}', values: '0+15x20 300x11'}
+      - {series: 'llmload_request_duration_seconds_sum{target="a", profile="p"}', values: '0+30x20 600x11'}
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: LLMLoadTargetDown
+        exp_alerts:
+          - exp_labels: {severity: critical, target: a}
+            exp_annotations:
+              summary: a is not answering
+              description: No request to a has succeeded for 90s or more. 30 are waiting with no output.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadtargetdown
+
+  - name: trouble that is no outage
+    interval: 15s
+    input_series:
+      # One failure at a low rate.
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x40'}
+      - {series: 'llmload_requests_total{target="a", outcome="success"}', values: '5x40'}
+      - {series: 'llmload_requests_total{target="a", outcome="error"}', values: '0x20 1x19'}
+      - {series: 'llmload_errors_total{target="a", class="connect"}', values: '0x20 1x19'}
+      # A refused key.
+      - {series: 'llmload_target_replicas{target="b"}', values: '1x40'}
+      - {series: 'llmload_requests_total{target="b", outcome="success"}', values: '0+15x20 300x19'}
+      - {series: 'llmload_requests_total{target="b", outcome="error"}', values: '0x20 15+15x19'}
+      - {series: 'llmload_errors_total{target="b", class="auth"}', values: '0x20 15+15x19'}
+      # A fresh start with long replies, none of which has ended.
+      - {series: 'llmload_target_replicas{target="c"}', values: '1x40'}
+      - {series: 'llmload_requests_total{target="c", profile="p", outcome="success"}', values: '0x40'}
+      - {series: 'llmload_requests_in_flight{target="c", profile="p"}', values: '3x40'}
+      # Errors from before the server listed a model, which no longer grow.
+      - {series: 'llmload_target_replicas{target="d"}', values: '1x40'}
+      - {series: 'llmload_requests_total{target="d", model="", outcome="error"}', values: '0+15x4 60x35'}
+      - {series: 'llmload_errors_total{target="d", model="", class="connect"}', values: '0+15x4 60x35'}
+      - {series: 'llmload_requests_total{target="d", model="m", outcome="success"}', values: '_x5 7+15x35'}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: LLMLoadTargetDown}
+      - {eval_time: 7m, alertname: LLMLoadTargetDown}
+      - {eval_time: 8m, alertname: LLMLoadTargetDown}
+      - {eval_time: 10m, alertname: LLMLoadTargetDown}
+      - {eval_time: 10m, alertname: LLMLoadNoReplicas}
+      - {eval_time: 10m, alertname: LLMLoadReplicaDown}
+
+  - name: discovery finds nothing from 5m
+    interval: 15s
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '3x20 0x11'}
+    alert_rule_test:
+      - {eval_time: 6m, alertname: LLMLoadNoReplicas}
+      - eval_time: 8m
+        alertname: LLMLoadNoReplicas
+        exp_alerts:
+          - exp_labels: {severity: critical, target: a}
+            exp_annotations:
+              summary: a has no replicas
+              description: Discovery has found 0 replicas of a for 90s or more.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadnoreplicas
+
+  - name: one replica of two is dead
+    interval: 15s
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '2x40'}
+      - {series: 'llmload_requests_total{target="a", replica="good", outcome="success"}', values: '0+15x40'}
+      - {series: 'llmload_requests_total{target="a", replica="bad", outcome="success"}', values: '0x40'}
+      - {series: 'llmload_requests_total{target="a", replica="bad", outcome="error"}', values: '0+15x40'}
+      - {series: 'llmload_errors_total{target="a", replica="bad", class="connect"}', values: '0+15x40'}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: LLMLoadReplicaDown
+        exp_alerts:
+          - exp_labels: {severity: warning, target: a, replica: bad}
+            exp_annotations:
+              summary: Replica bad of a is not answering
+              description: No request to bad of a has succeeded for over 3m, and 180 failed in the last 3m. The commonest failure is connect, with 180 in 3m.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicadown
+      - {eval_time: 10m, alertname: LLMLoadTargetDown}
+      - {eval_time: 10m, alertname: LLMLoadReplicaFailing}
+      - {eval_time: 10m, alertname: LLMLoadServerMetricsDown}
+
+  - name: both replicas are dead
+    interval: 15s
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '2x40'}
+      - {series: 'llmload_requests_total{target="a", replica="r1", outcome="success"}', values: '0x40'}
+      - {series: 'llmload_requests_total{target="a", replica="r1", outcome="error"}', values: '0+15x40'}
+      - {series: 'llmload_errors_total{target="a", replica="r1", class="connect"}', values: '0+15x40'}
+      - {series: 'llmload_requests_total{target="a", replica="r2", outcome="success"}', values: '0x40'}
+      - {series: 'llmload_requests_total{target="a", replica="r2", outcome="error"}', values: '0+15x40'}
+      - {series: 'llmload_errors_total{target="a", replica="r2", class="connect"}', values: '0+15x40'}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: LLMLoadTargetDown}
+      - eval_time: 10m
+        alertname: LLMLoadTargetDown
+        exp_alerts:
+          - exp_labels: {severity: critical, target: a}
+            exp_annotations:
+              summary: a is not answering
+              description: No request to a has succeeded for 90s or more. The commonest failure is connect, with 360 in 3m.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadtargetdown
+      - {eval_time: 10m, alertname: LLMLoadReplicaDown}
+      - {eval_time: 10m, alertname: LLMLoadRequestsFailing}

@@ -1,0 +1,137 @@
+package dashboards
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"image"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/grafana/grafana-foundation-sdk/go/cog"
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+	"github.com/grafana/grafana-foundation-sdk/go/heatmap"
+	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
+	"github.com/grafana/grafana-foundation-sdk/go/stat"
+	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
+
+	"github.com/llmload/llmload/internal/promql/promqltest"
+)
+
+// eachDashboard decodes every dashboard with the SDK's strict decoder, which refuses unknown and missing fields.
+func eachDashboard(t *testing.T, test func(t *testing.T, d dashboard.Dashboard, native bool)) {
+	runtime := cog.NewRuntime()
+	runtime.RegisterDataqueryVariant(prometheus.VariantConfig())
+	runtime.RegisterPanelcfgVariant(heatmap.VariantConfig())
+	runtime.RegisterPanelcfgVariant(stat.VariantConfig())
+	runtime.RegisterPanelcfgVariant(timeseries.VariantConfig())
+	for _, name := range Names() {
+		for _, native := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, " native=", native), func(t *testing.T) {
+				text, err := JSON(name, native)
+				if err != nil {
+					t.Fatal(err)
+				}
+				var d dashboard.Dashboard
+				if err := d.UnmarshalJSONStrict(text); err != nil {
+					t.Fatal(err)
+				}
+				if err := d.Validate(); err != nil || *d.Uid != "llmload-"+name {
+					t.Fatalf("the UID is %s: %v", *d.Uid, err)
+				}
+				test(t, d, native)
+			})
+		}
+	}
+}
+
+func panels(d dashboard.Dashboard) (all []*dashboard.Panel) {
+	for _, p := range d.Panels {
+		if p.Panel != nil {
+			all = append(all, p.Panel)
+		}
+	}
+	return all
+}
+
+func TestPanelsHaveTheirOwnIDAndPlace(t *testing.T) {
+	eachDashboard(t, func(t *testing.T, d dashboard.Dashboard, _ bool) {
+		var ids []uint32
+		var places []image.Rectangle
+		for _, p := range d.Panels {
+			var id uint32
+			var at *dashboard.GridPos
+			if p.Panel != nil {
+				id, at = *p.Panel.Id, p.Panel.GridPos
+			} else {
+				id, at = p.RowPanel.Id, p.RowPanel.GridPos
+			}
+			place := image.Rect(int(at.X), int(at.Y), int(at.X+at.W), int(at.Y+at.H))
+			if id == 0 || slices.Contains(ids, id) || place.Empty() || place.Max.X > 24 || slices.ContainsFunc(places, place.Overlaps) {
+				t.Errorf("panel %d at %v repeats an id, is off the grid or overlaps another", id, place)
+			}
+			ids, places = append(ids, id), append(places, place)
+		}
+	})
+}
+
+func TestPanelsAreExplainedAndNeverStacked(t *testing.T) {
+	docs, _ := os.ReadFile("../docs/dashboards.md")
+	eachDashboard(t, func(t *testing.T, d dashboard.Dashboard, _ bool) {
+		if !bytes.Contains(docs, []byte("`"+*d.Uid+"`")) {
+			t.Errorf("docs/dashboards.md does not list %s", *d.Uid)
+		}
+		for _, p := range panels(d) {
+			if *p.Title == "" || *p.Description == "" || len(p.Targets) == 0 || *p.Datasource.Uid != "${datasource}" {
+				t.Errorf("panel %d lacks a title, a description, a query or the data source variable", *p.Id)
+			}
+			if unit := *p.FieldConfig.Defaults.Unit; !slices.Contains([]string{"s", "percentunit", "reqps", "ops", "short", "bool_yes_no"}, unit) {
+				t.Errorf("%s has the unit %q", *p.Title, unit)
+			}
+			if text, _ := json.Marshal(p); bytes.Contains(text, []byte(`"stacking"`)) {
+				t.Errorf("%s is stacked", *p.Title)
+			}
+		}
+	})
+}
+
+func TestQueriesMatchTheCatalogue(t *testing.T) {
+	eachDashboard(t, func(t *testing.T, d dashboard.Dashboard, native bool) {
+		var defined []string
+		check := func(where, query string) {
+			query = strings.NewReplacer("$__rate_interval", "1m", "$__range", "1h").Replace(query)
+			if err := promqltest.Check(query, native); err != nil {
+				t.Errorf("%s: %v", where, err)
+			}
+			// Only in this form does Grafana's escaping of a value keep it text.
+			for _, use := range regexp.MustCompile(`(=~")?\$(\w+)`).FindAllStringSubmatch(query, -1) {
+				if use[1] == "" || !slices.Contains(defined, use[2]) {
+					t.Errorf("%s: %s is not an earlier variable in a regular expression", where, use[0])
+				}
+			}
+		}
+		for _, v := range d.Templating.List[1:] {
+			parts := regexp.MustCompile(`^label_values\((.*), (\w+)\)$`).FindStringSubmatch(*v.Query.String)
+			check(v.Name, fmt.Sprintf("group by (%s) (%s)", parts[2], parts[1]))
+			defined = append(defined, v.Name)
+		}
+		if !slices.Equal(defined[:3], []string{"target", "model", "profile"}) || d.Templating.List[0].Type != dashboard.VariableTypeDatasource {
+			t.Errorf("the variables are %v", defined)
+		}
+		check("reloads", *d.Annotations.List[0].Expr)
+		for _, p := range panels(d) {
+			for _, target := range p.Targets {
+				check(*p.Title, target.(prometheus.Dataquery).Expr)
+			}
+		}
+	})
+}
+
+func TestAnUnknownNameIsRefused(t *testing.T) {
+	if _, err := JSON("../go", false); err == nil || !strings.Contains(err.Error(), "slo, latency, fleet") {
+		t.Errorf("got %v", err)
+	}
+}
