@@ -62,7 +62,7 @@ func DefaultOptions() Options {
 		KVCacheUsage:      0.95,
 		Waiting:           8,
 		Gap:               time.Second,
-		ScheduleDelay:     25 * time.Millisecond,
+		ScheduleDelay:     20 * time.Millisecond,
 	}
 }
 

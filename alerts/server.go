@@ -38,14 +38,15 @@ func (b builder) serverRules() []rule {
 }
 
 // flattering prefers the count that comes with each reply. Many servers send none, and then it
-// takes the server's own hits, less all that other clients could have had.
+// takes the server's own hits, less all that other clients could have had. It is only info, since
+// a profile may share prefixes on purpose.
 func (b builder) flattering() rule {
 	sent := count("llmload_prompt_tokens_total", "15m", "target")
 	server := func(counter string) string {
 		return "sum by (target) (max by (" + perEngine + ") (increase(" + counter + "[15m])))"
 	}
 	return b.alert(alert{
-		name: "LLMLoadPrefixCacheFlattering", severity: warning, wait: "15m",
+		name: "LLMLoadPrefixCacheFlattering", severity: info, wait: "15m",
 		expr: `
 			(
 			  ` + count("llmload_cached_prompt_tokens_total", "15m", perProfile) + `

@@ -21,13 +21,31 @@ import (
 	"github.com/llmload/llmload/internal/promql/promqltest"
 )
 
-// eachDashboard decodes every dashboard with the SDK's strict decoder, which refuses unknown and missing fields.
-func eachDashboard(t *testing.T, test func(t *testing.T, d dashboard.Dashboard, native bool)) {
+// decodeStrictly uses the SDK's strict decoder, which refuses unknown and missing fields. On success
+// that returns an empty list of errors rather than nil, and leaves out the panels.
+func decodeStrictly(text []byte) (d dashboard.Dashboard, err error) {
 	runtime := cog.NewRuntime()
 	runtime.RegisterDataqueryVariant(prometheus.VariantConfig())
 	runtime.RegisterPanelcfgVariant(heatmap.VariantConfig())
 	runtime.RegisterPanelcfgVariant(stat.VariantConfig())
 	runtime.RegisterPanelcfgVariant(timeseries.VariantConfig())
+	if err := new(dashboard.Dashboard).UnmarshalJSONStrict(text); err != nil && err.Error() != "" {
+		return d, err
+	}
+	err = json.Unmarshal(text, &d)
+	return d, err
+}
+
+func TestStrictDecodingSeesAMisspeltField(t *testing.T) {
+	text, _ := JSON("latency", false)
+	for _, field := range []string{"refresh", "gridPos", "legendFormat", "lineWidth", "cellGap", "includeAll"} {
+		if _, err := decodeStrictly(bytes.Replace(text, []byte(`"`+field+`"`), []byte(`"misspelt"`), 1)); err == nil {
+			t.Errorf("a misspelt %s was accepted", field)
+		}
+	}
+}
+
+func eachDashboard(t *testing.T, test func(t *testing.T, d dashboard.Dashboard, native bool)) {
 	for _, name := range Names() {
 		for _, native := range []bool{false, true} {
 			t.Run(fmt.Sprint(name, " native=", native), func(t *testing.T) {
@@ -35,9 +53,9 @@ func eachDashboard(t *testing.T, test func(t *testing.T, d dashboard.Dashboard, 
 				if err != nil {
 					t.Fatal(err)
 				}
-				var d dashboard.Dashboard
-				if err := d.UnmarshalJSONStrict(text); err != nil {
-					t.Fatal(err)
+				d, err := decodeStrictly(text)
+				if err != nil || len(panels(d)) == 0 {
+					t.Fatalf("%d panels: %v", len(panels(d)), err)
 				}
 				if err := d.Validate(); err != nil || *d.Uid != "llmload-"+name {
 					t.Fatalf("the UID is %s: %v", *d.Uid, err)
@@ -124,7 +142,7 @@ func TestQueriesMatchTheCatalogue(t *testing.T) {
 		check("reloads", *d.Annotations.List[0].Expr)
 		for _, p := range panels(d) {
 			for _, target := range p.Targets {
-				check(*p.Title, target.(prometheus.Dataquery).Expr)
+				check(*p.Title, target.(*prometheus.Dataquery).Expr)
 			}
 		}
 	})

@@ -96,23 +96,23 @@ tests:
       - {series: 'llmload_target_replicas{target="c", job="llmload", instance="one"}', values: '1x80'}
       - {series: 'llmload_frozen_seconds_total{job="llmload", instance="one"}', values: '0+10x80'}
     alert_rule_test:
-      - eval_time: 40m
+      - eval_time: 20m
         alertname: LLMLoadLate
         exp_alerts:
           - exp_labels: {severity: warning, target: a}
             exp_annotations:
               summary: llmload is running late for a
-              description: llmload was late for 30m 0s of the last 30m. While it is, a is not blamed for latency.
+              description: llmload was late for 20m 0s of the last 30m. While it is, a is not blamed for latency.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlate
           - exp_labels: {severity: warning, target: b}
             exp_annotations:
               summary: llmload is running late for b
-              description: llmload was late for 30m 0s of the last 30m. While it is, b is not blamed for latency.
+              description: llmload was late for 20m 0s of the last 30m. While it is, b is not blamed for latency.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlate
           - exp_labels: {severity: warning, target: c}
             exp_annotations:
               summary: llmload is running late for c
-              description: llmload was late for 30m 0s of the last 30m. While it is, c is not blamed for latency.
+              description: llmload was late for 20m 0s of the last 30m. While it is, c is not blamed for latency.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlate
 
   - name: requests are due and none goes

@@ -49,12 +49,12 @@ tests:
       - eval_time: 35m
         alertname: LLMLoadPrefixCacheFlattering
         exp_alerts:
-          - exp_labels: {severity: warning, target: a, profile: p}
+          - exp_labels: {severity: info, target: a, profile: p}
             exp_annotations:
               summary: The prefix cache of a is flattering the canary
               description: 90% of the prompt tokens sent to a (profile p) came from its prefix cache in the last 15m, so TTFT leaves out most of the prefill.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadprefixcacheflattering
-          - exp_labels: {severity: warning, target: b}
+          - exp_labels: {severity: info, target: b}
             exp_annotations:
               summary: The prefix cache of b is flattering the canary
               description: 80% of the prompt tokens sent to b came from its prefix cache in the last 15m, so TTFT leaves out most of the prefill.

@@ -95,7 +95,7 @@ func canaryGraphs(h promql.Histograms) []panel {
 		),
 		graph("Skipped by reason", "Planned requests that were not sent.", units.RequestsPerSecond,
 			overTime(rate(canary("llmload_requests_skipped_total"), interval, "reason"), "{{reason}}")),
-		graph("Schedule delay", "The 90th percentile of how late llmload sent. Above some 25 ms it is short of CPU, and its timings are too high.", units.Seconds,
+		graph("Schedule delay", "The 90th percentile of how late llmload sent. Above 20 ms it is short of CPU, and its timings are too high.", units.Seconds,
 			overTime(h.Quantile(0.9, canary(delay), interval, "instance"), "{{instance}}")),
 	}
 }

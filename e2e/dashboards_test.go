@@ -1,0 +1,119 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/common/model"
+)
+
+// grafanaDashboard is the part of a dashboard that asks Prometheus something.
+type grafanaDashboard struct {
+	UID    string
+	Panels []struct {
+		Title   string
+		Targets []struct {
+			Expr, LegendFormat, Format string
+			Exemplar                   bool
+		}
+	}
+	Annotations struct{ List []struct{ Expr string } }
+	Templating  struct {
+		List []struct{ Name, Type, Query string }
+	}
+}
+
+// TestEveryPanelHasDataInTheDemo asks what Grafana would, with every variable at All and then at one value.
+func TestEveryPanelHasDataInTheDemo(t *testing.T) {
+	demo := startLLMLoad(t, "demo")
+	servers := make(map[string]prometheusServer)
+	for form, flags := range histogramForms {
+		servers[form] = startPrometheus(t, scrapeEverySecond(demo.address), append([]string{"--enable-feature=exemplar-storage"}, flags...)...)
+	}
+	for _, prometheus := range servers {
+		prometheus.await(`count_over_time(llmload_target_replicas[1m]) >= 2`)
+	}
+	// Errors, and the new connections that follow a cut, only exist when something is wrong.
+	demo.must(http.MethodPost, "/status/fault?server=large-2&kind=cut")
+	for form, prometheus := range servers {
+		for _, name := range []string{"slo", "latency", "fleet"} {
+			var dashboard grafanaDashboard
+			if err := json.Unmarshal([]byte(mustRun(t, llmload, "dashboards", name, "--histograms="+form)), &dashboard); err != nil || len(dashboard.Panels) == 0 {
+				t.Fatalf("%s has %d panels: %v", name, len(dashboard.Panels), err)
+			}
+			prometheus.fillPanels(dashboard, form, grafanaVariables(".*", ".*", ".*"))
+			if name != "fleet" { // only the small target has answer checks
+				prometheus.fillPanels(dashboard, form, grafanaVariables("large", "chat", "large-1"))
+			}
+		}
+	}
+}
+
+func grafanaVariables(target, profile, replica string) *strings.Replacer {
+	return strings.NewReplacer("$__rate_interval", "1m", "$__range", "1h", "$target", target, "$model", ".*", "$profile", profile, "$replica", replica, "$slo", "interactive")
+}
+
+func (p prometheusServer) fillPanels(dashboard grafanaDashboard, form string, variables *strings.Replacer) {
+	p.t.Helper()
+	for _, variable := range dashboard.Templating.List {
+		if variable.Type == "query" {
+			series := strings.TrimSuffix(strings.TrimPrefix(variable.Query, "label_values("), ", "+variable.Name+")")
+			p.awaitLabel(variables.Replace(series), variable.Name)
+		}
+	}
+	for _, annotation := range dashboard.Annotations.List {
+		p.await(variables.Replace(annotation.Expr))
+	}
+	for _, panel := range dashboard.Panels {
+		for _, target := range panel.Targets {
+			expr := variables.Replace(target.Expr)
+			if target.Format == "heatmap" && form == "native" {
+				p.await("histogram_count(" + expr + ") > 0")
+				continue
+			}
+			for _, label := range regexp.MustCompile(`\{\{(\w+)\}\}`).FindAllStringSubmatch(target.LegendFormat, -1) {
+				p.awaitLabel(expr, label[1])
+			}
+			// Prometheus 2.42 does not store the exemplars of native histograms.
+			if target.Exemplar && form == "classic" {
+				p.awaitExemplar(expr)
+			}
+			p.await(expr)
+		}
+	}
+}
+
+// awaitLabel waits for an answer that is a number and has the label.
+func (p prometheusServer) awaitLabel(expr, label string) {
+	p.t.Helper()
+	eventually(p.t, "the label "+label+" on "+expr, func() error {
+		answer, err := p.query(expr)
+		if !slices.ContainsFunc(answer, func(s *model.Sample) bool {
+			return s.Metric[model.LabelName(label)] != "" && !math.IsNaN(float64(s.Value))
+		}) {
+			return errors.Join(err, fmt.Errorf("the answer is %v", answer))
+		}
+		return nil
+	})
+}
+
+func (p prometheusServer) awaitExemplar(expr string) {
+	p.t.Helper()
+	eventually(p.t, "an exemplar of "+expr, func() error {
+		answer, err := fetch(http.MethodGet, p.url+"/api/v1/query_exemplars?query="+url.QueryEscape(expr))
+		if !strings.Contains(answer, `"trace_id"`) {
+			return errors.Join(err, fmt.Errorf("the answer is %.200s", answer))
+		}
+		return nil
+	})
+}
