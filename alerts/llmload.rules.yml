@@ -69,7 +69,7 @@ groups:
       - record: llmload:late:bool
         expr: |-
           group by (target) (
-            histogram_quantile(0.9, sum by (target, job, instance, le) (increase(llmload_schedule_delay_seconds_bucket[2m]))) > 0.025
+            histogram_quantile(0.9, sum by (target, job, instance, le) (increase(llmload_schedule_delay_seconds_bucket[2m]))) > 0.02
             or sum by (target, job, instance) (increase(llmload_requests_skipped_total{reason="late"}[2m]))
               > 0.1 * sum by (target, job, instance) (increase(llmload_requests_total[2m]))
             or (llmload_target_replicas and on (job, instance) rate(llmload_frozen_seconds_total[2m]) > 0.1)
@@ -577,7 +577,7 @@ groups:
           ) > 0.5
         for: 15m
         labels:
-          severity: warning
+          severity: info
         annotations:
           description: '{{ $value | humanizePercentage }} of the prompt tokens sent to {{ $labels.target }}{{ with $labels.profile }} (profile {{ . }}){{ end }} came from its prefix cache in the last 15m, so TTFT leaves out most of the prefill.'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadprefixcacheflattering

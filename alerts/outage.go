@@ -57,10 +57,10 @@ func (b builder) hanging() rule {
 		unless `+b.histograms.Count("llmload_inter_token_latency_seconds", "1m", by)+` > 0`)
 }
 
-// targetDown needs no success, and two requests that went wrong, so one failure never pages. Its
-// four cases are: failures that are a real share of the sends, where the rest may be long replies
-// under way; hanging requests; failures at a very low rate; and being down already, since only an
-// answer ends an outage. A target is left alone for its first 90s.
+// targetDown needs no success, and two requests that went wrong, so one failure never pages. The
+// cases are: failures that are a real share of the sends, where the rest may be long replies under
+// way; hanging requests; and failures at a very low rate. A target is left alone for its first 90s.
+// Once down, it stays so until it answers, through a lull or a failed scrape.
 func (b builder) targetDown() rule {
 	const failed = `sum by (target) (llmload:failures:increase3m)`
 	const hanging = `sum by (target) (llmload:requests_hanging:sum)`
@@ -79,10 +79,15 @@ func (b builder) targetDown() rule {
 		    and sum by (target) `+since(successes, "30m")+` == 0
 		    and on (target) llmload_target_replicas offset 10m
 		  )
-		  or (llmload:target_down:bool unless sum by (target) `+since(refusals, "90s")+` > 0)
 		)
 		and sum by (target) (llmload:successes:increase90s) == 0
-		and on (target) last_over_time(llmload_target_replicas[5m] offset 90s)`)
+		and on (target) last_over_time(llmload_target_replicas[5m] offset 90s)
+		or (
+		  llmload:target_down:bool
+		  and on (target) last_over_time(llmload_target_replicas[2m])
+		  unless sum by (target) (llmload:successes:increase90s) > 0
+		  unless sum by (target) `+since(refusals, "90s")+` > 0
+		)`)
 }
 
 func (b builder) commonestFailure(labels ...string) string {

@@ -146,3 +146,20 @@ tests:
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadtargetdown
       - {eval_time: 10m, alertname: LLMLoadReplicaDown}
       - {eval_time: 10m, alertname: LLMLoadRequestsFailing}
+
+  - name: a failed scrape at 5m does not end an outage, and removing the target at 8m does
+    interval: 15s
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x19 stale 1x10 stale'}
+      - {series: 'llmload_requests_total{target="a", outcome="success"}', values: '0x19 stale 0x10 stale'}
+      - {series: 'llmload_errors_total{target="a", class="connect"}', values: '0+15x19 stale 315+15x10 stale'}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: LLMLoadTargetDown
+        exp_alerts:
+          - exp_labels: {severity: critical, target: a}
+            exp_annotations:
+              summary: a is not answering
+              description: No request to a has succeeded for 90s or more.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadtargetdown
+      - {eval_time: 11m, alertname: LLMLoadTargetDown}

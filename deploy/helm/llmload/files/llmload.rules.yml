@@ -69,7 +69,7 @@ groups:
       - record: llmload:late:bool
         expr: |-
           group by (target) (
-            histogram_quantile(0.9, sum by (target, job, instance, le) (increase(llmload_schedule_delay_seconds_bucket[2m]))) > 0.025
+            histogram_quantile(0.9, sum by (target, job, instance, le) (increase(llmload_schedule_delay_seconds_bucket[2m]))) > 0.02
             or sum by (target, job, instance) (increase(llmload_requests_skipped_total{reason="late"}[2m]))
               > 0.1 * sum by (target, job, instance) (increase(llmload_requests_total[2m]))
             or (llmload_target_replicas and on (job, instance) rate(llmload_frozen_seconds_total[2m]) > 0.1)
@@ -332,7 +332,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 1h or 6h{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}.'
+          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 1h or 6h{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}. Of several replicas, the worst is not counted.'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
           summary: '{{ $labels.target }} is missing SLO {{ $labels.slo }}'
   - name: llmload-latency
@@ -426,7 +426,7 @@ groups:
           ))
           and max without (statistic) (llmload:latency_seconds:recent{statistic="mean"}) / max without (statistic) (llmload:latency_seconds:before{statistic="mean"}) > 1.08
           unless on (target) sum by (target) (avg by (target, model, profile) (avg_over_time(llmload_configured_requests_per_second[8m])))
-            > 1.5 * sum by (target) (avg by (target, model, profile) (quantile_over_time(0.5, llmload_configured_requests_per_second[30m] offset 8m)))
+            > 1.5 * sum by (target) (avg by (target, model, profile) (avg_over_time(llmload_configured_requests_per_second[40m] offset 20m)))
       - record: llmload:latency_seconds:before_step
         expr: |-
           (
@@ -577,7 +577,7 @@ groups:
           ) > 0.5
         for: 15m
         labels:
-          severity: warning
+          severity: info
         annotations:
           description: '{{ $value | humanizePercentage }} of the prompt tokens sent to {{ $labels.target }}{{ with $labels.profile }} (profile {{ . }}){{ end }} came from its prefix cache in the last 15m, so TTFT leaves out most of the prefill.'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadprefixcacheflattering
