@@ -79,7 +79,9 @@ func (c promtoolCase) run(t *testing.T, rules []loadedRule, input *store) *ruler
 	}
 	rules = neededFor(rules, alerts...)
 	if slices.Contains(input.names(), recent) {
-		rules = slices.DeleteFunc(rules, func(r loadedRule) bool { return r.Record != "" })
+		// Days of recorded input: only the alert runs, and hourly, as under promtool.
+		rules = rules[len(rules)-1:]
+		rules[0].interval = time.Hour
 	}
 	return runRules(t, rules, input, end)
 }

@@ -29,10 +29,15 @@ groups:
               and sum by (target) (llmload_requests_total{outcome="success"} - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 30m) >= 0 or llmload_requests_total{outcome="success"}) == 0
               and on (target) llmload_target_replicas offset 10m
             )
-            or (llmload:target_down:bool unless sum by (target) (llmload_errors_total{class="auth"} - last_over_time(llmload_errors_total{class="auth"}[5m] offset 90s) >= 0 or llmload_errors_total{class="auth"}) > 0)
           )
           and sum by (target) (llmload:successes:increase90s) == 0
           and on (target) last_over_time(llmload_target_replicas[5m] offset 90s)
+          or (
+            llmload:target_down:bool
+            and on (target) last_over_time(llmload_target_replicas[2m])
+            unless sum by (target) (llmload:successes:increase90s) > 0
+            unless sum by (target) (llmload_errors_total{class="auth"} - last_over_time(llmload_errors_total{class="auth"}[5m] offset 90s) >= 0 or llmload_errors_total{class="auth"}) > 0
+          )
       - alert: LLMLoadTargetDown
         expr: llmload:target_down:bool
         for: 15s

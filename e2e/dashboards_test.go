@@ -82,10 +82,13 @@ func (p prometheusServer) fillPanels(dashboard grafanaDashboard, form string, va
 				continue
 			}
 			for _, label := range regexp.MustCompile(`\{\{(\w+)\}\}`).FindAllStringSubmatch(target.LegendFormat, -1) {
-				p.awaitLabel(expr, label[1])
+				// The demo's one target with answer checks has no replicas.
+				if label[1] != "replica" || !strings.Contains(expr, "llmload_checks_total") {
+					p.awaitLabel(expr, label[1])
+				}
 			}
-			// Prometheus 2.42 does not store the exemplars of native histograms.
-			if target.Exemplar && form == "classic" {
+			// Only a long gap between outputs gets an exemplar.
+			if target.Exemplar && !strings.Contains(expr, "inter_token") {
 				p.awaitExemplar(expr)
 			}
 			p.await(expr)

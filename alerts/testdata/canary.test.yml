@@ -94,7 +94,7 @@ tests:
       - {series: 'llmload_requests_total{target="b", profile="p", outcome="success"}', values: '0+20x80'}
       # The process freezes.
       - {series: 'llmload_target_replicas{target="c", job="llmload", instance="one"}', values: '1x80'}
-      - {series: 'llmload_frozen_seconds_total{job="llmload", instance="one"}', values: '0+10x80'}
+      - {series: 'llmload_frozen_seconds_total{job="llmload", instance="one"}', values: '0+20x80'}
     alert_rule_test:
       - eval_time: 20m
         alertname: LLMLoadLate
