@@ -73,6 +73,7 @@ func TestRegressionBar(t *testing.T) {
 
 func printStudy(t *testing.T) {
 	const runs, months = 300, 6
+	tenths := func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 	fmt.Printf("| Requests a second | Histograms | 15%% step | 25%% step | 50%% step | 100%% step | 25%% step, held for an hour | False alerts in %d days |\n", 30*months)
 	fmt.Println("|---|---|---|---|---|---|---|---|")
 	for _, rate := range []float64{0.1, 1, 10} {
@@ -80,11 +81,11 @@ func printStudy(t *testing.T) {
 			s := newStudy(t, rate, form == "native")
 			caught := func(factor float64) string {
 				share, _ := s.steps(t, factor, runs, 10*time.Minute)
-				return percent(share)
+				return tenths(share)
 			}
 			quarter, held := s.steps(t, 1.25, runs, 71*time.Minute)
 			alerts := s.falseAlerts(t, months, 30*day)
-			fmt.Printf("| %v | %s | %s | %s | %s | %s | %s | %d |\n", rate, form, caught(1.15), percent(quarter), caught(1.5), caught(2), percent(held), alerts)
+			fmt.Printf("| %v | %s | %s | %s | %s | %s | %s | %d |\n", rate, form, caught(1.15), tenths(quarter), caught(1.5), caught(2), tenths(held), alerts)
 			if rate == 1 && (quarter < 0.9 || held < 0.9 || alerts > months) {
 				t.Errorf("with %s histograms the rules miss the bar", form)
 			}
