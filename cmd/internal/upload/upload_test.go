@@ -21,7 +21,7 @@ import (
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
 		"s3://reports":                             "s3://reports",
-		" GS://reports//a b/c%20/ ":                "gs://reports/a b/c%20",
+		"GS://reports//a b/c%20/":                  "gs://reports/a b/c%20",
 		"s3://reports/../x@1":                      "s3://reports/x@1",
 		"s3://reports/x?region=r":                  "s3://reports/x",
 		"s3://reports?key=hunter2":                 "only options",

@@ -105,7 +105,11 @@ func (p *parser) object() iter.Seq[[]byte] {
 			return
 		}
 		members, err := p.decoder.ObjIter()
-		for p.check(err); !p.broken && members.Next() && yield(members.Key()); {
+		p.check(err)
+		for !p.broken && members.Next() {
+			if !yield(members.Key()) {
+				return
+			}
 		}
 		p.check(members.Err())
 	}
@@ -118,7 +122,11 @@ func (p *parser) array() func(yield func() bool) {
 			return
 		}
 		items, err := p.decoder.ArrIter()
-		for p.check(err); !p.broken && items.Next() && yield(); {
+		p.check(err)
+		for !p.broken && items.Next() {
+			if !yield() {
+				return
+			}
 		}
 		p.check(items.Err())
 	}

@@ -217,8 +217,8 @@ func TestBrokenStreams(t *testing.T)      { judgeAll(t, &chat, brokenStreams) }
 func TestReplyEndsAtItsEndMark(t *testing.T) {
 	r := chat.NewReader(sse, true, false)
 	r.Feed([]byte(token + finish("stop")))
-	for _, ok := r.Next(); ok; _, ok = r.Next() {
-	}
+	r.Next() // the output
+	r.Next()
 	if r.Done() || r.Reply().Fault == None {
 		t.Fatal("a success before the end mark, when an error may yet come")
 	}
