@@ -6,12 +6,14 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/alecthomas/kingpin/v2"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/llmload/llmload/cmd/internal/bench/plan"
 	"github.com/llmload/llmload/cmd/internal/report"
 	"github.com/llmload/llmload/loadgen/simulator"
 )
@@ -145,10 +147,18 @@ func TestBenchAndCompareExitCodes(t *testing.T) {
 	}
 }
 
-func FuzzParseSLO(f *testing.F) {
+func FuzzBenchFlagValues(f *testing.F) {
 	f.Add("ttft=450ms,tpot=40ms,objective=99%")
 	f.Add("mlperf/llama2-70b/server,name=a")
+	f.Add("5, 10,2e1")
+	f.Add("30s")
 	f.Fuzz(func(t *testing.T, text string) {
+		if numbers, err := positives("concurrency", []string{text}, true); err == nil && int(slices.Min(numbers)) < 1 {
+			t.Errorf("%q gave the levels %v", text, numbers)
+		}
+		if span := new(plan.Span); span.SetScalar(text) == nil && (plan.Config{Warmup: *span}).Validate() != nil {
+			t.Errorf("%q gave the warm-up %+v", text, span)
+		}
 		slo, err := parseSLO(text, nil)
 		if slo = slo.Resolved(); err == nil && (max(slo.TTFT, slo.TPOT, slo.E2E) <= 0 || !(slo.Objective < 1)) {
 			t.Errorf("%q gave an SLO that cannot be judged: %+v", text, slo)

@@ -116,10 +116,11 @@ func stageLine(stage report.Stage) string {
 	done := stage.Successes
 	line := fmt.Sprintf("  %d succeeded, %d failed", done.Count, stage.Failures.Count) +
 		speeds(median(done.Latency.TTFT), median(done.Latency.TPOT), median(done.Latency.Request), done.Throughput.OutputTokens)
+	parts := []string{line}
 	for _, verdict := range stage.SLOs {
 		if verdict.Standing == report.SLOMissed {
-			line += "; missed " + verdict.Subject(stage.SLOs)
+			parts = append(parts, "missed "+verdict.Subject(stage.SLOs))
 		}
 	}
-	return line
+	return strings.Join(parts, "; ")
 }

@@ -30,6 +30,9 @@ func (m *Meter) Observer(measured func(sequence int) bool) loadgen.Observer {
 	return &observer{meter: m, measured: measured}
 }
 
+// maxFlows bounds the models that are told apart, since a server may list a new one after each 404.
+const maxFlows = 256
+
 type observer struct {
 	meter    *Meter
 	measured func(sequence int) bool
@@ -42,7 +45,11 @@ func (o *observer) Open(flow loadgen.Flow) loadgen.Recorder {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	opened := &recorder{observer: o, flow: flow, gaps: make(map[string]*pendingGaps)}
-	opened.tally = entry(m.flows, flowKey{flow.Target, flow.Profile, flow.Model})
+	key := flowKey{flow.Target, flow.Profile, flow.Model}
+	if m.flows[key] == nil && len(m.flows) >= maxFlows {
+		key.model = "(other)"
+	}
+	opened.tally = entry(m.flows, key)
 	target := flow.Target
 	if m.run.options.SharedLoad {
 		target = ""

@@ -209,6 +209,17 @@ func TestADeadTargetOrModelFailsTheRun(t *testing.T) {
 	}
 }
 
+func TestAServerCannotAddModelsWithoutEnd(t *testing.T) {
+	run := NewRun(Options{Kind: KindStages})
+	meter := run.BeginStage(tenASecond)
+	for i := range maxFlows + 10 {
+		open(meter, flowOf("t", strconv.Itoa(i))).send(1, success(ms))
+	}
+	if models := run.EndStage(meter, nil).Models; len(models) != maxFlows+1 || models["(other)"].Successes.Count != 10 {
+		t.Errorf("%d models, with %d requests in the last", len(models), models["(other)"].Successes.Count)
+	}
+}
+
 func TestCapacityIsTheHighestRateBelowEveryMiss(t *testing.T) {
 	run := NewRun(Options{Kind: KindSearch})
 	for rate, result := range map[float64]loadgen.Result{1: success(ms), 2: success(ms), 3: success(time.Second), 4: success(ms), 8: failure(loadgen.ClassTimeout)} {

@@ -134,7 +134,7 @@ func (c Config) Validate() error {
 }
 
 func notNegative[T int | float64 | time.Duration](key string, value T) error {
-	if !(value >= 0) || math.IsInf(float64(value), 0) {
+	if value < 0 || math.IsNaN(float64(value)) || math.IsInf(float64(value), 0) {
 		return settings.Errorf(key, "%v is not a finite value of 0 or more", value)
 	}
 	return nil
