@@ -5,11 +5,13 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"slices"
 
 	"github.com/alecthomas/kingpin/v2"
 
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/cmd/internal/peers"
+	"github.com/llmload/llmload/internal/settings"
 )
 
 //go:embed templates
@@ -48,10 +50,7 @@ func translateConfig(path string, out console) ([]byte, error) {
 		return nil, err
 	}
 	if !recognised {
-		if _, err := config.Parse(path, data); err != nil {
-			return nil, fmt.Errorf("not a config of inference-perf or inference-endpoint, nor of llmload: %w", err)
-		}
-		return nil, fmt.Errorf("%s is a config of llmload already", path)
+		return nil, whyNotTranslated(path, data)
 	}
 	text, notes, err := peers.Print(translated, data)
 	for _, warning := range append(warnings, notes...) {
@@ -59,4 +58,15 @@ func translateConfig(path string, out console) ([]byte, error) {
 	}
 	const header = "# llmload bench runs this once, as its bench section says. The daemon sends each profile's load for good.\n"
 	return append([]byte(header), text...), err
+}
+
+func whyNotTranslated(path string, data []byte) error {
+	document, err := settings.Parse(path, data)
+	switch {
+	case err != nil:
+		return err
+	case slices.Contains(document.Keys(), "targets"):
+		return fmt.Errorf("%s is a config of llmload already", path)
+	}
+	return fmt.Errorf("%s has neither the server of an inference-perf config nor the endpoint_config of an inference-endpoint one", path)
 }

@@ -55,6 +55,7 @@ func TestInitFromAnotherToolsConfig(t *testing.T) {
 	wantRun(t, exitFailure, []string{"init", "--from=" + path}, "a config of llmload already")
 	wantRun(t, exitFailure, []string{"init", "--from=" + saveConfig(t, "server: [")}, "not valid YAML")
 	wantRun(t, exitFailure, []string{"init", "--from=" + path + ".gone"}, "config.yml.gone")
+	wantRun(t, exitFailure, []string{"init", "--from=" + saveConfig(t, "kind: Job")}, "endpoint_config")
 	wantRun(t, exitUsage, []string{"init", "--from=" + path, "--template=gate"}, "not both")
 	wantRun(t, exitUsage, []string{"init", "--template=nope"}, "canary")
 }

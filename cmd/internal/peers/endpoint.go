@@ -108,11 +108,8 @@ const (
 )
 
 func (f *endpointFile) translate(t *translation) {
-	key, kind := "type", f.Type
-	if kind == "submission" {
-		key, kind = "benchmark_mode", f.BenchmarkMode
-	}
-	online := t.choose(key, kind, map[string]string{"online": "online", "offline": "offline", "eval": "offline"}) == "online"
+	mode := t.choose("type", f.Type, map[string]string{"online": "online", "offline": "offline", "eval": "offline", "submission": f.BenchmarkMode})
+	online := t.choose("benchmark_mode", mode, map[string]string{"online": "online", "offline": "offline"}) == "online"
 	api := t.choose("endpoint_config.api_type", f.EndpointConfig.APIType,
 		map[string]string{"openai": "chat", "openai_completions": "completions", "sglang": "sglang"})
 	for i, url := range f.EndpointConfig.Endpoints {

@@ -27,13 +27,18 @@ func ParseDataset(flag string) (Dataset, error) {
 	}
 	var entry endpointDataset
 	unknown, err := document.DecodeLoosely(&entry)
-	if fault, ok := errors.AsType[*settings.Error](cmp.Or(append(unknown, err)...)); ok {
+	if fault, ok := errors.AsType[*settings.Error](err); ok {
 		return Dataset{}, fmt.Errorf("%s: %w", name, fault) // a line number would mean nothing
 	} else if err != nil {
 		return Dataset{}, err
 	}
 	var t translation
+	keys := format{ignored: []string{"accuracy_config/extras", "generate_params"}, strict: []string{"*"}}
+	keys.sortUnknown(&t, unknown)
 	dataset := entry.dataset(&t, "")
+	for _, warning := range t.warnings {
+		dataset.Warnings = append(dataset.Warnings, name+": "+warning.Error())
+	}
 	if dataset.Config.UniquePrefix = !dataset.Accuracy; dataset.Accuracy {
 		dataset.Samples = entry.repeated(&t, "")
 	}

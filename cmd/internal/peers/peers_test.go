@@ -84,7 +84,7 @@ func TestStages(t *testing.T) {
 		offline + "settings: {load_pattern: {target_qps: 2}}":                                                          {AllAtOnce: true, Requests: 1200},
 		offline + "settings: {client: {max_connections: 8}, runtime: {n_samples_to_issue: 20}}":                        {Concurrency: 8, Requests: 20},
 		online + "settings: {load_pattern: {type: poisson, target_qps: 2}}":                                            {Rate: 2, Requests: 1200},
-		online + "settings: {load_pattern: {type: concurrency, target_concurrency: 3}, runtime: {max_duration_ms: 5}}": {Concurrency: 3, Duration: 5 * time.Millisecond},
+		online + "settings: {load_pattern: {type: concurrency, target_concurrency: 3}, runtime: {max_duration_ms: 5}}": {Concurrency: 3, OnePass: true, Duration: 5 * time.Millisecond},
 	} {
 		translated, _ := mustTranslate(t, text)
 		if got := translated.Bench.Stages; len(got) != 1 || got[0] != want {
@@ -209,7 +209,10 @@ func TestParseDataset(t *testing.T) {
 	}
 	for flag, want := range map[string]Dataset{
 		"${p}: #.jsonl": {Name: "${p}: #", Config: datasets.Config{Path: "${p}: #.jsonl", UniquePrefix: true}},
-		comma:           {Name: "a,b", Config: datasets.Config{Path: comma, UniquePrefix: true}},
+		"p,accuracy_config.extras.a=1": {Name: "p", Config: datasets.Config{Path: "p", UniquePrefix: true}, Warnings: []string{
+			"--dataset: accuracy_config.extras: ignored: it has no meaning here",
+		}},
+		comma: {Name: "a,b", Config: datasets.Config{Path: comma, UniquePrefix: true}},
 		"perf:hf://o/n/d.csv, samples=5,parser.prompt=007,name=news,": {Name: "news", Config: datasets.Config{
 			Path: "hf://o/n/d.csv", Samples: 5, Columns: datasets.Columns{Prompt: "007"}, UniquePrefix: true,
 		}},
