@@ -2,6 +2,7 @@ package alerts
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"os"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/llmload/llmload/internal/promql/promqltest"
+	"github.com/llmload/llmload/loadgen"
 )
 
 func TestCommittedFilesAreCurrent(t *testing.T) {
@@ -33,6 +35,20 @@ func TestRulesReadOnlyWhatExists(t *testing.T) {
 			recorded = append(recorded, r.Record)
 			if err := promqltest.Check(r.Expr, native, recorded...); err != nil {
 				t.Errorf("%s%s: %v", r.Record, r.Alert, err)
+			}
+		}
+	}
+}
+
+func TestRulesMatchOnlyValuesThatOccur(t *testing.T) {
+	values := map[string]string{"outcome": fmt.Sprint(loadgen.Outcomes()), "class": fmt.Sprint(loadgen.Classes()), "reason": fmt.Sprint(loadgen.SkipReasons())}
+	for _, r := range loadRules(t, DefaultOptions()) {
+		for _, series := range r.reads {
+			for _, m := range series.LabelMatchers {
+				known := strings.Fields(strings.Trim(values[m.Name], "[]"))
+				if len(known) > 0 && slices.ContainsFunc(strings.Split(m.Value, "|"), func(v string) bool { return !slices.Contains(known, v) }) {
+					t.Errorf("%s%s: %s is not among %v", r.Record, r.Alert, m, known)
+				}
 			}
 		}
 	}

@@ -21,15 +21,17 @@ import (
 	"github.com/llmload/llmload/internal/promql/promqltest"
 )
 
+type classic = dashboard.Dashboard //nolint:staticcheck // Grafana 10 cannot read its successor
+
 // decodeStrictly uses the SDK's strict decoder, which refuses unknown and missing fields. On success
 // that returns an empty list of errors rather than nil, and leaves out the panels.
-func decodeStrictly(text []byte) (d dashboard.Dashboard, err error) {
+func decodeStrictly(text []byte) (d classic, err error) {
 	runtime := cog.NewRuntime()
 	runtime.RegisterDataqueryVariant(prometheus.VariantConfig())
 	runtime.RegisterPanelcfgVariant(heatmap.VariantConfig())
 	runtime.RegisterPanelcfgVariant(stat.VariantConfig())
 	runtime.RegisterPanelcfgVariant(timeseries.VariantConfig())
-	if err := new(dashboard.Dashboard).UnmarshalJSONStrict(text); err != nil && err.Error() != "" {
+	if err := new(classic).UnmarshalJSONStrict(text); err != nil && err.Error() != "" {
 		return d, err
 	}
 	err = json.Unmarshal(text, &d)
@@ -45,7 +47,7 @@ func TestStrictDecodingSeesAMisspeltField(t *testing.T) {
 	}
 }
 
-func eachDashboard(t *testing.T, test func(t *testing.T, d dashboard.Dashboard, native bool)) {
+func eachDashboard(t *testing.T, test func(t *testing.T, d classic, native bool)) {
 	for _, name := range Names() {
 		for _, native := range []bool{false, true} {
 			t.Run(fmt.Sprint(name, " native=", native), func(t *testing.T) {
@@ -66,7 +68,7 @@ func eachDashboard(t *testing.T, test func(t *testing.T, d dashboard.Dashboard, 
 	}
 }
 
-func panels(d dashboard.Dashboard) (all []*dashboard.Panel) {
+func panels(d classic) (all []*dashboard.Panel) {
 	for _, p := range d.Panels {
 		if p.Panel != nil {
 			all = append(all, p.Panel)
@@ -76,7 +78,7 @@ func panels(d dashboard.Dashboard) (all []*dashboard.Panel) {
 }
 
 func TestPanelsHaveTheirOwnIDAndPlace(t *testing.T) {
-	eachDashboard(t, func(t *testing.T, d dashboard.Dashboard, _ bool) {
+	eachDashboard(t, func(t *testing.T, d classic, _ bool) {
 		var ids []uint32
 		var places []image.Rectangle
 		for _, p := range d.Panels {
@@ -98,7 +100,7 @@ func TestPanelsHaveTheirOwnIDAndPlace(t *testing.T) {
 
 func TestPanelsAreExplainedAndNeverStacked(t *testing.T) {
 	docs, _ := os.ReadFile("../docs/dashboards.md")
-	eachDashboard(t, func(t *testing.T, d dashboard.Dashboard, _ bool) {
+	eachDashboard(t, func(t *testing.T, d classic, _ bool) {
 		if !bytes.Contains(docs, []byte("`"+*d.Uid+"`")) {
 			t.Errorf("docs/dashboards.md does not list %s", *d.Uid)
 		}
@@ -117,7 +119,7 @@ func TestPanelsAreExplainedAndNeverStacked(t *testing.T) {
 }
 
 func TestQueriesMatchTheCatalogue(t *testing.T) {
-	eachDashboard(t, func(t *testing.T, d dashboard.Dashboard, native bool) {
+	eachDashboard(t, func(t *testing.T, d classic, native bool) {
 		var defined []string
 		check := func(where, query string) {
 			query = strings.NewReplacer("$__rate_interval", "1m", "$__range", "1h").Replace(query)

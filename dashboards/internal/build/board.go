@@ -60,6 +60,7 @@ func reloads() *dashboard.AnnotationQueryBuilder {
 		TextFormat("{{instance}}")
 }
 
+//nolint:staticcheck // the SDK prefers a newer format, which Grafana 10 cannot read
 func (b board) build() (dashboard.Dashboard, error) {
 	builder := dashboard.NewDashboardBuilder(b.title).
 		Uid(b.uid).

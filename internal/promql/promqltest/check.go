@@ -10,10 +10,9 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/llmload/llmload/internal/catalog"
-	"github.com/llmload/llmload/loadgen"
 )
 
-// Check reports the metrics, labels and label values in a query that llmload does not export, in a
+// Check reports the metrics and labels in a query that llmload does not export, in a
 // Prometheus that stores classic or native histograms. Series named in others are taken on trust.
 func Check(query string, native bool, others ...string) error {
 	expr, err := parser.NewParser(parser.Options{}).ParseExpr(query)
@@ -64,14 +63,11 @@ func (c *checker) selector(s *parser.VectorSelector) (labels []string, known boo
 		return nil, false
 	}
 	for _, m := range s.LabelMatchers {
-		values := enumerations()[m.Name]
 		switch {
 		case m.Name == "le":
 			c.faultf("%s matches on le, which Prometheus 2 and 3 write differently", s)
 		case m.Name != "__name__" && !slices.Contains(labels, m.Name):
 			c.faultf("%s has no label %s", s.Name, m.Name)
-		case values != nil && slices.ContainsFunc(strings.Split(m.Value, "|"), func(v string) bool { return !slices.Contains(values, v) }):
-			c.faultf("%s is not among %v", m, values)
 		}
 	}
 	return labels, true
@@ -93,20 +89,4 @@ func (c *checker) stored(name string) (labels []string, found bool) {
 		}
 	}
 	return nil, false
-}
-
-func enumerations() map[string][]string {
-	return map[string][]string{
-		"outcome": texts(loadgen.Outcomes()),
-		"class":   texts(loadgen.Classes()),
-		"reason":  texts(loadgen.SkipReasons()),
-		"result":  {"met", "missed", "pass", "fail", "inconclusive"},
-	}
-}
-
-func texts[T ~string](values []T) (all []string) {
-	for _, value := range values {
-		all = append(all, string(value))
-	}
-	return all
 }

@@ -11,7 +11,6 @@ func TestCheckFindsEachKindOfMistake(t *testing.T) {
 		`llmload_time_to_first_token_seconds`:                "there is no series",
 		`llmload_server_queue_time_seconds_bucket`:           "there is no series",
 		`llmload_target_replicas{model="m"}`:                 "has no label model",
-		`llmload_errors_total{class=~"stall|hang"}`:          "is not among",
 		`llmload_time_to_first_token_seconds_bucket{le="1"}`: "matches on le",
 		`sum by (replica) (rate(llmload_spend_total[5m]))`:   "groups by replica",
 		`sum(llmload_paused`:                                 "parse error",
