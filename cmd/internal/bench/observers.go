@@ -52,10 +52,16 @@ func (all recorders) Retire() { all.each(loadgen.Recorder.Retire) }
 
 func (all recorders) Close() { all.each(loadgen.Recorder.Close) }
 
-// keepOpen never closes a flow, so that its counters carry on from one stage to the next.
+// keepOpen leaves flows open, so that their counters carry on from one stage to the next.
 type keepOpen struct{ loadgen.Observer }
 
-func (k keepOpen) Open(flow loadgen.Flow) loadgen.Recorder { return unclosed{k.Observer.Open(flow)} }
+func (k keepOpen) Open(flow loadgen.Flow) loadgen.Recorder {
+	// The flow that stands in until the server has listed its model would stay behind, empty.
+	if flow.Model == "" {
+		return k.Observer.Open(flow)
+	}
+	return unclosed{k.Observer.Open(flow)}
+}
 
 type unclosed struct{ loadgen.Recorder }
 
