@@ -7,7 +7,7 @@ RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning cgo is off, 
 .PHONY: build demo test lint e2e tools generate alert-study dist
 
 build:
-	CGO_ENABLED=0 go build -trimpath -tags '$(TAGS)' -o bin/llmload ./cmd/llmload
+	CGO_ENABLED=0 go build -tags '$(TAGS)' -o bin/llmload ./cmd/llmload
 
 demo: build
 	bin/llmload demo

@@ -2,11 +2,9 @@ package simulator
 
 import (
 	"bufio"
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -15,20 +13,9 @@ import (
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+
+	"github.com/llmload/llmload/internal/pipenet"
 )
-
-// pipeListener serves connections that stay inside a synctest bubble.
-type pipeListener chan net.Conn
-
-func (l pipeListener) Accept() (net.Conn, error) {
-	if connection, open := <-l; open {
-		return connection, nil
-	}
-	return nil, net.ErrClosed
-}
-
-func (l pipeListener) Close() error   { close(l); return nil }
-func (l pipeListener) Addr() net.Addr { return &net.UnixAddr{Name: "pipe"} }
 
 type rig struct {
 	*Server
@@ -50,18 +37,8 @@ func newRig(t *testing.T, config Config) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	listener, web := make(pipeListener), &http.Server{Handler: server}
-	go func() { _ = web.Serve(listener) }()
-	transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
-		near, far := net.Pipe()
-		listener <- far
-		return near, nil
-	}}
-	t.Cleanup(func() {
-		transport.CloseIdleConnections()
-		_ = web.Close()
-		time.Sleep(time.Second) // net/http lingers on a connection whose request it did not read.
-	})
+	transport := &http.Transport{DialContext: pipenet.Serve(t, server)}
+	t.Cleanup(transport.CloseIdleConnections)
 	return &rig{server, t, &http.Client{Transport: transport, Timeout: time.Hour}}
 }
 

@@ -95,6 +95,8 @@ type census struct {
 	window               time.Duration
 	succeeding, starting int
 	failing, silent      []*flow
+	// slow are the replicas that have missed an SLO recently, if others have not.
+	slow []*flow
 }
 
 // takeCensus is given each flow's rate, or -1 if it has none. The caller holds the profile's lock.
@@ -103,6 +105,9 @@ func takeCensus(rates map[*flow]float64, now time.Duration) census {
 	for f, rate := range rates {
 		window := f.pulse.window(rate)
 		c.window = max(c.window, window)
+		if f.Replica != "" && f.pulse.lastMiss > max(0, now-window) {
+			c.slow = append(c.slow, f)
+		}
 		fresh := f.pulse.hasSucceeded && now-f.pulse.lastSuccess <= window
 		switch {
 		case f.pulse.failuresInARow >= failingStreak || f.pulse.failuresInARow > 0 && !fresh:
@@ -115,6 +120,9 @@ func takeCensus(rates map[*flow]float64, now time.Duration) census {
 		default:
 			c.silent = append(c.silent, f)
 		}
+	}
+	if len(c.slow) == len(rates) {
+		c.slow = nil
 	}
 	return c
 }
@@ -180,7 +188,11 @@ func (p *profile) judge(c census, now time.Duration) finding {
 	note(lossHealth, p.lost.sum(c.window, now), what)
 	for _, a := range p.slos {
 		if missed := a.missed.sum(c.window, now); missed.share() > 1-a.slo.Objective && missed.Some >= min(notableMisses, missed.Total) {
-			findings = append(findings, found(missingSLO, "%d of %d requests missed %s in the last %s", missed.Some, missed.Total, a.slo.Name, c.period()))
+			miss := found(missingSLO, "%d of %d requests missed the SLO %s in the last %s", missed.Some, missed.Total, a.slo.Name, c.period())
+			if len(c.slow) > 0 {
+				miss.reason += ", on " + nameFlows(c.slow)
+			}
+			findings = append(findings, miss)
 		}
 	}
 	return worst(findings)

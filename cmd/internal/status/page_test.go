@@ -82,7 +82,7 @@ func TestHealth(t *testing.T) {
 		"one error":     {func(s *scene) { repeat(repeat(s.open(), 9, fast), 1, failed(loadgen.ClassStall)) }, "Some errors chat: 1 of 10"},
 		"wrong answers": {func(s *scene) { repeat(s.open(), 2, wrong) }, "Failing checks"},
 		"one slow":      {func(s *scene) { repeat(repeat(s.open(), 9, fast), 1, slow) }, "Healthy"},
-		"many slow":     {func(s *scene) { repeat(repeat(s.open(), 9, fast), 3, slow) }, "Missing an SLO chat: 3 of 12 requests missed interactive"},
+		"many slow":     {func(s *scene) { repeat(repeat(s.open(), 9, fast), 3, slow) }, "Missing an SLO chat: 3 of 12 requests missed the SLO interactive"},
 		"backoff":       {func(s *scene) { repeat(s.open(), 1, fast).Skipped(loadgen.SkipBackoff, 9) }, "Backed off"},
 		"budget":        {func(s *scene) { repeat(s.open(), 1, fast).Skipped(loadgen.SkipBudget, 9) }, "Held by budget"},
 		"an outage under backoff": {func(s *scene) {
@@ -100,6 +100,11 @@ func TestHealth(t *testing.T) {
 			repeat(s.open(onReplica("a")), 9999, fast)
 			repeat(s.open(onReplica("b")), 3, failed(loadgen.ClassConnect))
 		}, "Some replicas failing chat: requests are failing on b"},
+		"a slow replica": {func(s *scene) {
+			time.Sleep(time.Second)
+			repeat(s.open(onReplica("a")), 5, fast)
+			repeat(s.open(onReplica("b")), 5, slow)
+		}, "Missing an SLO chat: 5 of 10 requests missed the SLO interactive in the last 30 s, on b"},
 		"a hung replica": {func(s *scene) {
 			s.open(onReplica("b"))
 			time.Sleep(time.Minute)

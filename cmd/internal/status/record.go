@@ -61,6 +61,8 @@ type pulse struct {
 	// failuresInARow is reset by a success.
 	failuresInARow int
 	lastClass      loadgen.Class
+	// lastMiss is when it last missed an SLO, or 0.
+	lastMiss time.Duration
 }
 
 func (p *Page) now() time.Duration { return time.Since(p.started) }
@@ -142,6 +144,9 @@ func (f *flow) Done(result *loadgen.Result) {
 	for _, a := range f.slos {
 		if met, judged := a.slo.Judge(result); judged {
 			a.missed.at(now).count(!met)
+			if !met {
+				f.pulse.lastMiss = now
+			}
 		}
 	}
 }

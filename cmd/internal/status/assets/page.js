@@ -48,10 +48,10 @@ function figure(label, value, tone = "", hint = "") {
 
 /** @param {SLO} slo */
 function attainment({ name, objective, missed }) {
-  if (missed.total === 0) return figure(name, "–", "quiet", "No request has been judged");
+  if (missed.total === 0) return figure(`SLO ${name}`, "–", "quiet", "No request has been judged");
   const met = missed.total - missed.some;
   const hint = `${number(met)} of ${number(missed.total)} met this SLO; the objective is ${percent(objective)}`;
-  return figure(name, percent(met / missed.total), met / missed.total >= objective ? "good" : "bad", hint);
+  return figure(`SLO ${name}`, percent(met / missed.total), met / missed.total >= objective ? "good" : "bad", hint);
 }
 
 /**
@@ -112,7 +112,7 @@ function failureRow(failure, view) {
       html("span", { class: "class bad" }, failure.class),
       html("strong", {}, [failure.target, failure.replica, failure.profile].filter(Boolean).join(" · ")),
       failure.status > 0 && html("span", { class: "quiet" }, `HTTP ${failure.status}`),
-      html("span", { class: "facts quiet" }, failure.count > 1 && `${number(failure.count)} times, last `, ago(failure.at, view)),
+      html("span", { class: "facts quiet" }, failure.count > 1 && `${number(failure.count)} times, latest `, ago(failure.at, view)),
     ),
     html("p", { class: "message" }, failure.message),
     failure.requestId !== "" && html("p", { class: "quiet" }, "Request ", html("code", {}, failure.requestId)),
