@@ -56,7 +56,7 @@ func startLlamaCpp(t testing.TB, flags ...string) *server {
 	host, port, _ := net.SplitHostPort(address)
 	args := []string{
 		"--model", writeTinyModel(t), "--alias", "tiny", "--host", host, "--port", port, "--metrics",
-		"--ctx-size", "8192", "--parallel", "4", "--threads", "1", "--offline", "--no-webui",
+		"--ctx-size", "8192", "--parallel", "4", "--threads", "1", "--cache-ram", "0", "--offline", "--no-webui",
 	}
 	return startServer(t, exec.Command(tool(t, "llama-server"), append(args, flags...)...), address, "/health")
 }

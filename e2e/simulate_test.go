@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -36,5 +37,24 @@ func TestTheTinyModelRunsToItsCap(t *testing.T) {
 	llama := startLlamaCpp(t)
 	if reply, err := postCompletion(llama); err != nil || !strings.Contains(reply, `"completion_tokens":5`) {
 		t.Errorf("got %s, %v", reply, err)
+	}
+}
+
+func TestEachSimulatedFaultGetsItsClass(t *testing.T) {
+	classes := map[string]string{
+		"rate_limit": "rate_limited", "server_error": "server_error", "unauthorized": "auth",
+		"hang": "first_token_timeout", "stall": "stall", "cut": "truncated", "stream_error": "stream_error",
+	}
+	var config strings.Builder
+	config.WriteString("profiles: [{name: chat, load: {rate: 2}, dataset: {output_tokens: 4}, request: {first_token_timeout: 2s, stall_timeout: 2s}}]\ntargets:\n")
+	for fault := range classes {
+		fmt.Fprintf(&config, "  - {name: %s, url: %q}\n", fault, startSimulator(t, "--fault="+fault).url)
+	}
+	daemon := startLLMLoad(t, "--config.file="+writeFile(t, "llmload.yml", config.String()))
+	for fault, class := range classes {
+		daemon.awaitMetric(1, "llmload_errors_total", "target="+fault, "class="+class)
+	}
+	if successes := daemon.scrape().sum("llmload_requests_total", "outcome=success"); successes > 0 {
+		t.Errorf("%v requests to broken servers succeeded", successes)
 	}
 }
