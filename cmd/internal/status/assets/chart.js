@@ -62,7 +62,7 @@ export function chart(title, metric, profiles, span) {
       ];
     }),
   );
-  const errors = [...new Set(profiles.flatMap((profile) => profile.failedAt))].map((age) => `M${x(age + 5)},100H${x(age)}`);
+  const errors = [...new Set(profiles.flatMap((profile) => profile.failedAt))].map((age) => `M${x(age + 5)},104H${x(age)}`);
 
   const plot = svg("svg", { class: "plot", role: "img", "aria-label": `${title}, over the last ${period(span)}` },
     ...[0, top / 2, top].flatMap((value) => [

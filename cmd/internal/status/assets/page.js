@@ -165,7 +165,7 @@ function showSummary(summary) {
 /** @param {View} view */
 function show(view) {
   // The charts widen to the full span as there comes to be something to draw.
-  const span = [60, 120, 300, 600].find((seconds) => seconds >= view.uptime) ?? view.span;
+  const span = Math.min(view.span, 60 * Math.ceil(view.uptime / 60));
   showSummary(`${view.targets.filter((target) => target.tone === "good").length} of ${plural(view.targets.length, "target")} healthy`);
   patch(byId("notices"), [
     view.reloadError !== "" && notice("bad", "The last reload failed. The config before it is still running.", view.reloadError),
