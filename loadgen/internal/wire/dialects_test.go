@@ -169,13 +169,15 @@ func TestEveryDialectKnowsAGatewaysErrors(t *testing.T) {
 	}
 }
 
-func TestALongCumulativeStreamIsNotTooLarge(t *testing.T) {
-	var chunks []string
+func TestOnlyTheLatestCumulativeEventCountsTowardsTheLimit(t *testing.T) {
+	r := sglang.NewReader(sse, true, false)
+	r.size = maxReplyBytes - 25_000 // the events below come to over 450 kB
 	for n := 1; n <= 100; n++ {
-		chunks = append(chunks, generated(strings.Repeat("x", n*15_000), n, ""))
-	}
-	if got := (exchange{}).read(&sglang, append(chunks, done)...); got.Fault != None || got.Outputs != 100 {
-		t.Errorf("fault %d after %d outputs", got.Fault, got.Outputs)
+		r.Feed([]byte(generated(strings.Repeat("x", n*90), n, "")))
+		if _, ok := r.Next(); !ok {
+			t.Fatalf("event %d: %+v", n, r.Reply())
+		}
+		r.Next()
 	}
 }
 

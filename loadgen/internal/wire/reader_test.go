@@ -88,6 +88,14 @@ func (x exchange) read(d *Dialect, chunks ...string) reading {
 	return got
 }
 
+func (x exchange) readInChunksOf(d *Dialect, size int) reading {
+	var chunks []string
+	for chunk := range slices.Chunk([]byte(x.body), size) {
+		chunks = append(chunks, string(chunk))
+	}
+	return x.read(d, chunks...)
+}
+
 // sameVerdict overlooks the sample of a foreign body, which is as much as had arrived.
 func sameVerdict(a, b reading) bool {
 	if a.Fault == Malformed {
@@ -103,14 +111,12 @@ func judge(t *testing.T, d *Dialect, x exchange) {
 	if got := whole.summary(); got != x.want || !strings.Contains(whole.Message, x.message) {
 		t.Fatalf("got %s (%s), want %s (%s)", got, whole.Message, x.want, x.message)
 	}
-	var single []string
 	for i := range len(x.body) {
-		single = append(single, x.body[i:i+1])
 		if got := x.read(d, x.body[:i], x.body[i:]); !sameVerdict(whole, got) {
 			t.Fatalf("split at %d: got %+v, want %+v", i, got, whole)
 		}
 	}
-	if got := x.read(d, single...); !sameVerdict(whole, got) {
+	if got := x.readInChunksOf(d, 1); !sameVerdict(whole, got) {
 		t.Fatalf("byte by byte: got %+v, want %+v", got, whole)
 	}
 }
@@ -291,8 +297,10 @@ func TestCapturesOfRealServers(t *testing.T) {
 					want.tokens > 0 && got.OutputTokens != want.tokens {
 					t.Fatalf("got %+v, want %+v", got.Reply, want)
 				}
-				if x.want = got.summary(); len(x.body) < 4096 {
-					judge(t, d, x)
+				for _, size := range []int{1, 2, 7, 100, 512} {
+					if split := x.readInChunksOf(d, size); !sameVerdict(got, split) {
+						t.Errorf("in chunks of %d: got %+v, want %+v", size, split, got)
+					}
 				}
 			})
 		}
