@@ -65,7 +65,6 @@ func startBrowser(t *testing.T) *browser {
 type devtoolsResult struct {
 	TargetID, SessionID string
 	Result              struct{ Value string }
-	Data                []byte
 }
 
 func (b *browser) call(method string, params devtoolsParams) devtoolsResult {
