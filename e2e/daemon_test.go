@@ -47,7 +47,7 @@ func TestPrometheusAnswersForLlamaCpp(t *testing.T) {
 
 // usageTap passes traffic on, and adds up the usage in the streamed replies.
 type usageTap struct {
-	url                   string
+	url                     string
 	replies, prompt, output atomic.Int64
 }
 
