@@ -4,9 +4,12 @@ import (
 	"math"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
+
+	"github.com/llmload/llmload/loadgen"
 )
 
 // Native buckets are about 9% wide. Past the limit they widen; they are never reset.
@@ -25,6 +28,9 @@ type observer interface {
 type histogram struct {
 	whole observer
 	form  atomic.Pointer[histogramForm]
+	// named is the value of the latest exemplar, and namedAt its Unix second.
+	named   atomic.Uint64
+	namedAt atomic.Int64
 }
 
 type histogramForm struct {
@@ -57,7 +63,16 @@ func (h *histogram) observe(value float64) {
 	}
 }
 
-func (h *histogram) observeWith(value float64, exemplar prometheus.Labels) {
+// observeWith names the request in an exemplar. A scrape shows only the latest in each bucket, so of
+// requests in quick succession, only one that is slower than the last so named is worth the cost.
+func (h *histogram) observeWith(value float64, result *loadgen.Result) {
+	second := time.Now().Unix()
+	if h.namedAt.Swap(second) == second && value <= math.Float64frombits(h.named.Load()) {
+		h.observe(value)
+		return
+	}
+	h.named.Store(math.Float64bits(value))
+	exemplar := prometheus.Labels{"request_id": result.RequestID, "trace_id": result.TraceID}
 	h.whole.ObserveWithExemplar(value, exemplar)
 	if recut := h.form.Load().recut; recut != nil {
 		recut.ObserveWithExemplar(value, exemplar)

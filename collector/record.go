@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/loadgen"
 )
@@ -13,10 +11,6 @@ import (
 // notableGap is the shortest gap that gets an exemplar: making one for each output would cost more
 // than reading it.
 const notableGap = 250 * time.Millisecond
-
-func exemplarOf(result *loadgen.Result) prometheus.Labels {
-	return prometheus.Labels{"request_id": result.RequestID, "trace_id": result.TraceID}
-}
 
 func (r *recorder) Skipped(reason loadgen.SkipReason, count int) {
 	r.skipped[slices.Index(skipReasons, reason)].add(float64(count))
@@ -28,18 +22,18 @@ func (r *recorder) Sent(scheduleDelay time.Duration) {
 }
 
 func (r *recorder) FirstOutput(result *loadgen.Result) {
-	r.ttft.observeWith(result.TTFT.Seconds(), exemplarOf(result))
+	r.ttft.observeWith(result.TTFT.Seconds(), result)
 }
 
 func (r *recorder) FirstAnswer(result *loadgen.Result) {
-	r.firstAnswer.observeWith(result.FirstAnswer.Seconds(), exemplarOf(result))
+	r.firstAnswer.observeWith(result.FirstAnswer.Seconds(), result)
 }
 
 func (r *recorder) Gap(result *loadgen.Result, gap time.Duration) {
 	if gap < notableGap {
 		r.itl.observe(gap.Seconds())
 	} else {
-		r.itl.observeWith(gap.Seconds(), exemplarOf(result))
+		r.itl.observeWith(gap.Seconds(), result)
 	}
 }
 
@@ -49,7 +43,7 @@ func (r *recorder) Done(result *loadgen.Result) {
 		r.countSuccess(result)
 	case loadgen.Failure:
 		r.errors[slices.Index(classes, result.Class)].add(1)
-		r.late(catalog.ErrorDuration, string(result.Class)).histogram.observeWith(result.Duration.Seconds(), exemplarOf(result))
+		r.late(catalog.ErrorDuration, string(result.Class)).histogram.observeWith(result.Duration.Seconds(), result)
 	case loadgen.Incomplete:
 	}
 	if !result.Untimed {
@@ -95,13 +89,12 @@ func (r *recorder) observeTimes(result *loadgen.Result) {
 	if result.Outcome != loadgen.Success {
 		return
 	}
-	exemplar := exemplarOf(result)
-	r.duration.observeWith(result.Duration.Seconds(), exemplar)
+	r.duration.observeWith(result.Duration.Seconds(), result)
 	if normalized := result.NormalizedTPOT(); normalized > 0 {
-		r.normalized.observeWith(normalized.Seconds(), exemplar)
+		r.normalized.observeWith(normalized.Seconds(), result)
 	}
 	if result.TPOT > 0 {
-		r.tpot.observeWith(result.TPOT.Seconds(), exemplar)
+		r.tpot.observeWith(result.TPOT.Seconds(), result)
 	}
 }
 

@@ -63,8 +63,9 @@ func (m metronome) truth() (told truth) {
 func startMeter(t testing.TB, config string) (meter *server, configFile string) {
 	edges := func(from time.Duration) string {
 		var list []string
-		for i := range time.Duration(200) {
-			list = append(list, (from + (i+1)*200*time.Microsecond).String())
+		for edge := from; len(list) < 200; {
+			edge += 200 * time.Microsecond
+			list = append(list, edge.String())
 		}
 		return strings.Join(list, ", ")
 	}

@@ -56,11 +56,12 @@ slos: [{name: s, ttft: 3s}]`, simulated.url)))
 }
 
 func TestAReaderThatNeverReadsDisturbsNothing(t *testing.T) {
-	config := "targets: [{name: t, url: " + startSimulator(t).address + "}]\nprofiles:\n"
+	var config strings.Builder
+	fmt.Fprintf(&config, "targets: [{name: t, url: %s}]\nprofiles:\n", startSimulator(t).address)
 	for i := range 500 {
-		config += fmt.Sprintf("  - {name: p%d, load: {rate: 0.05}}\n", i)
+		fmt.Fprintf(&config, "  - {name: p%d, load: {rate: 0.05}}\n", i)
 	}
-	daemon := startLLMLoad(t, "--config.file="+writeFile(t, "llmload.yml", config))
+	daemon := startLLMLoad(t, "--config.file="+writeFile(t, "llmload.yml", config.String()))
 	stuck, err := net.Dial("tcp", daemon.address)
 	if err != nil {
 		t.Fatal(err)

@@ -26,7 +26,11 @@ const (
 type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
 
 func dialTCP(ctx context.Context, network, address string) (net.Conn, error) {
-	return (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, address)
+	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, address)
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		return tuned(tcp), nil
+	}
+	return conn, err
 }
 
 // newClient returns a client with the target's TLS, proxy and auth settings, but not its API key.
@@ -36,6 +40,10 @@ func (t *Target) newClient(dial dialFunc) (*http.Client, error) {
 	client, err := config.NewClientFromConfig(settings, "llmload", config.WithDialContextFunc(dial), config.WithIdleConnTimeout(idleTimeout))
 	if err != nil {
 		return nil, err
+	}
+	if transport, bare := client.Transport.(*http.Transport); bare {
+		// This leaves out a wrapper that keeps a log of each connection, and hides its socket.
+		transport.DialContext = dial
 	}
 	if t.HTTP.OAuth2 != nil {
 		client.Transport = withOAuth2(client.Transport, t.HTTP.OAuth2, dial)

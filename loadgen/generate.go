@@ -1,19 +1,12 @@
 package loadgen
 
 import (
-	"errors"
-	"io"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen/internal/wire"
 )
-
-type readBuffer [4 << 10]byte
-
-var readBuffers = sync.Pool{New: func() any { return new(readBuffer) }}
 
 var classOfFault = map[wire.Fault]Class{
 	wire.StreamError: ClassStreamError, wire.Truncated: ClassTruncated, wire.Empty: ClassEmpty,
@@ -42,57 +35,6 @@ func (x *exchange) generate(prompt datasets.Prompt) wire.Reply {
 	}
 	x.finish()
 	return reply
-}
-
-// read is the hot path. It takes the time once a read, before any parsing, and allocates nothing.
-func (x *exchange) read(reader *wire.Reader) error {
-	buffer, _ := readBuffers.Get().(*readBuffer)
-	defer readBuffers.Put(buffer)
-	for {
-		n, err := x.response.Body.Read(buffer[:])
-		x.Duration = max(1, time.Since(x.Start))
-		reader.Feed(buffer[:n])
-		x.takeOutputs(reader)
-		if reader.Done() {
-			return nil
-		}
-		if err != nil {
-			reader.End(errors.Is(err, io.EOF))
-			x.takeOutputs(reader)
-			return err
-		}
-	}
-}
-
-func (x *exchange) takeOutputs(reader *wire.Reader) {
-	output, ok := reader.Next()
-	// A stream that was not asked for is read, but not timed.
-	for ok && !x.limits.Stream {
-		_, ok = reader.Next()
-	}
-	if !ok {
-		return
-	}
-	now, recorder := x.Duration, x.flow.recorder
-	x.deadlines.sawOutput(now)
-	// Only a long silence can hide a freeze, so only that pays for a look.
-	if !x.Untimed && now-x.LastOutput > minFreeze {
-		x.Untimed = x.lane.engine.watchdog.frozeBetween(x.Start, x.Start.Add(now))
-	}
-	for ; ok; output, ok = reader.Next() {
-		if x.TTFT == 0 {
-			if x.TTFT = now; !x.Untimed {
-				recorder.FirstOutput(&x.Result)
-			}
-		} else if !x.Untimed {
-			recorder.Gap(&x.Result, now-x.LastOutput)
-		}
-		if x.LastOutput = now; output.Answer && x.FirstAnswer == 0 {
-			if x.FirstAnswer = now; !x.Untimed {
-				recorder.FirstAnswer(&x.Result)
-			}
-		}
-	}
 }
 
 // judge turns a reply, and the error that ended its body if one did, into the outcome.
