@@ -45,7 +45,7 @@ dist:
 .PHONY: bench soak
 bench:
 	scripts/install-tools wrk
-	go test -tags e2e -run '^$$' -bench '$(or $(RUN),.)' -benchtime=1x -timeout=1h ./e2e
+	CGO_ENABLED=0 go test -tags e2e -run '^$$' -bench '$(or $(RUN),.)' -benchtime=1x -timeout=1h ./e2e
 
 SOAK ?= 10m
 soak:
