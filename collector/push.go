@@ -2,7 +2,6 @@ package collector
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -28,6 +27,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/internal/secret"
 )
 
 const (
@@ -207,16 +207,10 @@ func pushSecrets(c PushConfig, address *url.URL) []string {
 		secrets = append(secrets, words[max(0, len(words)-1):]...)
 		secrets = append(secrets, string(value))
 	}
-	// Hiding a tenant ID such as 1 would garble the message and protect nothing.
-	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < 3 })
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	return secrets
 }
 
 func (p *Pusher) redact(message string) string {
-	for _, secret := range p.secrets {
-		quoted := fmt.Sprintf("%q", secret)
-		message = strings.NewReplacer(secret, "<secret>", quoted[1:len(quoted)-1], "<secret>").Replace(message)
-	}
+	message = secret.Redact(message, p.secrets)
 	return strings.ToValidUTF8(message[:min(len(message), maxPushErrBytes)], "")
 }

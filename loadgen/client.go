@@ -58,9 +58,9 @@ func withOAuth2(next http.RoundTripper, oauth *config.OAuth2, dial dialFunc) htt
 	if oauth.ClientCertificateKey != "" || oauth.ClientCertificateKeyFile != "" {
 		inline, file = oauth.ClientCertificateKey, oauth.ClientCertificateKeyFile
 	}
-	secret := config.SecretReader(config.NewInlineSecret(string(inline)))
+	reader := config.SecretReader(config.NewInlineSecret(string(inline)))
 	if file != "" {
-		secret = config.NewFileSecret(file)
+		reader = config.NewFileSecret(file)
 	}
 	bounded := func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dial(ctx, network, address)
@@ -69,7 +69,7 @@ func withOAuth2(next http.RoundTripper, oauth *config.OAuth2, dial dialFunc) htt
 		}
 		return conn, conn.SetDeadline(time.Now().Add(connectTimeout))
 	}
-	return config.NewOAuth2RoundTripper(secret, oauth, next, config.WithDialContextFunc(bounded), config.WithKeepAlivesDisabled())
+	return config.NewOAuth2RoundTripper(reader, oauth, next, config.WithDialContextFunc(bounded), config.WithKeepAlivesDisabled())
 }
 
 // Client returns a client with a valid target's TLS, proxy and auth settings and its API key, for

@@ -2,7 +2,10 @@ package loadgen
 
 import (
 	"context"
+	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -80,6 +83,32 @@ func TestTLS(t *testing.T) {
 	}
 }
 
+func TestARotatedCertificateNeedsNoReload(t *testing.T) {
+	server, ca := startTLS(t, nil)
+	engine, settings := realEngine(t, nil), oneTarget(server.URL)
+	file := writeFile(t, filepath.Join(t.TempDir(), "ca.pem"), otherCA(t))
+	settings.Targets[0].HTTP.TLSConfig.CAFile = file
+	for _, step := range []struct {
+		rotate func()
+		want   Outcome
+	}{{func() {}, Failure}, {func() { _ = os.Remove(file) }, Incomplete}, {func() { writeFile(t, file, ca) }, Success}} {
+		step.rotate()
+		if got := runBatch(t, engine, settings, oneRequest).results[0]; got.Outcome != step.want {
+			t.Errorf("got %s, want %s: %s", got.Outcome, step.want, got.Message)
+		}
+	}
+}
+
+func otherCA(t *testing.T) string {
+	public, private, _ := ed25519.GenerateKey(nil)
+	ca := &x509.Certificate{IsCA: true, BasicConstraintsValid: true, NotAfter: time.Now().Add(time.Hour)}
+	der, err := x509.CreateCertificate(rand.Reader, ca, ca, public, private)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+}
+
 func TestAConnectionIsReusedButGivenUpBeforeTheServerWould(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, script(token, done, 5*ms))
@@ -152,7 +181,7 @@ func TestAnEchoedSecretIsRemoved(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r := newRig(t, func(w http.ResponseWriter, r *http.Request) { reply(echo(r))(w, r) })
 				set(r.target())
-				if got := r.once(); strings.Contains(got.Message+got.URL, "hunter2") || !strings.Contains(got.Message, hidden) {
+				if got := r.once(); strings.Contains(got.Message+got.URL, "hunter2") || !strings.Contains(got.Message, "<secret>") {
 					t.Errorf("%s: %s at %s", name, got.Message, got.URL)
 				}
 			})

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/llmload/llmload/internal/secret"
 	"github.com/llmload/llmload/loadgen/internal/wire"
 )
 
@@ -49,7 +50,7 @@ func (x *exchange) prepare(method string, to *url.URL, header http.Header, body 
 	var random [24]byte
 	_, _ = rand.Read(random[:])
 	ids := hex.EncodeToString(random[:])
-	x.TraceID, x.RequestID, x.URL = ids[:32], "llmload-"+ids[32:], safeURL(to)
+	x.TraceID, x.RequestID, x.URL = ids[:32], "llmload-"+ids[32:], secret.SafeURL(to)
 	header["X-Request-Id"] = []string{x.RequestID}
 	header["Traceparent"] = []string{"00-" + x.TraceID + "-" + ids[32:] + "-01"}
 
@@ -90,7 +91,7 @@ func (x *exchange) start() bool {
 	x.Headers, x.Status = time.Since(x.Start), x.response.StatusCode
 	x.job.replica.reuse.learn(x.response.Header)
 	if sent := x.response.Request; sent.Response != nil {
-		x.URL = oneLine(redact(safeURL(sent.URL), x.secrets()))
+		x.URL = oneLine(secret.Redact(secret.SafeURL(sent.URL), x.secrets()))
 	}
 	if x.Status/100 != 2 {
 		x.failOnStatus()
@@ -111,8 +112,8 @@ func (x *exchange) failOnStatus() {
 	body := x.readBriefly(maxErrorBodyBytes, errorBodyWait)
 	message := x.response.Status
 	if location, err := x.response.Location(); err == nil {
-		message += ": redirected to " + safeURL(location)
-	} else if said := wire.ErrorMessage([]byte(redact(string(body), x.secrets()))); said != "" {
+		message += ": redirected to " + secret.SafeURL(location)
+	} else if said := wire.ErrorMessage([]byte(secret.Redact(string(body), x.secrets()))); said != "" {
 		message += ": " + said
 	}
 	x.fail(classOfStatus(x.Status), message)
@@ -133,7 +134,7 @@ func (x *exchange) secrets() []string {
 }
 
 func (x *exchange) fail(class Class, message string) {
-	x.Outcome, x.Class, x.Message = Failure, class, oneLine(redact(message, x.secrets()))
+	x.Outcome, x.Class, x.Message = Failure, class, oneLine(secret.Redact(message, x.secrets()))
 }
 
 // giveUp ends a request through no fault of the server's.

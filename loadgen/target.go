@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/common/config"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/llmload/llmload/internal/secret"
 	"github.com/llmload/llmload/internal/settings"
 	"github.com/llmload/llmload/loadgen/internal/wire"
 )
@@ -182,5 +183,5 @@ func (t Target) BaseURL(address string) *url.URL { return t.endpoints(address).B
 // SafeURL returns a valid target's URL as it was given, less anything that may be a secret.
 func (t Target) SafeURL() string {
 	typed, _ := parseURL(t.URL)
-	return safeURL(typed)
+	return secret.SafeURL(typed)
 }

@@ -74,8 +74,11 @@ func asUTF8(data []byte) []byte {
 // countMarks bounds the values in data from its punctuation, before the parser spends memory on each.
 func countMarks(data []byte) int {
 	count := 0
-	for _, mark := range []string{",", "[", "{", "- ", "-\n", "-\r", ": ", ":\n", ":\r", "? ", "?\n"} {
-		count += bytes.Count(data, []byte(mark))
+	for i, mark := range data {
+		spaced := i+1 < len(data) && data[i+1] <= ' '
+		if mark == ',' || mark == '[' || mark == '{' || spaced && (mark == '-' || mark == ':' || mark == '?') {
+			count++
+		}
 	}
 	return count
 }
@@ -94,6 +97,8 @@ func syntaxError(name string, data []byte, err error) error {
 	switch indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]; {
 	case strings.Contains(indent, "\t"):
 		message += "; indent with spaces, not tabs"
+	case strings.Contains(strings.Join(lines[max(0, number-2):number], ""), "\u00a0"):
+		message += "; this line or the one before has a no-break space, as text copied from a web page may"
 	case strings.Contains(line, "${"):
 		message += `; inside {…} or […], put quotes around "${NAME}"`
 	}

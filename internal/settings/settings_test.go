@@ -109,6 +109,8 @@ func TestFaultsNameTheFileLineAndKey(t *testing.T) {
 		"items:\n-\n":                                     "items[0]: the item is empty",
 		"items:\n\t- name: a":                             "not tabs",
 		"items: []\n---\nitems: []":                       "second YAML document",
+		"items:\n- name:\u00a0a\n  rate: 1":               "no-break space",
+		strings.Repeat("-\t1\n", maxNodes+1):              "holds more than",
 		"items: &a [*a]":                                  "f.yml:1:",
 		bomb:                                              "aliases",
 		strings.Repeat("#", MaxBytes+1):                   "4 MiB",
