@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/tsdb/chunkenc"
+	"github.com/prometheus/prometheus/tsdb/chunks"
 	"github.com/prometheus/prometheus/util/annotations"
 )
 
@@ -90,47 +91,28 @@ func (s *series) addHistogram(at time.Duration, h *histogram.FloatHistogram) {
 
 func (s *series) Labels() labels.Labels { return s.set }
 
-func (s *series) Iterator(chunkenc.Iterator) chunkenc.Iterator { return &cursor{series: s, i: -1} }
+func (s *series) Iterator(chunkenc.Iterator) chunkenc.Iterator {
+	return storage.NewListSeriesIterator(&cursor{series: s})
+}
 
+// cursor is both the list and the sample last taken from it, so that a scan of floats allocates nothing.
 type cursor struct {
 	*series
 	i int
 }
 
-func (c *cursor) kind() chunkenc.ValueType {
-	switch {
-	case c.i >= len(c.times):
-		return chunkenc.ValNone
-	case c.histograms != nil:
+func (c *cursor) Len() int                      { return len(c.times) }
+func (c *cursor) Get(i int) chunks.Sample       { c.i = i; return c }
+func (c *cursor) Copy() chunks.Sample           { return new(*c) }
+func (c *cursor) T() int64                      { return c.times[c.i] }
+func (*cursor) ST() int64                       { return 0 }
+func (c *cursor) F() float64                    { return c.floats[c.i] }
+func (*cursor) H() *histogram.Histogram         { return nil }
+func (c *cursor) FH() *histogram.FloatHistogram { return c.histograms[c.i].Copy() }
+
+func (c *cursor) Type() chunkenc.ValueType {
+	if c.histograms != nil {
 		return chunkenc.ValFloatHistogram
 	}
 	return chunkenc.ValFloat
-}
-
-func (c *cursor) Next() chunkenc.ValueType {
-	c.i++
-	return c.kind()
-}
-
-func (c *cursor) Seek(t int64) chunkenc.ValueType { //nolint:govet // Prometheus's interface, not io.Seeker
-	first, _ := slices.BinarySearch(c.times, t)
-	c.i = max(c.i, first)
-	return c.kind()
-}
-
-func (c *cursor) At() (int64, float64) { return c.times[c.i], c.floats[c.i] }
-func (c *cursor) AtT() int64           { return c.times[c.i] }
-func (*cursor) AtST() int64            { return 0 }
-func (*cursor) Err() error             { return nil }
-
-func (*cursor) AtHistogram(*histogram.Histogram) (int64, *histogram.Histogram) {
-	panic("the store has only float histograms")
-}
-
-func (c *cursor) AtFloatHistogram(into *histogram.FloatHistogram) (int64, *histogram.FloatHistogram) {
-	if into == nil {
-		into = &histogram.FloatHistogram{}
-	}
-	c.histograms[c.i].CopyTo(into)
-	return c.times[c.i], into
 }

@@ -63,7 +63,7 @@ func TestFailuresGetTheirClassAtTheirTime(t *testing.T) {
 		"401":               {script(401, `{"error":{"message":"bad key"}}`), ClassAuth, 0, "bad key"},
 		"403":               {script(403), ClassAuth, 0, "403"},
 		"429":               {script(429), ClassRateLimited, 0, "429"},
-		"redirect":          {http.RedirectHandler("/login?token=abc", 302).ServeHTTP, ClassClientError, 0, "/login?token=xxx"},
+		"redirect":          {http.RedirectHandler("/login?token=abc", http.StatusFound).ServeHTTP, ClassClientError, 0, "/login?token=xxx"},
 		"400":               {script(400, "\x1b[2Jno\ngood"), ClassClientError, 0, "no good"},
 		"503, endless body": {script(503, "busy", time.Hour), ClassServerError, errorBodyWait, "busy"},
 		"no headers":        {script(time.Hour), ClassFirstTokenTimeout, time.Minute, "1m0s"},

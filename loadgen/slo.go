@@ -21,7 +21,7 @@ type SLO struct {
 }
 
 // presets holds the MLPerf Inference limits for TTFT and TPOT, in milliseconds.
-var presets = map[string]struct{ ttft, tpot time.Duration }{
+var presets = map[string]struct{ ttft, tpot int }{
 	"mlperf/llama2-70b/server":         {2000, 200},
 	"mlperf/llama2-70b/interactive":    {450, 40},
 	"mlperf/llama3.1-8b/server":        {2000, 100},
@@ -63,8 +63,8 @@ func (s SLO) Validate() error {
 // Resolved returns s with its preset's limits wherever it sets none itself. A Flow's SLOs are resolved.
 func (s SLO) Resolved() SLO {
 	preset := presets[s.Preset]
-	s.TTFT = cmp.Or(s.TTFT, preset.ttft*time.Millisecond)
-	s.TPOT = cmp.Or(s.TPOT, preset.tpot*time.Millisecond)
+	s.TTFT = cmp.Or(s.TTFT, time.Duration(preset.ttft)*time.Millisecond)
+	s.TPOT = cmp.Or(s.TPOT, time.Duration(preset.tpot)*time.Millisecond)
 	return s
 }
 

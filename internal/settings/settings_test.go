@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"fmt"
 	"reflect"
 	"strconv"
 	"strings"
@@ -86,9 +87,9 @@ func TestValues(t *testing.T) {
 
 func TestFaultsNameTheFileLineAndKey(t *testing.T) {
 	t.Setenv("KEY", "sk-very-secret")
-	bomb := "a: &a [x,x,x,x,x,x,x,x,x]\n"
+	bomb := []byte("a: &a [x,x,x,x,x,x,x,x,x]\n")
 	for c := 'b'; c <= 'z'; c++ {
-		bomb += string(c) + ": &" + string(c) + " [" + strings.Repeat("*"+string(c-1)+",", 9) + "]\n"
+		bomb = fmt.Appendf(bomb, "%c: &%[1]c [%s]\n", c, strings.Repeat("*"+string(c-1)+",", 9))
 	}
 	for text, want := range map[string]string{
 		"":                                                "f.yml: the file is empty",
@@ -112,7 +113,7 @@ func TestFaultsNameTheFileLineAndKey(t *testing.T) {
 		"items:\n- name:\u00a0a\n  rate: 1":               "no-break space",
 		strings.Repeat("-\t1\n", maxNodes+1):              "holds more than",
 		"items: &a [*a]":                                  "f.yml:1:",
-		bomb:                                              "aliases",
+		string(bomb):                                      "aliases",
 		strings.Repeat("#", MaxBytes+1):                   "4 MiB",
 		"[" + strings.Repeat("a,", maxNodes+1):            "250000 values",
 		strings.Repeat("[", 99) + strings.Repeat("]", 99): "nest deeper",
