@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -117,19 +119,27 @@ func BenchmarkFleet(b *testing.B) {
 	b.ReportMetric(memory, "peak-MiB")
 }
 
-// BenchmarkCanary runs the default profile on both cores, and scrapes it every 15 s.
+// BenchmarkCanary runs the default profile, built with and without Kubernetes discovery, and scrapes it every 15 s.
 func BenchmarkCanary(b *testing.B) {
-	server := startMetronome(b, 1, "-metrics=../collector/testdata/vllm-0.10.2.prom")
-	meter := startLLMLoad(b, "--url="+server.addresses[0], "--model=m")
-	var shares []float64
-	for range 7 {
-		before, _ := meter.usage()
-		meter.scrape()
-		time.Sleep(15 * time.Second)
-		after, _ := meter.usage()
-		shares = append(shares, (after-before)/15*100)
+	const rounds, interval = 7, 15 * time.Second
+	beat := startMetronome(b, 1, "-metrics=../collector/testdata/vllm-0.10.2.prom")
+	plain := filepath.Join(b.TempDir(), "llmload")
+	mustRun(b, "go", "build", "-o", plain, "../cmd/llmload")
+	meters := map[string]*server{}
+	for build, program := range map[string]string{"plain": plain, "kubernetes": llmload} {
+		address := freeAddress(b)
+		meters[build] = startServer(b, exec.Command(program, "--url="+beat.addresses[0], "--model=m", "--web.listen-address="+address), address, "/-/ready")
 	}
-	_, memory := meter.usage()
-	b.ReportMetric(median(shares), "%core")
-	b.ReportMetric(memory, "peak-MiB")
+	for range rounds {
+		for _, meter := range meters {
+			meter.scrape()
+		}
+		time.Sleep(interval)
+	}
+	for build, meter := range meters {
+		cpu, memory := meter.usage()
+		b.ReportMetric(100*cpu/(rounds*interval).Seconds(), build+"-%core")
+		b.ReportMetric(memory, build+"-peak-MiB")
+		b.ReportMetric(float64(meter.status().RssAnon)/(1<<20), build+"-private-MiB")
+	}
 }

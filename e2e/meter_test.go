@@ -75,18 +75,22 @@ func startMeter(t testing.TB, cores, config string) (meter *server, configFile s
 	return startServer(t, cmd, address, "/-/ready"), configFile
 }
 
+func (p *process) proc() procfs.Proc { return must(procfs.NewProc(p.cmd.Process.Pid))(p.t) }
+
+func (p *process) status() procfs.ProcStatus { return must(p.proc().NewStatus())(p.t) }
+
 // usage is a process's CPU seconds so far, and the most memory that it has held, in MiB.
 func (p *process) usage() (cpu, peakMiB float64) {
-	proc, err := procfs.NewProc(p.cmd.Process.Pid)
-	if err != nil {
-		p.t.Fatal(err)
+	return must(p.proc().Stat())(p.t).CPUTime(), float64(p.status().VmHWM) / (1 << 20)
+}
+
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
 	}
-	stat, statErr := proc.Stat()
-	status, statusErr := proc.NewStatus()
-	if statErr != nil || statusErr != nil {
-		p.t.Fatal(statErr, statusErr)
-	}
-	return stat.CPUTime(), float64(status.VmHWM) / (1 << 20)
 }
 
 // cpuOver returns the CPU seconds that the process uses in the next while.

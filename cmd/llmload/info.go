@@ -19,7 +19,7 @@ const (
 	// spareFiles are left for listeners, logs, datasets and scrapes.
 	spareFiles = 64
 	// baseMemory and streamMemory are upper estimates, for the idle daemon and for each open stream.
-	baseMemory, streamMemory = 40 << 20, 50 << 10
+	baseMemory, streamMemory = 50 << 20, 50 << 10
 	// maxLimit stands for no limit.
 	maxLimit = 1 << 40
 )
