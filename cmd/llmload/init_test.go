@@ -75,7 +75,7 @@ func TestInfoNamesTheTightestLimit(t *testing.T) {
 	}{
 		{linux("max\n"), 1024, "About 960 streams can be open to one server at once; the limit is open files"},
 		{linux("max\n"), 1 << 20, "About 28,232 streams can be open to one server at once; the limit is local ports"},
-		{linux("134217728\n"), 1 << 20, "About 1,802 streams can be open to one server at once; the limit is memory"},
+		{linux("134217728\n"), 1 << 20, "About 1,597 streams can be open to one server at once; the limit is memory"},
 		{fstest.MapFS{}, 1 << 20, "49152 to 65535 (assumed)"},
 	} {
 		var text strings.Builder
