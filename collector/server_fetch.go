@@ -2,7 +2,6 @@ package collector
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/llmload/llmload/collector/internal/enginepage"
 	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/internal/secret"
 )
 
 const (
@@ -60,7 +60,7 @@ func ScrapeOnce(ctx context.Context, server Server) (Snapshot, error) {
 func (s Server) fetch(ctx context.Context, address *url.URL, options enginepage.Options) (*enginepage.Page, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), http.NoBody)
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, secret.WithoutURL(err)
 	}
 	request.Header.Set("Accept", "text/plain;version=0.0.4")
 	request.Header.Set("User-Agent", "llmload/"+version.Version)
@@ -68,7 +68,7 @@ func (s Server) fetch(ctx context.Context, address *url.URL, options enginepage.
 	request.Close = true
 	response, err := s.clientFor(address).Do(request)
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, secret.WithoutURL(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
@@ -95,11 +95,4 @@ func (s Server) clientFor(address *url.URL) *http.Client {
 		return nil
 	}
 	return &client
-}
-
-func withoutURL(err error) error {
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		return wrapper.Err
-	}
-	return err
 }

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/oauth2"
+
+	"github.com/llmload/llmload/internal/secret"
 )
 
 func classOfStatus(status int) Class {
@@ -49,10 +50,7 @@ func (x *exchange) failOnSend(err error) {
 	if x.failOnInterruption() {
 		return
 	}
-	// The URL in this wrapper may hold a key.
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapper.Err
-	}
+	err = secret.WithoutURL(err)
 	refusal, tokenRefused := errors.AsType[*oauth2.RetrieveError](err)
 	_, unresolved := errors.AsType[*net.DNSError](err)
 	netErr, _ := errors.AsType[net.Error](err)

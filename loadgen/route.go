@@ -62,7 +62,7 @@ func (t *target) yieldTo(header http.Header) {
 
 // same reports whether a running route can stand for this one.
 func (r *route) same(other *route) bool {
-	return r == other || r.profile == other.profile && reflect.DeepEqual(r.target.Target, other.target.Target) && slices.Equal(r.flow.SLOs, other.flow.SLOs)
+	return r.profile == other.profile && reflect.DeepEqual(r.target.Target, other.target.Target) && slices.Equal(r.flow.SLOs, other.flow.SLOs)
 }
 
 // meanCharge is what a request is expected to cost.

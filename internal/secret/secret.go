@@ -4,6 +4,7 @@ package secret
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"html"
 	"net/url"
 	"slices"
@@ -38,6 +39,14 @@ func SafeURL(u *url.URL) string {
 	}
 	shown.RawQuery = strings.Join(query, "&")
 	return shown.String()
+}
+
+// WithoutURL unwraps an HTTP client's error, whose wrapper quotes the URL with any key in its query.
+func WithoutURL(err error) error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		return wrapper.Err
+	}
+	return err
 }
 
 // Redact removes each secret from text, as it is and as JSON, Go, HTML or a URL would spell it.
