@@ -1,5 +1,7 @@
 # build, demo and test need only Go. lint and e2e install what else they need into $(LLMLOAD_TOOLS).
 export LLMLOAD_TOOLS ?= $(CURDIR)/.tools
+# Cached findings hold paths, so one from a clone that is gone would lose its nolint comments.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
 
 # The race detector needs cgo, which Go turns off by itself where there is no C compiler.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning cgo is off, so the tests run without -race))
