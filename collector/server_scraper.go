@@ -8,11 +8,11 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/llmload/llmload/collector/internal/enginepage"
 	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/internal/shortage"
 )
 
 const (
@@ -149,8 +149,8 @@ func (s *scraper) fail(server *Server, err error) {
 	}
 }
 
-// isOwnFault reports whether err says nothing about the server: no descriptors left, or an unreadable key file.
+// isOwnFault reports whether err says nothing about the server: a shortage here, or an unreadable key file.
 func isOwnFault(err error) bool {
 	_, unreadable := errors.AsType[*fs.PathError](err)
-	return unreadable || errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
+	return unreadable || shortage.Caused(err)
 }

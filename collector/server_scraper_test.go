@@ -3,6 +3,7 @@ package collector
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"runtime"
 	"strconv"
@@ -49,11 +50,14 @@ func TestAServerIsNotBlamedForOurOwnTrouble(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		engine := &fakeEngine{page: queueOfThree}
 		servers, _ := startServers(t, engine.server("t"))
-		engine.change(func() { engine.err = fmt.Errorf("dial: %w", syscall.EMFILE) })
-		elapse(defaultScrapeInterval)
-		wantLines(t, exposedText(t, servers), "!llmload_server")
-		engine.serve(queueOfThree)
-		elapse(defaultScrapeInterval)
+		for _, short := range []error{syscall.EMFILE, syscall.EADDRNOTAVAIL, &net.DNSError{Err: "socket: " + syscall.EMFILE.Error()}} {
+			engine.change(func() { engine.err = fmt.Errorf("dial: %w", short) })
+			elapse(defaultScrapeInterval)
+			wantLines(t, exposedText(t, servers), "!llmload_server")
+			engine.serve(queueOfThree)
+			elapse(defaultScrapeInterval)
+			wantLines(t, exposedText(t, servers), serverIsUp)
+		}
 		engine.change(func() { engine.hung, engine.frozen = true, time.Second })
 		elapse(2 * defaultScrapeInterval)
 		wantLines(t, exposedText(t, servers), "!llmload_server")

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/oauth2"
 
 	"github.com/llmload/llmload/internal/secret"
+	"github.com/llmload/llmload/internal/shortage"
 )
 
 func classOfStatus(status int) Class {
@@ -59,7 +58,7 @@ func (x *exchange) failOnSend(err error) {
 		x.fail(ClassAuth, message)
 	case !x.attempted:
 		x.giveUp("before the send: " + message)
-	case isLocalShortage(err):
+	case shortage.Caused(err):
 		x.giveUp("this machine has run short of descriptors, ports or memory: " + message)
 	case netErr != nil && netErr.Timeout() && x.lane.engine.watchdog.frozeBetween(x.Start, time.Now()):
 		x.giveUp("llmload was frozen while connecting: " + message)
@@ -78,13 +77,6 @@ func (x *exchange) failOnSend(err error) {
 	default:
 		x.fail(ClassConnect, message)
 	}
-}
-
-// isLocalShortage matches by text, since the resolver keeps only the text of such an error.
-func isLocalShortage(err error) bool {
-	shortages := []syscall.Errno{syscall.EMFILE, syscall.ENFILE, syscall.EADDRNOTAVAIL, syscall.EADDRINUSE, syscall.ENOBUFS, syscall.ENOMEM}
-	_, dialing := errors.AsType[*net.OpError](err)
-	return dialing && slices.ContainsFunc(shortages, func(errno syscall.Errno) bool { return strings.Contains(err.Error(), errno.Error()) })
 }
 
 func (x *exchange) failOnCut(err error) {

@@ -3,16 +3,15 @@ package config
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/llmload/llmload/internal/filestamp"
+	"github.com/llmload/llmload/internal/shortage"
 )
 
 const (
@@ -49,8 +48,7 @@ func NewWatcher(path string) (*Watcher, Version) {
 // look reads the file, and returns a mark that changes with it and with its datasets.
 func (w *Watcher) look() string {
 	data, err := Read(w.path)
-	if w.handed != "" && (errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)) {
-		// Having no descriptor left says nothing of the file.
+	if w.handed != "" && shortage.Caused(err) {
 		return w.handed
 	}
 	if err != nil {
