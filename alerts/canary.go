@@ -33,6 +33,13 @@ func (b builder) canaryRules() []rule {
 			summary:     "Some replicas of " + theTarget + " are not probed",
 			description: "For 10m, no llmload process has probed " + theCount + " of the replicas of " + theTarget + ".",
 		}),
+		b.alert(alert{
+			// The window outlasts Prometheus's longest default refresh, and the wait outlasts the window.
+			name: "LLMLoadDiscoveryFailing", severity: warning, wait: "10m",
+			expr:        count("llmload_discovery_errors_total", "6m", "target") + " > 0",
+			summary:     "The list of replicas of " + theTarget + " may be out of date",
+			description: "Discovery for " + theTarget + " keeps failing: " + theCount + " times in the last 6m. New replicas are not probed, and departed ones look down.",
+		}),
 		b.sendingNothing(),
 		b.skipping("LLMLoadSkipping", `reason=~"max_in_flight|budget"`, b.SkipRatio, "10m", "llmload is skipping requests to "+theTarget),
 		b.skipping("LLMLoadBackedOff", `reason="backoff"`, 0.5, "30m", "llmload has long been backing off from "+theTarget),

@@ -121,6 +121,15 @@ groups:
           description: For 10m, no llmload process has probed {{ $value | printf "%.0f" }} of the replicas of {{ $labels.target }}.
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicasunprobed
           summary: Some replicas of {{ $labels.target }} are not probed
+      - alert: LLMLoadDiscoveryFailing
+        expr: sum by (target) (increase(llmload_discovery_errors_total[6m])) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          description: 'Discovery for {{ $labels.target }} keeps failing: {{ $value | printf "%.0f" }} times in the last 6m. New replicas are not probed, and departed ones look down.'
+          runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloaddiscoveryfailing
+          summary: The list of replicas of {{ $labels.target }} may be out of date
       - alert: LLMLoadSendingNothing
         expr: |-
           (

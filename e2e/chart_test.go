@@ -68,9 +68,14 @@ func TestChartOnARealAPIServer(t *testing.T) {
 		t.Error("a change of config would restart the pods")
 	}
 	c.must(http.MethodDelete, "/apis/rbac.authorization.k8s.io/v1/namespaces/inference/rolebindings/canary-llmload", "")
-	wantRefusalLogged(startAsPod(c, template, token, configFile))
-	// The last list outlasts the API server.
+	wantLogged(startAsPod(c, template, token, configFile), `level=error .*is forbidden`)
+	if failed := daemon.scrape().sum("llmload_discovery_errors_total"); failed > 0 {
+		t.Errorf("discovery failed %v times while its watch was open", failed)
+	}
+	// The last list outlasts the API server, whose loss is told.
 	c.api.kill()
+	daemon.awaitMetric(1, "llmload_discovery_errors_total", "target=llama")
+	wantLogged(daemon, `level=error .*connection refused`)
 	const successes = "llmload_requests_total"
 	daemon.awaitMetric(daemon.scrape().sum(successes, "outcome=success")+20, successes, "outcome=success", "replica=vllm-b")
 }
@@ -159,9 +164,9 @@ func wantEndpointsFollowed(c *cluster, daemon *server) {
 	}
 }
 
-func wantRefusalLogged(daemon *server) {
-	eventually(daemon.t, "RBAC's refusal in llmload's log", func() error {
-		if log := daemon.log(); !regexp.MustCompile(`level=error .*is forbidden`).MatchString(log) {
+func wantLogged(daemon *server, pattern string) {
+	eventually(daemon.t, pattern+" in llmload's log", func() error {
+		if log := daemon.log(); !regexp.MustCompile(pattern).MatchString(log) {
 			return fmt.Errorf("it is:\n%s", log)
 		}
 		return nil

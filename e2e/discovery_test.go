@@ -99,6 +99,7 @@ func TestDiscoveryByDNS(t *testing.T) {
 	if got := daemon.scrape().sum("llmload_target_replicas"); got != 2 {
 		t.Errorf("%v replicas are left in an outage of DNS", got)
 	}
+	daemon.awaitMetric(1, "llmload_discovery_errors_total", "target=fleet")
 	zone.addresses.Store(&[]string{second})
 	awaitReplicas(daemon, second)
 }

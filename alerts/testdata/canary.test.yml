@@ -26,12 +26,15 @@ tests:
       - {series: 'llmload_request_duration_seconds_bucket{target="a", profile="p", job="llmload", instance="one", le="1"}', values: '0+30x130'}
       - {series: 'llmload_request_duration_seconds_bucket{target="a", profile="p", job="llmload", instance="one", le="+Inf"}', values: '0+30x130'}
       - {series: 'llmload_frozen_seconds_total{job="llmload", instance="one"}', values: '0x100 20x29'}
+      # Discovery fails for three minutes.
+      - {series: 'llmload_discovery_errors_total{target="a", job="llmload", instance="one"}', values: '0x112 6+6x5 36x11'}
       # Another job is down.
       - {series: 'up{job="node", instance="one"}', values: '0x130'}
     alert_rule_test:
       - {eval_time: 65m, alertname: LLMLoadAbsent}
       - {eval_time: 65m, alertname: LLMLoadProcessDown}
       - {eval_time: 65m, alertname: LLMLoadReplicasUnprobed}
+      - {eval_time: 65m, alertname: LLMLoadDiscoveryFailing}
       - {eval_time: 65m, alertname: LLMLoadSendingNothing}
       - {eval_time: 65m, alertname: LLMLoadSkipping}
       - {eval_time: 65m, alertname: LLMLoadBackedOff}
@@ -226,6 +229,21 @@ tests:
               summary: llmload at one could not load its config
               description: For 5m, llmload at one has run on an older config than the one in its file.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreloadfailed
+
+  - name: discovery keeps failing
+    interval: 30s
+    input_series:
+      - {series: 'llmload_discovery_errors_total{target="a"}', values: '0+6x40 240x20'}
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: LLMLoadDiscoveryFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, target: a}
+            exp_annotations:
+              summary: The list of replicas of a may be out of date
+              description: 'Discovery for a keeps failing: 72 times in the last 6m. New replicas are not probed, and departed ones look down.'
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloaddiscoveryfailing
+      - {eval_time: 28m, alertname: LLMLoadDiscoveryFailing}
 
   - name: the key is refused
     interval: 30s

@@ -81,6 +81,7 @@ var (
 // The state of the process.
 var (
 	TargetReplicas   = declare(Gauge, "target_replicas", "Replicas that a target has over all shards; 1 without discovery.", perTarget)
+	DiscoveryErrors  = declare(Counter, "discovery_errors_total", "Times that discovery failed, and left the last list of replicas in place.", perTarget)
 	Paused           = declare(Gauge, "paused", "1 while sending is paused.", nil)
 	FrozenSeconds    = declare(Counter, "frozen_seconds_total", "Time in which llmload did not run, in stretches of half a second or more.", nil)
 	ReloadSuccessful = declare(Gauge, "config_last_reload_successful", "1 if the latest attempt to load the config succeeded.", nil)

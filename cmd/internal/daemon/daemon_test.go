@@ -195,6 +195,22 @@ slos: [{name: a, preset: mlperf/llama2-70b/server}, {name: b, preset: mlperf/lla
 	d.await(`target_replicas{target="t",zone="a"}`, func(sum float64, series int) bool { return sum == 0 && series == 1 })
 }
 
+func TestDiscoveryErrorsOutlastAReload(t *testing.T) {
+	server, _ := startServer(t)
+	config := `targets: [{name: t, url: unused, labels: {zone: a}, discovery: {%s}}]`
+	d := start(t, Options{Lifecycle: true}, fmt.Sprintf(config, `http_sd_configs: [{url: "http://`+server+`/no-list", refresh_interval: 50ms}]`))
+	const errors = `discovery_errors_total{target="t",zone="a"}`
+	d.await(errors, func(sum float64, _ int) bool { return sum >= 3 })
+	for range 2 {
+		d.reload(fmt.Sprintf(config, `file_sd_configs: [{files: [absent.json]}]`))
+		if sum, _ := d.sum(errors); sum < 3 {
+			t.Errorf("the count fell to %v", sum)
+		}
+	}
+	d.reload(`targets: [{name: t, url: "` + server + `"}]`)
+	d.await(`discovery_errors_total`, gone)
+}
+
 func TestOneShardExportsAServersMetrics(t *testing.T) {
 	address, _ := startServer(t)
 	for index := range 2 {

@@ -39,6 +39,9 @@ func (c stateCollector) readings() []prometheus.Metric {
 		labels := prometheus.Labels{"target": name}
 		maps.Copy(labels, t.Labels)
 		metrics = append(metrics, reading(catalog.TargetReplicas, float64(len(t.replicas)), labels))
+		if t.watcher != nil {
+			metrics = append(metrics, reading(catalog.DiscoveryErrors, float64(t.pastErrors+t.watcher.Errors()), labels))
+		}
 	}
 	return metrics
 }

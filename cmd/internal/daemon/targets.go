@@ -16,6 +16,8 @@ type target struct {
 	config.Target
 	client  *http.Client
 	watcher *discovery.Watcher
+	// pastErrors are those of the watchers that reloads have replaced.
+	pastErrors int64
 	// Daemon.mu guards replicas. Without discovery it holds the zero Replica.
 	replicas []loadgen.Replica
 }
@@ -51,7 +53,10 @@ func (t *target) succeed(old *target) {
 	case t.watcher == nil:
 		t.replicas = []loadgen.Replica{{}}
 	case old != nil && old.watcher != nil:
-		t.replicas = old.replicas
+		t.replicas, t.pastErrors = old.replicas, old.pastErrors
+		if old.watcher != t.watcher {
+			t.pastErrors += old.watcher.Errors()
+		}
 	}
 }
 

@@ -4,8 +4,10 @@ import (
 	"context"
 	"log/slog"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -15,11 +17,16 @@ const (
 	maxValueBytes    = 500
 )
 
+// startsWithMark matches what encoding/json makes of the first byte of a byte-order mark.
+var startsWithMark = regexp.MustCompile(`^invalid character '(ï|ÿ|þ)' looking for beginning of value$`)
+
 // sparingHandler lets each message through once in reminderInterval, without secrets. Prometheus's
-// mechanisms log an outage at every refresh, with the whole URL.
+// mechanisms log an outage at every refresh, with the whole URL. They tell of it in no other way,
+// so this is also where errors are counted.
 type sparingHandler struct {
 	slog.Handler
 	secrets *strings.Replacer
+	errors  *atomic.Int64
 	history *logHistory
 }
 
@@ -28,7 +35,7 @@ type logHistory struct {
 	loggedAt map[string]time.Time
 }
 
-func newSparingHandler(next slog.Handler, services []*httpConfig) sparingHandler {
+func newSparingHandler(next slog.Handler, services []*httpConfig, errors *atomic.Int64) sparingHandler {
 	var pairs []string
 	for _, service := range services {
 		address, err := url.Parse(service.URL)
@@ -42,14 +49,24 @@ func newSparingHandler(next slog.Handler, services []*httpConfig) sparingHandler
 			pairs = append(pairs, user.String()+"@", "", user.Username()+":***@", "")
 		}
 	}
-	return sparingHandler{next, strings.NewReplacer(pairs...), &logHistory{loggedAt: make(map[string]time.Time)}}
+	return sparingHandler{next, strings.NewReplacer(pairs...), errors, &logHistory{loggedAt: make(map[string]time.Time)}}
+}
+
+func (h sparingHandler) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelError || h.Handler.Enabled(ctx, level)
 }
 
 func (h sparingHandler) Handle(ctx context.Context, record slog.Record) error {
+	if record.Level >= slog.LevelError {
+		h.errors.Add(1)
+	}
 	clean := slog.NewRecord(record.Time, record.Level, record.Message, record.PC)
 	subject := record.Message
 	record.Attrs(func(attr slog.Attr) bool {
 		value := h.secrets.Replace(attr.Value.Resolve().String())
+		if attr.Key == "err" && startsWithMark.MatchString(value) {
+			value += "; save the file as UTF-8 without a byte-order mark"
+		}
 		value = strings.ToValidUTF8(value[:min(len(value), maxValueBytes)], "")
 		clean.AddAttrs(slog.String(attr.Key, value))
 		// A cause can hold a port that is new at each attempt.

@@ -18,4 +18,4 @@ func (c *kubernetesConfig) validate() error {
 	return errors.New("this binary was built without Kubernetes discovery; use a release or the image, or build with -tags kubernetes")
 }
 
-func adoptClientLog(*slog.Logger) {}
+func adoptClientLog(*slog.Logger) (errorsSince func() int64) { return nil }

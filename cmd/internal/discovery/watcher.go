@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/prometheus/discovery/targetgroup"
@@ -27,6 +28,10 @@ type Watcher struct {
 	log     *slog.Logger
 	stop    context.CancelFunc
 	running sync.WaitGroup
+
+	errors atomic.Int64
+	// clientErrors counts those of the Kubernetes client, which all targets share.
+	clientErrors func() int64
 }
 
 // New does all that can fail, such as reading certificates, and starts nothing. A watcher that is
@@ -35,11 +40,11 @@ func New(target string, config Config, log *slog.Logger) (*Watcher, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
+	w := &Watcher{rules: config.Relabel, stop: func() {}, clientErrors: func() int64 { return 0 }}
+	w.log = slog.New(newSparingHandler(log.With("target", target).Handler(), config.HTTP, &w.errors))
 	if len(config.Kubernetes) > 0 {
-		adoptClientLog(log)
+		w.clientErrors = adoptClientLog(log)
 	}
-	log = log.With("target", target)
-	w := &Watcher{rules: config.Relabel, log: slog.New(newSparingHandler(log.Handler(), config.HTTP)), stop: func() {}}
 	err := config.each(func(m mechanism) error {
 		source, err := newSource(m.prometheus(), w.log)
 		w.sources = append(w.sources, source)
@@ -65,6 +70,9 @@ func (w *Watcher) Run(update func([]Replica)) {
 	}
 	w.running.Go(func() { w.follow(ctx, answers, update) })
 }
+
+// Errors counts the times since New that a mechanism failed, and left its last list in place.
+func (w *Watcher) Errors() int64 { return w.errors.Load() + w.clientErrors() }
 
 // Stop waits for a call of update that is under way, so don't hold a lock that update takes. No call follows.
 func (w *Watcher) Stop() {

@@ -105,6 +105,23 @@ func TestAnHTTPOutageKeepsTheList(t *testing.T) {
 	if log := w.log.String(); strings.Count(log, "Unable to refresh") != 1 || strings.Contains(log, "hunter2") {
 		t.Errorf("the log is:\n%s", log)
 	}
+	if w.Errors() != 3 {
+		t.Errorf("%d errors, want 3", w.Errors())
+	}
+}
+
+func TestAByteOrderMarkIsNamed(t *testing.T) {
+	for _, mark := range []string{"\ufeff", "\xff\xfe", "\xfe\xff"} {
+		dir := t.TempDir()
+		writeFile(t, filepath.Join(dir, "a.json"), mark+"[]")
+		writeFile(t, filepath.Join(dir, "b.json"), `[{"targets": ["b:1"]}]`)
+		w := watch(t, fmt.Sprintf("file_sd_configs: [{files: [%q]}]", filepath.Join(dir, "*.json")))
+		w.wantNext(t, "[{b:1 b:1}]")
+		w.Stop()
+		if log := w.log.String(); !strings.Contains(log, "a.json") || !strings.Contains(log, "byte-order mark") {
+			t.Errorf("%q: the log is:\n%s", mark, log)
+		}
+	}
 }
 
 // scripted is a mechanism that sends what the test gives it.
