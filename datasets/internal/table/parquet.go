@@ -39,13 +39,8 @@ func readParquet(input io.ReaderAt, size int64, visit Visitor) (err error) {
 	if err != nil {
 		return damaged(err)
 	}
-	var unpacked int64
-	for _, group := range file.Metadata().RowGroups {
-		for _, column := range group.Columns {
-			if unpacked += min(max(column.MetaData.TotalUncompressedSize, 0), MaxFileBytes+1); unpacked > MaxFileBytes {
-				return ErrFileTooLarge
-			}
-		}
+	if err := checkSizes(file); err != nil {
+		return err
 	}
 	reader := parquetReader{schema: file.Schema(), visit: visit}
 	for _, group := range file.RowGroups() {

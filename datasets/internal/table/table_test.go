@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 // awkwardRows are enough to fall across the edges of the scanner's buffer.
@@ -129,5 +131,48 @@ func TestParquetRowsAreBounded(t *testing.T) {
 	err := readParquet(bytes.NewReader(file.Bytes()), int64(file.Len()), func(Record) error { return nil })
 	if !errors.Is(err, errRowTooLarge) || !strings.HasPrefix(err.Error(), "row 2") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// claiming returns a file of one page, whose header has been changed.
+func claiming(t *testing.T, change func(*format.PageHeader)) []byte {
+	t.Helper()
+	const magic = len("PAR1")
+	var whole bytes.Buffer
+	if err := parquet.Write(&whole, []struct{ Prompt string }{{strings.Repeat("a", 1000)}}, parquet.Compression(&parquet.Snappy)); err != nil {
+		t.Fatal(err)
+	}
+	var page format.PageHeader
+	protocol := new(thrift.CompactProtocol)
+	reader := protocol.NewReaderFromBytes(whole.Bytes()[magic:])
+	if err := thrift.NewDecoder(reader).Decode(&page); err != nil {
+		t.Fatal(err)
+	}
+	before := reader.BytesRead()
+	change(&page)
+	header, err := thrift.Marshal(protocol, &page)
+	// The page keeps its end, so that the footer stays true.
+	page.CompressedPageSize -= int32(len(header) - before)
+	if header, _ = thrift.Marshal(protocol, &page); err != nil {
+		t.Fatal(err)
+	}
+	copy(whole.Bytes()[magic:], header)
+	return whole.Bytes()
+}
+
+func TestAParquetPagesClaimsAreCheckedFirst(t *testing.T) {
+	for want, changes := range map[string][]func(*format.PageHeader){
+		"limit of 256 MiB": {
+			func(page *format.PageHeader) { page.UncompressedPageSize = maxPageBytes + 1 },
+			func(page *format.PageHeader) { page.DataPageHeaderV2.V.NumValues = 1 << 30 },
+		},
+		"does not fit": {func(page *format.PageHeader) { page.CompressedPageSize = 1 << 30 }},
+	} {
+		for _, change := range changes {
+			file := claiming(t, change)
+			if err := readParquet(bytes.NewReader(file), int64(len(file)), func(Record) error { return nil }); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v, want %q", err, want)
+			}
+		}
 	}
 }
