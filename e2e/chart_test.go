@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -68,14 +67,14 @@ func TestChartOnARealAPIServer(t *testing.T) {
 		t.Error("a change of config would restart the pods")
 	}
 	c.must(http.MethodDelete, "/apis/rbac.authorization.k8s.io/v1/namespaces/inference/rolebindings/canary-llmload", "")
-	wantLogged(startAsPod(c, template, token, configFile), `level=error .*is forbidden`)
+	startAsPod(c, template, token, configFile).awaitLog(`level=error .*is forbidden`)
 	if failed := daemon.scrape().sum("llmload_discovery_errors_total"); failed > 0 {
 		t.Errorf("discovery failed %v times while its watch was open", failed)
 	}
 	// The last list outlasts the API server, whose loss is told.
 	c.api.kill()
 	daemon.awaitMetric(1, "llmload_discovery_errors_total", "target=llama")
-	wantLogged(daemon, `level=error .*connection refused`)
+	daemon.awaitLog(`level=error .*connection refused`)
 	const successes = "llmload_requests_total"
 	daemon.awaitMetric(daemon.scrape().sum(successes, "outcome=success")+20, successes, "outcome=success", "replica=vllm-b")
 }
@@ -162,15 +161,6 @@ func wantEndpointsFollowed(c *cluster, daemon *server) {
 	if failed := daemon.scrape().sum("llmload_errors_total"); failed > 0 {
 		c.t.Errorf("%v requests failed", failed)
 	}
-}
-
-func wantLogged(daemon *server, pattern string) {
-	eventually(daemon.t, pattern+" in llmload's log", func() error {
-		if log := daemon.log(); !regexp.MustCompile(pattern).MatchString(log) {
-			return fmt.Errorf("it is:\n%s", log)
-		}
-		return nil
-	})
 }
 
 func TestChartRefusesBadValues(t *testing.T) {

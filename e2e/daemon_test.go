@@ -157,6 +157,10 @@ func TestWebConfigTurnsOnTLSAndBasicAuth(t *testing.T) {
 			}
 		}
 	}
+
+	address = freeAddress(t)
+	startProcess(t, exec.Command(llmload, "demo", "--web.listen-address="+address, "--web.config.file="+webConfig)).awaitLog("Status page +https://" + address)
+	startLLMLoad(t, "demo").awaitLog("Status page +http://")
 }
 
 func TestProbeExplainsLlamaCpp(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -22,12 +21,7 @@ targets: [{name: address, url: %q}, {name: name, url: "localhost:%s"}]
 profiles: [{load: {rate: 50}, dataset: {output_tokens: 2}}]`, simulated.url, port))
 	cmd := exec.Command(tool(t, "prlimit"), "--nofile=40", llmload, "--config.file="+config, "--web.listen-address="+address, "--web.enable-lifecycle")
 	daemon := startServer(t, cmd, address, "/-/ready")
-	eventually(t, "the shortage to be logged", func() error {
-		if !strings.Contains(daemon.log(), "run short of descriptors") {
-			return os.ErrNotExist
-		}
-		return nil
-	})
+	daemon.awaitLog("run short of descriptors")
 	time.Sleep(3 * time.Second)
 	scraped := daemon.settle()
 	if incomplete, failures := scraped.sum("llmload_requests_total", "outcome=incomplete"), scraped.sum("llmload_errors_total"); incomplete == 0 || failures > 0 {

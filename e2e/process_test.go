@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -214,5 +215,15 @@ func (p *process) awaitReady(check func() error) {
 			p.t.Fatalf("%s exited with %d before it was ready", p.cmd, p.cmd.ProcessState.ExitCode())
 		}
 		return check()
+	})
+}
+
+func (p *process) awaitLog(pattern string) {
+	p.t.Helper()
+	eventually(p.t, pattern+" in the log", func() error {
+		if !regexp.MustCompile(pattern).MatchString(p.log()) {
+			return os.ErrNotExist
+		}
+		return nil
 	})
 }

@@ -5,7 +5,10 @@ package e2e
 import (
 	"encoding/base64"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os/exec"
 	"strings"
@@ -55,6 +58,25 @@ func TestPushToADeadReceiverSlowsNothing(t *testing.T) {
 	}
 	if code := daemon.stop(); code != 0 || strings.Contains(daemon.log(), "hunter2") {
 		t.Errorf("the exit code is %d, or the log has the key", code)
+	}
+}
+
+func TestPushReadsLittleOfARefusal(t *testing.T) {
+	const endless = 256 << 20
+	written := make(chan int64, 1)
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusBadGateway)
+		n, _ := io.CopyN(w, rand.NewChaCha8([32]byte{}), endless)
+		select {
+		case written <- n:
+		default:
+		}
+	}))
+	t.Cleanup(receiver.Close)
+	daemon := startLLMLoad(t, pushingConfig(t, ""), "--push.url="+receiver.URL, "--push.interval=1h")
+	daemon.awaitLog(`Cannot push.*502`)
+	if <-written == endless {
+		t.Error("the whole refusal was read")
 	}
 }
 

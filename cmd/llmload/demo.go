@@ -30,15 +30,15 @@ func demoCommand(app *kingpin.Application) command {
 		if err != nil {
 			return fmt.Errorf("writing the demo's config: %w", err)
 		}
-		return flags.serve(ctx, out, daemon.Options{File: file, Faults: servers}, func(address string) {
+		return flags.serve(ctx, out, daemon.Options{File: file, Faults: servers}, func(url string) {
 			fmt.Fprintf(out.stdout, `
 llmload is sending traffic to %[1]d simulated servers. Ctrl-C stops it.
 
-  Status page  http://%[2]s/   (break a server there, and watch it show)
-  Metrics      http://%[2]s/metrics
+  Status page  %[2]s/   (break a server there, and watch it show)
+  Metrics      %[2]s/metrics
   Config       %[3]s   (edit it to see a reload)
 
-`, len(servers), address, file)
+`, len(servers), url, file)
 		})
 	}}
 }

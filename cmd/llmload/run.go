@@ -65,8 +65,8 @@ func addDaemonFlags(clause *kingpin.CmdClause, defaultAddress string) daemonFlag
 }
 
 // serve runs a daemon until ctx ends, and then drains it. Once traffic has started it calls
-// started, if that is not nil, with the address that it listens on.
-func (f daemonFlags) serve(ctx context.Context, out console, options daemon.Options, started func(address string)) error {
+// started, if that is not nil, with the URL that it serves.
+func (f daemonFlags) serve(ctx context.Context, out console, options daemon.Options, started func(url string)) error {
 	// SIGHUP would kill a process that is still loading its datasets.
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
@@ -75,6 +75,9 @@ func (f daemonFlags) serve(ctx context.Context, out console, options daemon.Opti
 	push, err := f.push.config(map[string]string{"instance": f.web.instance()})
 	if err != nil {
 		return err
+	}
+	if push != nil {
+		boundPushAnswers()
 	}
 	options.Log, options.Lifecycle, options.Pushed = out.log, *f.lifecycle, push != nil
 	running := daemon.New(options)
@@ -106,7 +109,7 @@ func (f daemonFlags) serve(ctx context.Context, out console, options daemon.Opti
 	}
 	defer drain()
 	if started != nil {
-		started(server.address)
+		started(server.url)
 	}
 	for {
 		select {

@@ -31,10 +31,10 @@ func (f webFlags) instance() string {
 }
 
 type webServer struct {
-	// address is the first that is listened on. failed yields the reason if serving stops by itself.
-	address string
-	failed  <-chan error
-	close   func()
+	// url has the first address that is listened on. failed yields the reason if serving stops by itself.
+	url    string
+	failed <-chan error
+	close  func()
 }
 
 // listen returns once the server takes connections, so that a port in use stops llmload before any traffic.
@@ -57,7 +57,12 @@ func (f webFlags) listen(ctx context.Context, handler http.Handler, log *slog.Lo
 	go func() { failed <- web.ListenAndServe(server, f.FlagConfig, log) }()
 	select {
 	case address := <-listening:
-		return webServer{address: address, failed: failed, close: func() { _ = server.Close() }}, nil
+		scheme := "http://"
+		// The toolkit sets this, to read the certificate again for each client.
+		if server.TLSConfig != nil && server.TLSConfig.GetConfigForClient != nil {
+			scheme = "https://"
+		}
+		return webServer{url: scheme + address, failed: failed, close: func() { _ = server.Close() }}, nil
 	case err := <-failed:
 		return webServer{}, fmt.Errorf("%w; try another --web.listen-address", err)
 	}
