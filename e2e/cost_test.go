@@ -35,7 +35,7 @@ func BenchmarkBesideWrk(b *testing.B) {
 		floor := server.microsecondsAChunk(wrk, 8*time.Second)
 		wrk.kill()
 
-		meter, _ := startMeter(b, clientCore, meterConfig("url: "+server.addresses[0], "rate: 100", 128))
+		meter, _ := startMeter(b, meterConfig("url: "+server.addresses[0], "rate: 100", 128))
 		time.Sleep(3 * time.Second)
 		ours := server.microsecondsAChunk(meter.process, 8*time.Second)
 		ttft, delay := server.timingErrors(meter, func() { time.Sleep(15 * time.Second) })
@@ -61,7 +61,7 @@ func BenchmarkOpenStreams(b *testing.B) {
 			server := startMetronome(b, 1, "-itl="+beat.String())
 			// Streams are long in both cases, so that a chunk's cost isn't mixed with a request's.
 			load := fmt.Sprintf("type: constant, stages: [{rate: %v, duration: %s}, {duration: 1h}], max_in_flight: %d", float64(streams)/life.Seconds(), life, streams)
-			meter, _ := startMeter(b, clientCore, meterConfig("url: "+server.addresses[0], load, int(3*life/beat)))
+			meter, _ := startMeter(b, meterConfig("url: "+server.addresses[0], load, int(3*life/beat)))
 			time.Sleep(life + 2*time.Second)
 			b.ReportMetric(server.microsecondsAChunk(meter.process, 15*time.Second), "µs/chunk")
 			b.ReportMetric(meter.scrape().sum("llmload_requests_in_flight"), "streams")
@@ -72,13 +72,12 @@ func BenchmarkOpenStreams(b *testing.B) {
 }
 
 // BenchmarkFleet probes 1,000 replicas at 0.1 requests a second, and scrapes vLLM's page from each.
-// It has both cores: with one, a scrape and a request must take turns.
 func BenchmarkFleet(b *testing.B) {
 	const window = 30 * time.Second
 	server := startMetronome(b, 1000, "-metrics=../collector/testdata/vllm-0.10.2.prom")
 	list, _ := json.Marshal([]map[string][]string{{"targets": server.addresses}})
 	target := fmt.Sprintf("url: unused, discovery: {file_sd_configs: [{files: [%q]}]}", writeFile(b, "replicas.json", string(list)))
-	meter, file := startMeter(b, bothCores, meterConfig(target, "rate: 0.1", 64)+"\nslos: [{name: s, preset: mlperf/llama2-70b/server}]")
+	meter, file := startMeter(b, meterConfig(target, "rate: 0.1", 64)+"\nslos: [{name: s, preset: mlperf/llama2-70b/server}]")
 	time.Sleep(20 * time.Second)
 
 	every := func(interval time.Duration, act func()) func() {

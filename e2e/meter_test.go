@@ -19,8 +19,8 @@ import (
 	"github.com/prometheus/procfs"
 )
 
-// The client and the server get a core each, unless a benchmark says otherwise.
-const clientCore, serverCore, bothCores = "0", "1", "0,1"
+// The client and the server get a core each.
+const clientCore, serverCore = "0", "1"
 
 func onCore(t testing.TB, core, program string, args ...string) *exec.Cmd {
 	return exec.Command(tool(t, "taskset"), append([]string{"--cpu-list", core, program}, args...)...)
@@ -58,9 +58,9 @@ func (m metronome) truth() (told truth) {
 	return told
 }
 
-// startMeter starts llmload on the given cores. Its time to the first answer token, which here is TTFT
+// startMeter starts llmload on its core. Its time to the first answer token, which here is TTFT
 // but has no replica label, and its schedule delay get edges 0.2 ms apart.
-func startMeter(t testing.TB, cores, config string) (meter *server, configFile string) {
+func startMeter(t testing.TB, config string) (meter *server, configFile string) {
 	edges := func(from time.Duration) string {
 		var list []string
 		for edge := from; len(list) < 200; {
@@ -71,7 +71,7 @@ func startMeter(t testing.TB, cores, config string) (meter *server, configFile s
 	}
 	config += fmt.Sprintf("\nhistograms: {buckets: {time_to_first_answer_token: [%s], schedule_delay: [%s]}}\n", edges(100*time.Millisecond), edges(0))
 	address, configFile := freeAddress(t), writeFile(t, "llmload.yml", config)
-	cmd := onCore(t, cores, llmload, "--config.file="+configFile, "--web.listen-address="+address, "--web.enable-lifecycle")
+	cmd := onCore(t, clientCore, llmload, "--config.file="+configFile, "--web.listen-address="+address, "--web.enable-lifecycle")
 	return startServer(t, cmd, address, "/-/ready"), configFile
 }
 

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/prometheus/procfs"
 )
 
 func TestRunningOutOfDescriptorsIsNotTheTargetsFault(t *testing.T) {
@@ -70,4 +72,32 @@ func TestAReaderThatNeverReadsDisturbsNothing(t *testing.T) {
 	if code := daemon.stop(); code != 0 {
 		t.Errorf("exit code %d", code)
 	}
+}
+
+func TestOneCoreGetsASpareThreadOnlyForAFleet(t *testing.T) {
+	target, address := "targets: [{name: t, url: "+startSimulator(t).address+"}]\n", freeAddress(t)
+	fleet := target + "profiles:\n"
+	for i := range 20 {
+		fleet += fmt.Sprintf("  - {name: p%d, load: {rate: 0.05}}\n", i)
+	}
+	config := writeFile(t, "llmload.yml", target)
+	daemon := startServer(t, onCore(t, anyCore(t), "env", "--unset=GOMAXPROCS", llmload, "--config.file="+config, "--web.listen-address="+address, "--web.enable-lifecycle"), address, "/-/ready")
+	for _, step := range []struct {
+		config  string
+		threads float64
+	}{{target, 1}, {fleet, 2}, {target, 1}} {
+		rewriteFile(t, config, step.config)
+		daemon.must(http.MethodPost, "/-/reload")
+		eventually(t, fmt.Sprint(step.threads, " threads"), func() error {
+			if got := daemon.scrape().sum("go_sched_gomaxprocs_threads"); got != step.threads {
+				return fmt.Errorf("there are %v", got)
+			}
+			return nil
+		})
+	}
+}
+
+// anyCore returns a core that this process may use.
+func anyCore(t *testing.T) string {
+	return fmt.Sprint(must(must(procfs.Self())(t).NewStatus())(t).CpusAllowedList[0])
 }

@@ -46,6 +46,7 @@ type Daemon struct {
 	failures *failureLog
 	registry *prometheus.Registry
 	ready    atomic.Bool
+	spare    spareThread
 
 	reloads     chan chan<- error
 	stopReloads context.CancelFunc
@@ -53,6 +54,7 @@ type Daemon struct {
 
 	mu        sync.Mutex
 	targets   map[string]*target
+	profiles  int
 	loadedAt  time.Time
 	reloadErr error
 }

@@ -48,6 +48,8 @@ func (d *Daemon) reload(ctx context.Context, version config.Version, waiting []c
 	a := &attempt{cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(a.done)
+		d.spare.setReloading(true)
+		defer d.spare.setReloading(false)
 		err := d.load(ctx, version)
 		if err != nil && ctx.Err() != nil {
 			a.unanswered = waiting
@@ -84,12 +86,12 @@ func (d *Daemon) load(ctx context.Context, version config.Version) error {
 		return wanted.Locate(err)
 	}
 	d.traffic.Configure(wanted.Histograms, wanted.SLOs)
-	d.commit(plan, targets)
+	d.commit(plan, targets, len(wanted.Profiles))
 	d.logLoad(wanted, plan)
 	return nil
 }
 
-func (d *Daemon) commit(plan *loadgen.Plan, targets map[string]*target) {
+func (d *Daemon) commit(plan *loadgen.Plan, targets map[string]*target, profiles int) {
 	d.mu.Lock()
 	before := d.targets
 	d.engine.Commit(plan)
@@ -99,8 +101,8 @@ func (d *Daemon) commit(plan *loadgen.Plan, targets map[string]*target) {
 			d.watch(name, t.watcher)
 		}
 	}
-	d.targets, d.loadedAt, d.reloadErr = targets, time.Now(), nil
-	d.syncServers()
+	d.targets, d.profiles, d.loadedAt, d.reloadErr = targets, profiles, time.Now(), nil
+	d.syncReplicas()
 	d.mu.Unlock()
 	for name, t := range before {
 		t.release(targets[name])

@@ -81,9 +81,19 @@ func (d *Daemon) watch(name string, watcher *discovery.Watcher) {
 		if t := d.targets[name]; t != nil && t.watcher == watcher {
 			t.replicas = replicas
 			d.engine.SetReplicas(name, replicas)
-			d.syncServers()
+			d.syncReplicas()
 		}
 	})
+}
+
+// syncReplicas follows a change of the targets or their replicas. Daemon.mu must be held.
+func (d *Daemon) syncReplicas() {
+	replicas := 0
+	for _, t := range d.targets {
+		replicas += len(t.replicas)
+	}
+	d.spare.setFlows(replicas * d.profiles)
+	d.syncServers()
 }
 
 // syncServers scrapes the servers that this shard owns. Every shard sends to a target without
