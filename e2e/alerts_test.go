@@ -15,21 +15,22 @@ import (
 	"testing"
 )
 
-// histogramForms has the flags that make Prometheus 2.42 store each form.
-var histogramForms = map[string][]string{"classic": nil, "native": {"--enable-feature=native-histograms"}}
+func TestPromtoolAcceptsTheRules(t *testing.T) { onEachPrometheus(t, testPromtoolAcceptsTheRules) }
 
-func TestPromtoolAcceptsTheRules(t *testing.T) {
-	for form := range histogramForms {
+func testPromtoolAcceptsTheRules(t *testing.T, release prometheusRelease) {
+	for _, form := range histogramForms {
 		for _, flags := range [][]string{nil, {`--selector=job="a\"} {{ 5m",env=~"prod|dev"`, "--keep-label=team", "--speedup=7"}} {
 			rules := mustRun(t, llmload, append([]string{"rules", "--histograms=" + form}, flags...)...)
-			mustRun(t, tool(t, "promtool"), "check", "rules", "--lint-fatal", writeFile(t, "rules.yml", rules))
+			mustRun(t, tool(t, release.promtool), "check", "rules", "--lint-fatal", writeFile(t, "rules.yml", rules))
 		}
 	}
 }
 
-func TestPromtoolPassesTheRuleTests(t *testing.T) {
+func TestPromtoolPassesTheRuleTests(t *testing.T) { onEachPrometheus(t, testPromtoolPassesTheRuleTests) }
+
+func testPromtoolPassesTheRuleTests(t *testing.T, release prometheusRelease) {
 	files, _ := filepath.Glob("../alerts/testdata/*.test.yml")
-	mustRun(t, tool(t, "promtool"), append([]string{"test", "rules"}, files...)...)
+	mustRun(t, tool(t, release.promtool), append([]string{"test", "rules"}, files...)...)
 }
 
 // notification is an alert as Alertmanager sends it to a webhook.
@@ -76,7 +77,7 @@ func (p *pager) all() []notification {
 // expect waits until, since the mark, an alert with this status and text has come from both forms of the rules.
 func (p *pager) expect(mark int, status, alert, text string) {
 	p.t.Helper()
-	for form := range histogramForms {
+	for _, form := range histogramForms {
 		eventually(p.t, fmt.Sprintf("%s to be %s with %q, from the %s rules", alert, status, text, form), func() error {
 			for _, n := range p.all()[mark:] {
 				if n.Status == status && n.Labels["alertname"] == alert && n.Labels["form"] == form && n.Labels["team"] == "search" && strings.Contains(n.Annotations["description"], text) {
@@ -90,7 +91,9 @@ func (p *pager) expect(mark int, status, alert, text string) {
 }
 
 // TestFaultsReachAWebhook runs the rules thirty times as fast, in one Prometheus for each form of histogram.
-func TestFaultsReachAWebhook(t *testing.T) {
+func TestFaultsReachAWebhook(t *testing.T) { onEachPrometheus(t, testFaultsReachAWebhook) }
+
+func testFaultsReachAWebhook(t *testing.T, release prometheusRelease) {
 	simulator := startSimulator(t)
 	daemon := startLLMLoad(t, "--config.file="+writeFile(t, "llmload.yml", fmt.Sprintf(`
 targets: [{name: llama, url: %q, labels: {team: search}}]
@@ -102,15 +105,15 @@ slos: [{name: fast, ttft: 10s}]
 `, simulator.url)))
 	pager := startPager(t)
 	var servers []prometheusServer
-	for form, flags := range histogramForms {
+	for _, form := range histogramForms {
 		// A busy test machine must not count as llmload's lateness.
 		rules := mustRun(t, llmload, "rules", "--histograms="+form, "--speedup=30", `--selector=job="llmload"`, "--keep-label=team", "--threshold.schedule-delay=900ms")
-		servers = append(servers, startPrometheus(t, fmt.Sprintf(`
+		servers = append(servers, release.start(t, form, fmt.Sprintf(`
 global: {scrape_interval: 500ms, external_labels: {form: %s}}
 scrape_configs: [{job_name: llmload, static_configs: [{targets: [%q]}]}]
 rule_files: [%q]
 alerting: {alertmanagers: [{static_configs: [{targets: [%q]}]}]}
-`, form, daemon.address, writeFile(t, "rules.yml", rules), pager.alertmanager.address), flags...))
+`, form, daemon.address, writeFile(t, "rules.yml", rules), pager.alertmanager.address)))
 	}
 	for _, prometheus := range servers {
 		prometheus.await(`llmload:latency_seconds:before{metric="ttft"}`)
@@ -149,12 +152,14 @@ alerting: {alertmanagers: [{static_configs: [{targets: [%q]}]}]}
 }
 
 // TestRulesForTheWrongHistogramsSaySo gives each Prometheus the rules of the other.
-func TestRulesForTheWrongHistogramsSaySo(t *testing.T) {
+func TestRulesForTheWrongHistogramsSaySo(t *testing.T) { onEachPrometheus(t, testRulesForTheWrongHistogramsSaySo) }
+
+func testRulesForTheWrongHistogramsSaySo(t *testing.T, release prometheusRelease) {
 	daemon := startLLMLoad(t, "--url="+startSimulator(t).url, "--rate=5")
 	var servers []prometheusServer
 	for stored, queried := range map[string]string{"classic": "native", "native": "classic"} {
 		rules := writeFile(t, "rules.yml", mustRun(t, llmload, "rules", "--histograms="+queried, "--speedup=60"))
-		servers = append(servers, startPrometheus(t, scrapeEverySecond(daemon.address)+fmt.Sprintf("rule_files: [%q]\n", rules), histogramForms[stored]...))
+		servers = append(servers, release.start(t, stored, scrapeEverySecond(daemon.address)+fmt.Sprintf("rule_files: [%q]\n", rules)))
 	}
 	for _, prometheus := range servers {
 		prometheus.await(`ALERTS{alertname="LLMLoadHistogramsMissing", alertstate="firing"}`)

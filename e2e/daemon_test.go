@@ -24,7 +24,7 @@ import (
 func TestPrometheusAnswersForLlamaCpp(t *testing.T) {
 	llama := startLlamaCpp(t)
 	daemon := startLLMLoad(t, "--url="+llama.url, "--rate=5")
-	prometheus := startPrometheus(t, scrapeEverySecond(daemon.address))
+	prometheus := prometheus2.start(t, "classic", scrapeEverySecond(daemon.address))
 	for _, histogram := range []string{"time_to_first_token", "time_per_output_token", "inter_token_latency"} {
 		prometheus.await(`histogram_quantile(0.5, sum by (le) (rate(llmload_` + histogram + `_seconds_bucket{model="tiny"}[1m]))) > 0`)
 	}
@@ -100,7 +100,7 @@ profiles:
 	}
 	config := writeFile(t, "llmload.yml", configWith(8))
 	daemon := startLLMLoad(t, "--config.file="+config)
-	prometheus := startPrometheus(t, scrapeEverySecond(daemon.address))
+	prometheus := prometheus2.start(t, "classic", scrapeEverySecond(daemon.address))
 	prometheus.await(`llmload_output_length_tokens_sum / llmload_output_length_tokens_count == 8`)
 
 	rewriteFile(t, config, configWith(40))

@@ -34,11 +34,17 @@ type grafanaDashboard struct {
 }
 
 // TestEveryPanelHasDataInTheDemo asks what Grafana would, with every variable at All and then at one value.
-func TestEveryPanelHasDataInTheDemo(t *testing.T) {
+func TestEveryPanelHasDataInTheDemo(t *testing.T) { onEachPrometheus(t, testEveryPanelHasDataInTheDemo) }
+
+func testEveryPanelHasDataInTheDemo(t *testing.T, release prometheusRelease) {
 	demo := startLLMLoad(t, "demo")
+	if release.nativeGlobal != "" {
+		// Without this, Prometheus 3 reads exemplars only from the first native histogram of each family.
+		release.nativeGlobal += "always_scrape_classic_histograms: true, "
+	}
 	servers := make(map[string]prometheusServer)
-	for form, flags := range histogramForms {
-		servers[form] = startPrometheus(t, scrapeEverySecond(demo.address), append([]string{"--enable-feature=exemplar-storage"}, flags...)...)
+	for _, form := range histogramForms {
+		servers[form] = release.start(t, form, scrapeEverySecond(demo.address), "--enable-feature=exemplar-storage")
 	}
 	for _, prometheus := range servers {
 		prometheus.await(`count_over_time(llmload_target_replicas[1m]) >= 2`)

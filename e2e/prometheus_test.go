@@ -29,11 +29,34 @@ scrape_configs:
 `, `"`+strings.Join(addresses, `", "`)+`"`)
 }
 
-func startPrometheus(t *testing.T, config string, flags ...string) prometheusServer {
+// prometheusRelease has a release's programs, and what makes it store native histograms.
+type prometheusRelease struct {
+	server, promtool string
+	nativeFlags      []string
+	nativeGlobal     string
+}
+
+var (
+	prometheus2    = prometheusRelease{server: "prometheus", promtool: "promtool", nativeFlags: []string{"--enable-feature=native-histograms"}}
+	prometheus3    = prometheusRelease{server: "prometheus3", promtool: "promtool3", nativeGlobal: "scrape_native_histograms: true, "}
+	histogramForms = []string{"classic", "native"}
+)
+
+func onEachPrometheus(t *testing.T, test func(*testing.T, prometheusRelease)) {
+	for _, release := range []prometheusRelease{prometheus2, prometheus3} {
+		t.Run(release.server, func(t *testing.T) { test(t, release) })
+	}
+}
+
+// start runs a server that stores histograms in the given form.
+func (r prometheusRelease) start(t *testing.T, form, config string, flags ...string) prometheusServer {
 	t.Helper()
+	if form == "native" {
+		config, flags = strings.Replace(config, "global: {", "global: {"+r.nativeGlobal, 1), append(flags, r.nativeFlags...)
+	}
 	address := freeAddress(t)
 	args := []string{"--config.file=" + writeFile(t, "prometheus.yml", config), "--storage.tsdb.path=" + t.TempDir(), "--web.listen-address=" + address}
-	return prometheusServer{startServer(t, exec.Command(tool(t, "prometheus"), append(args, flags...)...), address, "/-/ready")}
+	return prometheusServer{startServer(t, exec.Command(tool(t, r.server), append(args, flags...)...), address, "/-/ready")}
 }
 
 // query evaluates an expression that gives an instant vector.

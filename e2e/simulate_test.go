@@ -19,7 +19,7 @@ func postCompletion(to *server) (string, error) {
 
 func TestSimulateServesFailsAndStops(t *testing.T) {
 	simulator := startSimulator(t, "--model=mine", "--fault=server_error")
-	prometheus := startPrometheus(t, scrapeEverySecond(simulator.address))
+	prometheus := prometheus2.start(t, "classic", scrapeEverySecond(simulator.address))
 	if _, err := postCompletion(simulator); err == nil || !strings.Contains(err.Error(), "500") {
 		t.Errorf("with the fault: %v", err)
 	}
