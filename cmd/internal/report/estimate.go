@@ -129,8 +129,14 @@ func (s *series) estimateLatency(name string, into map[string]Estimate) {
 	for _, batch := range s.batches {
 		all.merge(&batch.samples)
 	}
-	for statistic, q := range map[string]float64{Median: 0.5, P90: 0.9, P99: 0.99} {
-		into[name+"."+statistic] = s.quantile(&all, q)
+	into[name+"."+Median] = s.quantile(&all, 0.5)
+	for statistic, q := range map[string]float64{P90: 0.9, P99: 0.99} {
+		// A tail that comes from one busy spell looks steady within it. It is no surer than the level that it sits on.
+		tail := s.quantile(&all, q)
+		if tail.Freedom > 0 {
+			tail.LogError, tail.Freedom = max(tail.LogError, logError), min(tail.Freedom, freedom)
+		}
+		into[name+"."+statistic] = tail
 	}
 }
 

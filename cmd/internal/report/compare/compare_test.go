@@ -122,6 +122,31 @@ func TestRatesOfFalseAndTrueAlarms(t *testing.T) {
 	}
 }
 
+// wandering has a level that drifts with a long memory, as a server's does with its batch.
+func wandering(random *rand.Rand) func() loadgen.Result {
+	const memory, spread = 0.9, 0.1
+	now, level := 0.0, random.NormFloat64()
+	return func() loadgen.Result {
+		now, level = now+1, memory*level+math.Sqrt(1-memory*memory)*random.NormFloat64()
+		scale := math.Exp(spread * level)
+		return reply(now, noisy(random, 0.2*scale, 0.02), noisy(random, 0.02*scale, 0.02))
+	}
+}
+
+func TestAShortRunsTailIsNoSurerThanItsLevel(t *testing.T) {
+	const pairs = 400
+	random, flagged := rand.New(rand.NewPCG(9, 9)), 0
+	for range pairs {
+		got := Reports(measure(random, wandering, 100, oneASecond), measure(random, wandering, 100, oneASecond), 0.05)
+		if slices.ContainsFunc(findings(got, Regression), func(name string) bool { return strings.HasSuffix(name, "p90") }) {
+			flagged++
+		}
+	}
+	if t.Logf("%d of %d identical pairs were flagged", flagged, pairs); flagged > pairs/100 {
+		t.Fail()
+	}
+}
+
 func findings(c *Comparison, finding Finding) (names []string) {
 	for _, section := range c.Sections {
 		for _, row := range section.Rows {
