@@ -63,6 +63,7 @@ func (s Server) fetch(ctx context.Context, address *url.URL, options enginepage.
 		return nil, secret.WithoutURL(err)
 	}
 	request.Header.Set("Accept", "text/plain;version=0.0.4")
+	request.Header.Set("Accept-Encoding", "identity")
 	request.Header.Set("User-Agent", "llmload/"+version.Version)
 	// A kept connection would hide a load balancer, and engines close theirs between scrapes anyway.
 	request.Close = true

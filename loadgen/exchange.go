@@ -134,6 +134,11 @@ func (x *exchange) secrets() []string {
 }
 
 func (x *exchange) fail(class Class, message string) {
+	if class == ClassMalformed && x.response != nil {
+		if coding := x.response.Header.Get("Content-Encoding"); coding != "" && coding != "identity" {
+			message = "the reply is compressed with " + coding + ", though llmload asked for no compression"
+		}
+	}
 	x.Outcome, x.Class, x.Message = Failure, class, oneLine(secret.Redact(message, x.secrets()))
 }
 

@@ -1,6 +1,7 @@
 package loadgen
 
 import (
+	"compress/gzip"
 	"net/http"
 	"reflect"
 	"slices"
@@ -54,6 +55,15 @@ func TestTimings(t *testing.T) {
 
 func TestFailuresGetTheirClassAtTheirTime(t *testing.T) {
 	pings := slices.Repeat([]any{time.Second, ": ping\n\n"}, 200)
+	compressed := func(w http.ResponseWriter, r *http.Request) {
+		if got := r.Header.Get("Accept-Encoding"); got != "identity" {
+			t.Errorf("Accept-Encoding is %q", got)
+		}
+		w.Header().Set("Content-Encoding", "gzip")
+		packed := gzip.NewWriter(w)
+		_, _ = packed.Write([]byte(token + finish + done))
+		_ = packed.Close()
+	}
 	for name, c := range map[string]struct {
 		reply   http.HandlerFunc
 		class   Class
@@ -75,6 +85,7 @@ func TestFailuresGetTheirClassAtTheirTime(t *testing.T) {
 		"error within":      {script(token, `data: {"error":"engine died"}`+"\n\n", done), ClassStreamError, 0, "engine died"},
 		"nothing":           {script(role, finish, done), ClassEmpty, 0, "no output"},
 		"a page":            {script("<html>Sign in</html>"), ClassMalformed, 0, "Sign in"},
+		"compressed":        {compressed, ClassMalformed, 0, "compressed with gzip"},
 		"a huge event":      {script("data: ", strings.Repeat("x", 9<<20)), ClassTooLarge, 0, "8 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {

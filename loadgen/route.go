@@ -42,6 +42,8 @@ func newRoute(to *target, sender *profile, slos []SLO, userAgent string) (*route
 	}
 	header := dialect.Headers(streamed)
 	header.Set("User-Agent", userAgent)
+	// Without this a proxy may compress, which holds events back.
+	header.Set("Accept-Encoding", "identity")
 	to.yieldTo(header)
 	return &route{target: to, profile: sender, encoder: encoder, header: header, flow: Flow{
 		Target: to.Name, Profile: sender.Name, Labels: to.Labels, Hash: strconv.FormatUint(hashOf(string(shape)), 16),
