@@ -26,7 +26,9 @@ func testPromtoolAcceptsTheRules(t *testing.T, release prometheusRelease) {
 	}
 }
 
-func TestPromtoolPassesTheRuleTests(t *testing.T) { onEachPrometheus(t, testPromtoolPassesTheRuleTests) }
+func TestPromtoolPassesTheRuleTests(t *testing.T) {
+	onEachPrometheus(t, testPromtoolPassesTheRuleTests)
+}
 
 func testPromtoolPassesTheRuleTests(t *testing.T, release prometheusRelease) {
 	files, _ := filepath.Glob("../alerts/testdata/*.test.yml")
@@ -152,7 +154,9 @@ alerting: {alertmanagers: [{static_configs: [{targets: [%q]}]}]}
 }
 
 // TestRulesForTheWrongHistogramsSaySo gives each Prometheus the rules of the other.
-func TestRulesForTheWrongHistogramsSaySo(t *testing.T) { onEachPrometheus(t, testRulesForTheWrongHistogramsSaySo) }
+func TestRulesForTheWrongHistogramsSaySo(t *testing.T) {
+	onEachPrometheus(t, testRulesForTheWrongHistogramsSaySo)
+}
 
 func testRulesForTheWrongHistogramsSaySo(t *testing.T, release prometheusRelease) {
 	daemon := startLLMLoad(t, "--url="+startSimulator(t).url, "--rate=5")

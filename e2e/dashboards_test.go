@@ -34,7 +34,9 @@ type grafanaDashboard struct {
 }
 
 // TestEveryPanelHasDataInTheDemo asks what Grafana would, with every variable at All and then at one value.
-func TestEveryPanelHasDataInTheDemo(t *testing.T) { onEachPrometheus(t, testEveryPanelHasDataInTheDemo) }
+func TestEveryPanelHasDataInTheDemo(t *testing.T) {
+	onEachPrometheus(t, testEveryPanelHasDataInTheDemo)
+}
 
 func testEveryPanelHasDataInTheDemo(t *testing.T, release prometheusRelease) {
 	demo := startLLMLoad(t, "demo")

@@ -51,13 +51,18 @@ slos: [{name: s, ttft: 3s}]`, simulated.url)))
 	}
 }
 
-func TestAReaderThatNeverReadsDisturbsNothing(t *testing.T) {
+func slowProfiles(count int) string {
 	var config strings.Builder
-	fmt.Fprintf(&config, "targets: [{name: t, url: %s}]\nprofiles:\n", startSimulator(t).address)
-	for i := range 500 {
+	config.WriteString("profiles:\n")
+	for i := range count {
 		fmt.Fprintf(&config, "  - {name: p%d, load: {rate: 0.05}}\n", i)
 	}
-	daemon := startLLMLoad(t, "--config.file="+writeFile(t, "llmload.yml", config.String()))
+	return config.String()
+}
+
+func TestAReaderThatNeverReadsDisturbsNothing(t *testing.T) {
+	config := "targets: [{name: t, url: " + startSimulator(t).address + "}]\n" + slowProfiles(500)
+	daemon := startLLMLoad(t, "--config.file="+writeFile(t, "llmload.yml", config))
 	stuck, err := net.Dial("tcp", daemon.address)
 	if err != nil {
 		t.Fatal(err)
@@ -76,10 +81,7 @@ func TestAReaderThatNeverReadsDisturbsNothing(t *testing.T) {
 
 func TestOneCoreGetsASpareThreadOnlyForAFleet(t *testing.T) {
 	target, address := "targets: [{name: t, url: "+startSimulator(t).address+"}]\n", freeAddress(t)
-	fleet := target + "profiles:\n"
-	for i := range 20 {
-		fleet += fmt.Sprintf("  - {name: p%d, load: {rate: 0.05}}\n", i)
-	}
+	fleet := target + slowProfiles(20)
 	config := writeFile(t, "llmload.yml", target)
 	daemon := startServer(t, onCore(t, anyCore(t), "env", "--unset=GOMAXPROCS", llmload, "--config.file="+config, "--web.listen-address="+address, "--web.enable-lifecycle"), address, "/-/ready")
 	for _, step := range []struct {
