@@ -190,7 +190,7 @@ func (p *Pusher) withLabels(own []*dto.LabelPair) []*dto.LabelPair {
 	return all
 }
 
-// pushSecrets lists the text that an error must not repeat, longest first. The library's errors hold
+// pushSecrets lists the text that an error must not repeat. The library's errors hold
 // the URL and the receiver's whole answer, which may quote a header.
 func pushSecrets(c PushConfig, address *url.URL) []string {
 	secrets := []string{address.RawQuery}
