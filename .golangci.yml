@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e, kubernetes]
+  build-tags: [e2e, kubernetes, vllm, pictures]
 
 issues:
   max-issues-per-linter: 0
@@ -117,6 +117,6 @@ linters:
             - {pkg: github.com/go-kit/log, desc: only cmd picks the log's output; use log/slog}
             - {pkg: github.com/tjhop/slog-gokit, desc: only cmd picks the log's output; use log/slog}
         binary:
-          files: ["$all", "!$test"]
+          files: ["$all", "!$test", "!${config-path}/alerts/internal/ruler/**"] # ruler is in no binary that ships
           deny:
             - {pkg: github.com/prometheus/prometheus/promql$, desc: the PromQL engine is for tests only}

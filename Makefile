@@ -3,10 +3,15 @@ export LLMLOAD_TOOLS ?= $(CURDIR)/.tools
 # Cached findings hold paths, so one from a clone that is gone would lose its nolint comments.
 export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
 
+export LLMLOAD_WATCH = $(WATCH)
+
 # The race detector needs cgo, which Go turns off by itself where there is no C compiler.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning cgo is off, so the tests run without -race))
 
-.PHONY: build demo test lint e2e tools generate alert-study dist
+# As in a release. It also lets these targets share their compiled packages.
+lint e2e e2e-prometheus3 soak: export CGO_ENABLED = 0
+
+.PHONY: build demo test lint e2e e2e-prometheus3 e2e-vllm pictures tools generate alert-study quality-study recordings dist
 
 build:
 	CGO_ENABLED=0 go build -tags '$(TAGS)' -o bin/llmload ./cmd/llmload
@@ -19,14 +24,33 @@ test:
 
 lint:
 	scripts/install-tools golangci-lint
-	CGO_ENABLED=0 go build ./...
+	go build ./...
 	go vet ./...
-	go vet -tags e2e,kubernetes ./...
+	go vet -tags e2e,kubernetes,vllm,pictures ./...
 	'$(LLMLOAD_TOOLS)/bin/golangci-lint' run --allow-serial-runners
+	scripts/check-api
 
 # `make e2e RUN=Prometheus` runs the tests whose names match.
 e2e: tools
-	go test -tags e2e -count=1 -timeout=30m -run '$(RUN)' ./e2e/...
+	go test -tags e2e -count=1 -timeout=30m -run '$(RUN)' -skip /prometheus3 ./e2e/...
+
+# Builds Prometheus 3, once, and runs the tests with it as well.
+e2e-prometheus3: tools
+	scripts/install-tools prometheus3
+	go test -tags e2e -count=1 -timeout=1h -run '$(RUN)' ./e2e/...
+
+# Builds vLLM for the CPU, once, and runs the daemon on it. `WATCH=10m` runs it that long, here or in e2e.
+e2e-vllm:
+	scripts/install-tools model vllm
+	go test -tags e2e,vllm -count=1 -timeout=1h -v -run VLLM ./e2e
+
+# Stages an incident, and draws the dashboards with Grafana's npm packages into .tools/pictures.
+pictures:
+	scripts/install-tools prometheus chromium
+	mkdir -p '$(LLMLOAD_TOOLS)/draw' '$(LLMLOAD_TOOLS)/pictures'
+	cp dashboards/internal/draw/* '$(LLMLOAD_TOOLS)/draw'
+	cd '$(LLMLOAD_TOOLS)/draw' && npm install --no-audit --no-fund --loglevel=error && npm run build -- --outfile=draw.js
+	LLMLOAD_PICTURES='$(LLMLOAD_TOOLS)/pictures' go test -tags e2e,pictures -count=1 -run Pictures ./e2e
 
 tools:
 	scripts/install-tools
@@ -37,17 +61,37 @@ generate:
 	go generate ./...
 
 alert-study:
-	go test ./alerts -count=1 -timeout=1h -v -run '^TestRegressionBar$$' -study
+	go test ./alerts/internal/replay -timeout=1h -v -run '^$$' -bench 'Study/$(RUN)' -benchtime=1x
+	go test ./alerts -count=1 -v -run ChanceAlone -days=90
+
+# The fingerprint over 5,000 probes, and the known answers, on the trained model.
+quality-study: tools
+	LLMLOAD_PROBES=5000 go test -tags e2e -count=1 -timeout=1h -v -run Fingerprint -bench KnownAnswers -benchtime=1x ./e2e
+
+# Records llama.cpp and vLLM anew, for the replay's tests. It needs an otherwise idle machine.
+recordings: tools
+	scripts/install-tools vllm
+	go test -tags e2e,vllm -timeout=1h -run '^$$' -bench 'Record$(RUN)' -benchtime=1x ./e2e
 
 # Release archives and their checksums, in dist/. VERSION and PLATFORMS change what is built.
 dist:
 	deploy/dist
 
-# These two need an otherwise idle machine with two cores. `make bench RUN=Fleet` runs one benchmark.
-.PHONY: bench soak
+# These need an otherwise idle machine with two cores. `make bench RUN=Fleet` runs one benchmark.
+.PHONY: bench bench-peers fuzz soak
 bench:
 	scripts/install-tools wrk
-	CGO_ENABLED=0 go test -tags e2e -run '^$$' -bench '$(or $(RUN),.)' -benchtime=1x -timeout=1h ./e2e
+	CGO_ENABLED=0 go test -tags e2e -run '^$$' -bench '$(or $(RUN),Beside|Streams|Fleet|Canary)' -benchtime=1x -timeout=1h ./e2e
+
+bench-peers:
+	scripts/install-tools model guidellm inference-perf aiperf
+	CGO_ENABLED=0 go test -tags e2e -run '^$$' -bench 'Peers/$(RUN)' -benchtime=1x -timeout=1h ./e2e
+
+# Runs every fuzzer in turn, for FUZZ each.
+FUZZ ?= 20s
+fuzz:
+	git grep -o '^func Fuzz\w*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZ) -fuzzminimizetime 2s || exit 1; done
 
 SOAK ?= 10m
 soak:

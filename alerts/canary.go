@@ -19,9 +19,9 @@ func (b builder) canaryRules() []rule {
 		}),
 		b.alert(alert{
 			name: "LLMLoadProcessDown", severity: warning, wait: "5m",
-			expr:        `up == 0 and on (job, instance) last_over_time(llmload_target_replicas[1d])`,
+			expr:        `(up == 0 or ` + standsStill("2m") + `) and on (job, instance) last_over_time(llmload_target_replicas[1d])`,
 			summary:     theProcess + " cannot be scraped",
-			description: "Scrapes of " + theProcess + " have failed for 5m, so the targets and replicas that only it probes are not watched.",
+			description: "Scrapes of " + theProcess + " have failed, or given the same old figures, for 5m, so the targets and replicas that only it probes are not watched.",
 		}),
 		b.alert(alert{
 			name: "LLMLoadReplicasUnprobed", severity: warning, wait: "10m",
@@ -41,7 +41,7 @@ func (b builder) canaryRules() []rule {
 			description: "Discovery for " + theTarget + " keeps failing: " + theCount + " times in the last 6m. New replicas are not probed, and departed ones look down.",
 		}),
 		b.sendingNothing(),
-		b.skipping("LLMLoadSkipping", `reason=~"max_in_flight|budget"`, b.SkipRatio, "10m", "llmload is skipping requests to "+theTarget),
+		b.skipping("LLMLoadSkipping", `reason=~"max_in_flight|budget|unready"`, b.SkipRatio, "10m", "llmload is skipping requests to "+theTarget),
 		b.skipping("LLMLoadBackedOff", `reason="backoff"`, 0.5, "30m", "llmload has long been backing off from "+theTarget),
 		b.alert(alert{
 			name: "LLMLoadPaused", severity: warning, wait: "1h",
@@ -53,7 +53,7 @@ func (b builder) canaryRules() []rule {
 			name: "LLMLoadKeyRefused", severity: warning, wait: "2m",
 			expr:        share(refusals, answered, "10m", "target", 2) + " > 0.25",
 			summary:     theTarget + " refuses llmload's key",
-			description: theShare + " of the requests to " + theTarget + " got a 401 or 403 in the last 10m. They say nothing of the server's health.",
+			description: theShare + " of the requests to " + theTarget + " were refused for its key or its account in the last 10m. They say nothing of the server's health.",
 		}),
 		b.alert(alert{
 			name: "LLMLoadRequestsIncomplete", severity: warning, wait: "10m",

@@ -1,6 +1,8 @@
 package alerts
 
 import (
+	"github.com/llmload/llmload/alerts/internal/ruler"
+
 	"maps"
 	"math"
 	"os"
@@ -52,46 +54,46 @@ func promtoolCases(t *testing.T) (cases []promtoolCase) {
 	return cases
 }
 
-func (c promtoolCase) input(t *testing.T) *store {
+func (c promtoolCase) input(t *testing.T) *ruler.Store {
 	t.Helper()
-	s := newStore()
+	s := ruler.NewStore()
 	for _, in := range c.Input {
-		set, values, err := promqlParser.ParseSeriesDesc(in.Series + " " + in.Values)
+		set, values, err := ruler.Parser.ParseSeriesDesc(in.Series + " " + in.Values)
 		if err != nil {
 			t.Fatalf("%s: %v", in.Series, err)
 		}
-		into := s.series(set.WithoutEmpty())
+		into := s.Series(set.WithoutEmpty())
 		for i, v := range values {
 			if !v.Omitted {
-				into.add(time.Duration(i)*time.Duration(c.Interval), v.Value)
+				into.Add(time.Duration(i)*time.Duration(c.Interval), v.Value)
 			}
 		}
 	}
 	return s
 }
 
-func (c promtoolCase) run(t *testing.T, rules []loadedRule, input *store) *ruler {
+func (c promtoolCase) run(t *testing.T, rules []ruler.Rule, input *ruler.Store) *ruler.Outcome {
 	t.Helper()
 	var end time.Duration
 	var alerts []string
 	for _, check := range c.Checks {
 		end, alerts = max(end, time.Duration(check.At)), append(alerts, check.Alert)
 	}
-	rules = neededFor(rules, alerts...)
-	if slices.Contains(input.names(), recent) {
+	rules = ruler.NeededFor(rules, alerts...)
+	if slices.Contains(input.Names(), drift) {
 		// Days of recorded input: only the alert runs, and hourly, as under promtool.
 		rules = rules[len(rules)-1:]
-		rules[0].interval = time.Hour
+		rules[0].Interval = time.Hour
 	}
 	return runRules(t, rules, input, end)
 }
 
 // verify compares the labels of what fires with the check's, to which it adds extra.
-func (c promtoolCheck) verify(t *testing.T, r *ruler, extra map[string]string, ignored ...string) {
+func (c promtoolCheck) verify(t *testing.T, r *ruler.Outcome, extra map[string]string, ignored ...string) {
 	t.Helper()
 	var got, want []string
-	for _, e := range r.firingAt(c.Alert, time.Duration(c.At)) {
-		got = append(got, labels.NewBuilder(e.labels).Del(ignored...).Labels().String())
+	for _, e := range r.FiringAt(c.Alert, time.Duration(c.At)) {
+		got = append(got, labels.NewBuilder(e.Labels).Del(ignored...).Labels().String())
 	}
 	for _, alert := range c.Want {
 		all := maps.Clone(alert.Labels)
@@ -105,19 +107,27 @@ func (c promtoolCheck) verify(t *testing.T, r *ruler, extra map[string]string, i
 	}
 }
 
-func (c promtoolCheck) verifyAnnotations(t *testing.T, r *ruler) {
+func (c promtoolCheck) verifyAnnotations(t *testing.T, r *ruler.Outcome) {
 	t.Helper()
-	for _, e := range r.firingAt(c.Alert, time.Duration(c.At)) {
-		got := r.annotations(e, time.Duration(c.At))
+	for _, e := range r.FiringAt(c.Alert, time.Duration(c.At)) {
+		got, err := r.Annotations(e, time.Duration(c.At))
+		if err != nil {
+			t.Fatal(err)
+		}
 		for _, want := range c.Want {
-			if want.Labels["target"] == e.labels.Get("target") && !maps.Equal(got, want.Annotations) {
+			// Only a process with an instance label has a page to link to, and a variant may give it one.
+			if e.Labels.Has("env") {
+				got["description"], _, _ = strings.Cut(got["description"], " See http://")
+				want.Annotations["description"], _, _ = strings.Cut(want.Annotations["description"], " See http://")
+			}
+			if want.Labels["target"] == e.Labels.Get("target") && !maps.Equal(got, want.Annotations) {
 				t.Errorf("%s at %s says\n%q, want\n%q", c.Alert, c.At, got, want.Annotations)
 			}
 		}
 	}
 }
 
-func eachCase(t *testing.T, o Options, test func(*testing.T, promtoolCase, []loadedRule)) {
+func eachCase(t *testing.T, o Options, test func(*testing.T, promtoolCase, []ruler.Rule)) {
 	t.Parallel()
 	rules := loadRules(t, o)
 	for _, c := range promtoolCases(t) {
@@ -126,7 +136,7 @@ func eachCase(t *testing.T, o Options, test func(*testing.T, promtoolCase, []loa
 }
 
 func TestCases(t *testing.T) {
-	eachCase(t, DefaultOptions(), func(t *testing.T, c promtoolCase, rules []loadedRule) {
+	eachCase(t, DefaultOptions(), func(t *testing.T, c promtoolCase, rules []ruler.Rule) {
 		r := c.run(t, rules, c.input(t))
 		for _, check := range c.Checks {
 			check.verify(t, r, nil)
@@ -136,7 +146,7 @@ func TestCases(t *testing.T) {
 }
 
 func TestCasesWithNativeHistograms(t *testing.T) {
-	eachCase(t, optionsFor(true), func(t *testing.T, c promtoolCase, rules []loadedRule) {
+	eachCase(t, optionsFor(true), func(t *testing.T, c promtoolCase, rules []ruler.Rule) {
 		r := c.run(t, rules, asNative(c.input(t)))
 		for _, check := range c.Checks {
 			check.verify(t, r, nil)
@@ -150,8 +160,8 @@ const awkward = "a\"b\\ '`} {{ $x }} %s llmload_paused 5m by (target\n# é"
 func TestCasesOverTwoProcessesWithASelector(t *testing.T) {
 	o := DefaultOptions()
 	o.Selector, o.KeepLabels = "env="+strconv.Quote(awkward)+`, zone=~"east|west"`, []string{"team"}
-	eachCase(t, o, func(t *testing.T, c promtoolCase, rules []loadedRule) {
-		input := newStore()
+	eachCase(t, o, func(t *testing.T, c promtoolCase, rules []ruler.Rule) {
+		input := ruler.NewStore()
 		for _, zone := range []string{"east", "west"} {
 			addHalf(input, c.input(t), "env", awkward, "zone", zone, "team", awkward)
 		}
@@ -171,24 +181,24 @@ func TestCasesOverTwoProcessesWithASelector(t *testing.T) {
 }
 
 // addHalf adds the series of a process that sends half of the traffic, and sees the same servers.
-func addHalf(into, whole *store, pairs ...string) {
-	for _, name := range whole.names() {
+func addHalf(into, whole *ruler.Store, pairs ...string) {
+	for _, name := range whole.Names() {
 		shared := strings.HasPrefix(name, "llmload:") || strings.HasPrefix(name, "llmload_server_") || slices.Contains(processMetrics, name) ||
 			slices.Contains([]string{"up", "llmload_target_replicas", "llmload_profile_info", "llmload_slo_objective_ratio"}, name)
-		for _, source := range whole.byName[name] {
-			builder := labels.NewBuilder(source.set)
+		for _, source := range whole.ByName[name] {
+			builder := labels.NewBuilder(source.Set)
 			for pair := range slices.Chunk(pairs, 2) {
 				builder.Set(pair[0], pair[1])
 			}
-			builder.Set("instance", source.set.Get("instance")+builder.Get("env")+builder.Get("zone"))
-			if name == recent {
+			builder.Set("instance", source.Set.Get("instance")+builder.Get("env")+builder.Get("zone"))
+			if name == drift {
 				builder.Del("instance", "zone")
 			}
-			half := into.series(builder.Labels())
-			half.times, half.floats = source.times, slices.Clone(source.floats)
-			for i, v := range half.floats {
+			half := into.Series(builder.Labels())
+			half.Times, half.Floats = source.Times, slices.Clone(source.Floats)
+			for i, v := range half.Floats {
 				if !shared && !math.IsNaN(v) {
-					half.floats[i] = v / 2
+					half.Floats[i] = v / 2
 				}
 			}
 		}
@@ -196,41 +206,41 @@ func addHalf(into, whole *store, pairs ...string) {
 }
 
 // asNative replaces each classic histogram with a native one that has the same edges.
-func asNative(s *store) *store {
-	for _, name := range s.names() {
+func asNative(s *ruler.Store) *ruler.Store {
+	for _, name := range s.Names() {
 		family, isBucket := strings.CutSuffix(name, "_bucket")
 		if !isBucket {
 			continue
 		}
-		for _, bucket := range s.byName[name] {
+		for _, bucket := range s.ByName[name] {
 			addBucket(s, family, bucket)
 		}
 		for _, suffix := range []string{"_bucket", "_sum", "_count"} {
-			delete(s.byName, family+suffix)
+			delete(s.ByName, family+suffix)
 		}
 	}
 	return s
 }
 
 // addBucket takes the buckets of a histogram in rising order.
-func addBucket(s *store, family string, bucket *series) {
-	named := func(name string) *series {
-		return s.series(labels.NewBuilder(bucket.set).Del("le").Set("__name__", name).Labels())
+func addBucket(s *ruler.Store, family string, bucket *ruler.Series) {
+	named := func(name string) *ruler.Series {
+		return s.Series(labels.NewBuilder(bucket.Set).Del("le").Set("__name__", name).Labels())
 	}
 	whole, sums := named(family), named(family+"_sum")
-	edge, _ := strconv.ParseFloat(bucket.set.Get("le"), 64)
-	for i, cumulative := range bucket.floats {
-		if i == len(whole.histograms) {
-			whole.addHistogram(time.Duration(bucket.times[i])*time.Millisecond, &histogram.FloatHistogram{Schema: histogram.CustomBucketsSchema, PositiveSpans: []histogram.Span{{}}})
+	edge, _ := strconv.ParseFloat(bucket.Set.Get("le"), 64)
+	for i, cumulative := range bucket.Floats {
+		if i == len(whole.Histograms) {
+			whole.AddHistogram(time.Duration(bucket.Times[i])*time.Millisecond, &histogram.FloatHistogram{Schema: histogram.CustomBucketsSchema, PositiveSpans: []histogram.Span{{}}})
 		}
-		h := whole.histograms[i]
+		h := whole.Histograms[i]
 		h.PositiveBuckets, h.Count = append(h.PositiveBuckets, cumulative-h.Count), cumulative
 		h.PositiveSpans[0].Length++
 		if !math.IsInf(edge, 1) {
 			h.CustomValues = append(h.CustomValues, edge)
 		}
-		if i < len(sums.floats) {
-			h.Sum = sums.floats[i]
+		if i < len(sums.Floats) {
+			h.Sum = sums.Floats[i]
 		}
 	}
 }

@@ -1,4 +1,3 @@
-// Package alerts builds llmload's recording and alerting rules, for Prometheus 2.42 and later.
 package alerts
 
 import (
@@ -22,14 +21,16 @@ type Options struct {
 	NativeHistograms bool
 	// RunbookURL is the page that has a section for each alert.
 	RunbookURL string
+	// StatusURL is where people reach the status page. By default, alerts link to the address that is scraped.
+	StatusURL string
 	// Speedup divides every window, wait and interval, for a drill.
 	Speedup int
 
 	// MinMissed is the number of misses below which no SLO alert fires.
 	MinMissed int
-	// MinRegression is the least rise in latency that counts as a step. Noisy traffic needs more.
+	// MinRegression is the least slowdown of a decode step that counts. Other work, and a noisy past, need more.
 	MinRegression float64
-	// Creep is the rise in latency since last week that warns.
+	// Creep is the same for a slowdown over days.
 	Creep float64
 	// SlowReplica is how much slower than its peers a replica may be.
 	SlowReplica float64
@@ -52,8 +53,8 @@ func DefaultOptions() Options {
 		RunbookURL:        "https://github.com/llmload/llmload/blob/main/docs/runbook.md",
 		Speedup:           1,
 		MinMissed:         10,
-		MinRegression:     0.12,
-		Creep:             0.15,
+		MinRegression:     0.06,
+		Creep:             0.1,
 		SlowReplica:       0.5,
 		ErrorRatio:        0.05,
 		CheckFailureRatio: 0.2,
@@ -118,6 +119,6 @@ func reserved(label string) bool {
 		return true
 	}
 	return slices.ContainsFunc(catalog.All(), func(metric *catalog.Metric) bool {
-		return metric != catalog.BuildInfo && slices.Contains(metric.Labels, label)
+		return metric != catalog.BuildInfo && metric != catalog.ServedInfo && slices.Contains(metric.Labels, label)
 	})
 }

@@ -26,7 +26,7 @@ func (b builder) outageRules() []rule {
 			expr:    `llmload:target_down:bool`,
 			summary: theTarget + " is not answering",
 			description: "No request to " + theTarget + " has succeeded for 90s or more." + b.commonestFailure("target") +
-				"{{ with " + b.scope.lookup("sum(llmload:requests_hanging:sum{LABELS})", "target") + " }} {{ . | first | value }} are waiting with no output.{{ end }}",
+				"{{ with " + b.scope.lookup("sum(llmload:requests_hanging:sum{LABELS})", "target") + " }} {{ . | first | value }} are waiting with no output.{{ end }}" + b.likelyCause(),
 		}),
 		b.alert(alert{
 			name: "LLMLoadNoReplicas", severity: critical, wait: "90s",
@@ -54,7 +54,13 @@ func (b builder) hanging() rule {
 		sum by (target, profile) (llmload_requests_in_flight and min_over_time(llmload_requests_in_flight[1m]) > 0)
 		and on (target) sum by (target) (llmload:successes:increase90s) == 0
 		and `+b.histograms.Mean("llmload_request_duration_seconds", "30m", by)+` < seconds(20s)
-		unless `+b.histograms.Count("llmload_inter_token_latency_seconds", "1m", by)+` > 0`)
+		unless `+b.histograms.Count("llmload_inter_token_latency_seconds", "1m", by)+` > 0
+		unless on (target) (llmload_target_replicas and on (job, instance) `+standsStill("1m")+`)`)
+}
+
+// standsStill finds the processes whose last figures a Pushgateway keeps serving after their death.
+func standsStill(window string) string {
+	return fmt.Sprintf("(changes(%[1]s[%[2]s]) == 0 and count_over_time(%[1]s[%[2]s]) > 1)", "llmload_clock_timestamp_seconds", window)
 }
 
 // targetDown needs no success, and two requests that went wrong, so one failure never pages. The
@@ -64,12 +70,13 @@ func (b builder) hanging() rule {
 func (b builder) targetDown() rule {
 	const failed = `sum by (target) (llmload:failures:increase3m)`
 	const hanging = `sum by (target) (llmload:requests_hanging:sum)`
+	sent := b.histograms.Count("llmload_schedule_delay_seconds", "90s", "target")
 	return b.record("llmload:target_down:bool", `
 		group by (target) (
 		  (
 		    `+failed+` >= 2
 		    and sum by (target) `+since(failures, "90s")+` > 0
-		    unless `+b.histograms.Count("llmload_schedule_delay_seconds", "90s", "target")+` > 4 * `+failed+`
+		    unless (`+sent+` - `+count(`llmload_requests_total{outcome="incomplete"}`, "90s", "target")+` or `+sent+`) > 4 * `+failed+`
 		  )
 		  or `+hanging+` >= 2
 		  or (`+hanging+` and `+failed+`)
@@ -87,6 +94,7 @@ func (b builder) targetDown() rule {
 		  and on (target) last_over_time(llmload_target_replicas[2m])
 		  unless sum by (target) (llmload:successes:increase90s) > 0
 		  unless sum by (target) `+since(refusals, "90s")+` > 0
+		  `+unlessPaused+`
 		)`)
 }
 

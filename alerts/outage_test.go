@@ -1,6 +1,8 @@
 package alerts
 
 import (
+	"github.com/llmload/llmload/alerts/internal/ruler"
+
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -50,9 +52,9 @@ func (c canary) requests(random *rand.Rand, length time.Duration) (all []request
 	return all
 }
 
-func (c canary) scraped(seed uint64, scrape, length time.Duration) *store {
+func (c canary) scraped(seed uint64, scrape, length time.Duration) *ruler.Store {
 	random := rand.New(rand.NewPCG(seed, 2))
-	requests, s := c.requests(random, length), newStore()
+	requests, s := c.requests(random, length), ruler.NewStore()
 	for at := time.Duration(random.Int64N(int64(scrape))); at <= length; at += scrape {
 		var sent, succeeded, failed, outputs float64
 		for _, r := range requests {
@@ -70,9 +72,9 @@ func (c canary) scraped(seed uint64, scrape, length time.Duration) *store {
 			}
 		}
 		add := func(name string, value float64, pairs ...string) {
-			s.named("llmload_"+name, append(pairs, "target", "llama", "profile", "default")...).add(at, value)
+			s.Named("llmload_"+name, append(pairs, "target", "llama", "profile", "default")...).Add(at, value)
 		}
-		s.named("llmload_target_replicas", "target", "llama").add(at, 1)
+		s.Named("llmload_target_replicas", "target", "llama").Add(at, 1)
 		add("requests_total", succeeded, "outcome", "success")
 		add("errors_total", failed, "class", "timeout")
 		add("requests_in_flight", sent-succeeded-failed)
@@ -89,7 +91,7 @@ const targetDown = "LLMLoadTargetDown"
 func TestAnOutagePagesOnceWithinThreeMinutes(t *testing.T) {
 	t.Parallel()
 	const second, heartbeat, reply = time.Second, 30 * time.Second, 2 * time.Second
-	rules := neededFor(loadRules(t, DefaultOptions()), targetDown)
+	rules := ruler.NeededFor(loadRules(t, DefaultOptions()), targetDown)
 	for name, c := range map[string]canary{
 		"refused":                     {gap: poisson(1), maxInFlight: 30},
 		"refused at 0.1 a second":     {gap: poisson(0.1), maxInFlight: 8},
@@ -107,12 +109,12 @@ func TestAnOutagePagesOnceWithinThreeMinutes(t *testing.T) {
 				for seed := range uint64(4) {
 					c.reply, c.outage = reply, 3*time.Minute+time.Duration(seed)*4*second
 					end := c.outage + 5*time.Minute
-					pages := runRules(t, rules, c.scraped(seed, scrape, end), end).firing
+					pages := runRules(t, rules, c.scraped(seed, scrape, end), end).Firing
 					if len(pages) != 1 {
 						t.Fatalf("seed %d: %d pages, want one", seed, len(pages))
 					}
-					if after := pages[0].from - c.outage; after < 0 || after > 3*time.Minute || pages[0].to < end-15*second {
-						t.Errorf("seed %d: it pages from %s to %s after the outage began", seed, after, pages[0].to-c.outage)
+					if after := pages[0].From - c.outage; after < 0 || after > 3*time.Minute || pages[0].To < end-15*second {
+						t.Errorf("seed %d: it pages from %s to %s after the outage began", seed, after, pages[0].To-c.outage)
 					}
 				}
 			})
@@ -123,8 +125,8 @@ func TestAnOutagePagesOnceWithinThreeMinutes(t *testing.T) {
 func TestAnOutageAtAVeryLowRatePagesOnce(t *testing.T) {
 	t.Parallel()
 	c := canary{gap: every(5 * time.Minute), maxInFlight: 8, reply: time.Second, outage: 20 * time.Minute}
-	pages := runRules(t, neededFor(loadRules(t, DefaultOptions()), targetDown), c.scraped(1, time.Minute, 70*time.Minute), 70*time.Minute).firing
-	if len(pages) != 1 || pages[0].from > c.outage+36*time.Minute || pages[0].to < 70*time.Minute {
+	pages := runRules(t, ruler.NeededFor(loadRules(t, DefaultOptions()), targetDown), c.scraped(1, time.Minute, 70*time.Minute), 70*time.Minute).Firing
+	if len(pages) != 1 || pages[0].From > c.outage+36*time.Minute || pages[0].To < 70*time.Minute {
 		t.Errorf("got %d pages, want one that comes within 36 minutes and stays: %+v", len(pages), pages)
 	}
 }
@@ -132,7 +134,7 @@ func TestAnOutageAtAVeryLowRatePagesOnce(t *testing.T) {
 func TestAHealthyTargetNeverPages(t *testing.T) {
 	t.Parallel()
 	const length = 40 * time.Minute
-	rules := neededFor(loadRules(t, DefaultOptions()), targetDown)
+	rules := ruler.NeededFor(loadRules(t, DefaultOptions()), targetDown)
 	withPause := func(_ *rand.Rand, at time.Duration) time.Duration {
 		if at%(10*time.Minute) > 5*time.Minute {
 			return 5 * time.Minute
@@ -148,8 +150,8 @@ func TestAHealthyTargetNeverPages(t *testing.T) {
 	} {
 		c.outage = 2 * length
 		for seed, scrape := range []time.Duration{15 * time.Second, 30 * time.Second, time.Minute} {
-			if pages := runRules(t, rules, c.scraped(uint64(seed), scrape, length), length).firing; len(pages) > 0 {
-				t.Errorf("%s, scraped each %s: a page at %s", name, scrape, pages[0].from)
+			if pages := runRules(t, rules, c.scraped(uint64(seed), scrape, length), length).Firing; len(pages) > 0 {
+				t.Errorf("%s, scraped each %s: a page at %s", name, scrape, pages[0].From)
 			}
 		}
 	}

@@ -2,160 +2,71 @@ package alerts
 
 import (
 	"fmt"
-	"math"
+
+	"github.com/llmload/llmload/internal/work"
 )
 
-const (
-	perModel = "target, model, profile"
-
-	// These have a series for each statistic of each latency metric.
-	recent     = "llmload:latency_seconds:recent"
-	before     = "llmload:latency_seconds:before"
-	beforeStep = "llmload:latency_seconds:before_step"
-	samples    = "llmload:latency_samples:recent"
-)
-
-// The constants of the step rule. `make alert-study` shows what a change to them does.
-const (
-	recentWindow = "8m"
-	beforeWindow = "[30m] offset " + recentWindow
-	minSamples   = 20
-	// standardErrors is how far outside its sampling noise a step must be.
-	standardErrors = 4.4
-	// confirming is the part of a threshold by which the mean must rise too, and below which a step is over.
-	confirming = 2.0 / 3
-)
-
-// latency is a histogram that is watched for regressions, and its value of the metric label.
-type latency struct{ metric, histogram string }
-
-var latencies = []latency{
-	{"ttft", "llmload_time_to_first_token_seconds"},
-	{"tpot", "llmload_time_per_output_token_seconds"},
+// withPhase replaces the label measure by the phase and the metric that its value starts with.
+func withPhase(expr string) string {
+	const parts = `"measure", "([a-z]+)_([a-z]+).*"`
+	return fmt.Sprintf("max without (hash, measure) (label_replace(label_replace(\n%s,\n\"phase\", \"$1\", %s), \"metric\", \"$2\", %[2]s))", expr, parts)
 }
 
-const theMetric = "{{ $labels.metric | toUpper }}"
+const thePhase = `{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill` +
+	`{{ else if eq $labels.phase "network" }}The way to the engine{{ else }}` + theMetric + `{{ end }}`
 
-func (b builder) regressionRules() []rule {
-	rules := []rule{b.steadyProfile()}
-	for _, l := range latencies {
-		rules = append(rules, b.statistics(l)...)
-	}
-	return append(rules,
-		// A median over time, so that a spike in the past does not raise the baseline.
-		b.record(before, `
-			quantile_over_time(0.5, `+recent+beforeWindow+`)
-			and count_over_time(`+recent+beforeWindow+`) >= 15`),
-		b.step(),
-		b.heldBaseline(),
-		b.alert(alert{
-			name: "LLMLoadLatencyRegression", severity: warning,
-			expr:    `max without (hash) (` + shift(recent+quartiles, beforeStep) + `) - 1`,
-			summary: theMetric + " of " + theTarget + " has stepped up",
-			description: theMetric + " of {{ $labels.model }} on " + theProfile + " is up " + theShare + "." +
-				b.median(" The median was ", beforeStep) + b.median(" It is now ", recent),
-		}),
-	)
-}
-
-// steadyProfile has the hash of each profile that ran unchanged, and on time, for the whole window.
-// Every statistic carries that hash, so a changed profile is never compared with its old self.
-func (b builder) steadyProfile() rule {
-	return b.record("llmload:steady_profile:info", `
-		group by (`+perModel+`, hash) (llmload_profile_info)
-		and on (`+perModel+`) count by (`+perModel+`) (
-		  group by (`+perModel+`, hash) (last_over_time(llmload_profile_info[`+recentWindow+`]))
-		) == 1
-		unless on (target) max_over_time(llmload:late:bool[`+recentWindow+`]) == 1`)
-}
-
-func (b builder) statistics(l latency) []rule {
-	rules := []rule{b.record(samples, fmt.Sprintf("(%s >= %d)\n* on (%s) group_left (hash) llmload:steady_profile:info",
-		b.histograms.Count(l.histogram, recentWindow, perModel), minSamples, perModel), "metric", l.metric)}
-	labelled := fmt.Sprintf("\n* on (%s) group_left (hash, metric) %s{metric=%q} ^ 0", perModel, samples, l.metric)
-	for _, percentile := range []float64{25, 50, 75} {
-		quartile := b.histograms.Quantile(percentile/100, l.histogram, recentWindow, perModel)
-		rules = append(rules, b.statistic(quartile+labelled, l, fmt.Sprint("p", percentile)))
-	}
-	return append(rules, b.statistic(b.histograms.Mean(l.histogram, recentWindow, perModel)+labelled, l, "mean"))
-}
-
-func (b builder) statistic(expr string, l latency, name string) rule {
-	r := b.record(recent, expr, "statistic", name)
-	r.Labels["metric"] = l.metric // promtool takes two rules with one name and the same labels for a mistake
-	return r
-}
-
-// shift is the middle one of the three quartiles' ratios. It is steadier than the median's alone,
-// and does not jump when one quartile lies in the gap between short prompts and long ones.
-func shift(now, then string) string {
-	return fmt.Sprintf("quantile without (statistic) (0.5, %s / %s)", now, then)
-}
-
-const quartiles = `{statistic!="mean"}`
-
-func statistic(series, name string) string {
-	return fmt.Sprintf("max without (statistic) (%s{statistic=%q})", series, name)
-}
-
-// step holds while the shift is beyond the least regression and the sampling noise together. The
-// standard error of the shift is close to the interquartile range over the root of the count. The
-// mean, which is exact, must agree: a narrow distribution that only crosses a bucket's edge moves
-// every quartile by a whole bucket. A stage that raises llmload's own rate is no regression; the old
-// rate is read from further back than the baseline, so that it is the last to catch up.
-func (b builder) step() rule {
-	const rate = "llmload_configured_requests_per_second"
-	return b.record("llmload:latency_step:ratio", fmt.Sprintf(`
-		%s > exp(sqrt(
-		  %s ^ 2
-		  + (%v * ln(%s / %s)) ^ 2
-		  * (0.75 / %s + 0.25 / avg_over_time(%[6]s%s))
-		))
-		and %s / %s > %s
-		unless on (target) sum by (target) (avg by (target, model, profile) (avg_over_time(%s[%s])))
-		  > 1.5 * sum by (target) (avg by (target, model, profile) (avg_over_time(%[11]s[40m] offset 20m)))`,
-		shift(recent+quartiles, before), number(math.Log1p(b.MinRegression)),
-		standardErrors, statistic(before, "p75"), statistic(before, "p25"), samples, beforeWindow,
-		statistic(recent, "mean"), statistic(before, "mean"), number(1+confirming*b.MinRegression),
-		rate, recentWindow))
-}
-
-// heldBaseline keeps the baseline that a step was measured from, by reading its own last value.
-// Otherwise the slow requests would become the baseline, and end the alert, within half an hour.
-func (b builder) heldBaseline() rule {
-	return b.record(beforeStep, `
-		(
-		  `+beforeStep+`
-		  and ignoring (statistic) last_over_time(llmload:latency_step:ratio[2h])
-		  unless ignoring (statistic) `+shift(recent+quartiles, beforeStep)+` < `+number(1+confirming*b.MinRegression)+`
-		)
-		or (`+before+` and ignoring (statistic) llmload:latency_step:ratio)`)
-}
-
-// creep compares whole days, a week apart, so that neither the hour nor the weekday matters.
-func (b builder) creep() rule {
-	day := func(matchers, offset string) string {
-		return "quantile_over_time(0.5, " + recent + matchers + "[1d]" + offset + ")"
-	}
-	const mean, lastWeek = `{statistic="mean"}`, " offset 1w"
-	// The statistics are recorded 1,440 times a day.
-	covered := func(offset string) string { return "count_over_time(" + recent + mean + "[1d]" + offset + ") >= 1080" }
+// regression names no replica if nine in ten are at least halfway to their limits.
+func (b builder) regression() rule {
+	const widespread = `
+		count by (` + perMeasure + `) (` + slowdown + ` > ` + workLimit + ` / 2 or ` + slower + `)
+		>= 0.9 * count by (` + perMeasure + `) (group by (` + perMeasureReplica + `) (llmload_work_total{moment="n"}))`
+	lastCalm := b.scope.lookup("min(max_over_time(timestamp("+calmRatio+"{LABELS})["+b.scope.duration("6h")+":"+b.scope.duration("2m")+"]) and "+slower+")", "target", "model", "profile")
 	return b.alert(alert{
-		name: "LLMLoadLatencyCreep", severity: warning, wait: "1h",
-		expr: `
-			max without (hash) (
-			  ` + shift(day(quartiles, ""), day(quartiles, lastWeek)) + ` > ` + number(1+b.Creep) + `
-			  and ignoring (statistic) ` + day(mean, "") + ` / ` + day(mean, lastWeek) + ` > ` + number(1+confirming*b.Creep) + `
-			  and ignoring (statistic) ` + covered("") + `
-			  and ignoring (statistic) ` + covered(lastWeek) + `
-			) - 1`,
-		summary: theMetric + " of " + theTarget + " is higher than last week",
-		description: theMetric + " of {{ $labels.model }} on " + theProfile + " was " + theShare +
-			" higher in the last 1d than on the same day last week." + b.median(" The median is now ", recent),
+		name: "LLMLoadLatencyRegression", severity: warning,
+		expr: withPhase(`
+			avg by (` + perMeasure + `) (` + slower + `) and (` + widespread + `)
+			or ` + slower + ` unless on (` + perMeasure + `) (` + widespread + `)`),
+		summary: theMetric + " of " + theServer + " has stepped up",
+		description: thePhase + " of {{ $labels.model }} on " + theServer + " (profile {{ $labels.profile }}) takes " + theShare + " longer than " +
+			`{{ if eq $labels.phase "unknown" }}it did. The server's load cannot be read during replies, so other traffic may be the cause.{{ else }}it did at this load.{{ end }}` +
+			"{{ with " + lastCalm + " }} It last read normal at {{ . | first | value | humanizeTimestamp }}.{{ end }}",
 	})
 }
 
-func (b builder) median(words, series string) string {
-	return "{{ with " + b.scope.lookup(series+"{statistic='p50',LABELS}", "target", "model", "profile", "metric") +
-		" }}" + words + "{{ . | first | value | humanizeDuration }}.{{ end }}"
+// othersTokens is the rate of a server's tokens that are not llmload's.
+func othersTokens(by, window string) string {
+	both := func(counter, inner string) string {
+		return fmt.Sprintf("(%s + %s)", fmt.Sprintf(inner, "rate(llmload_"+counter+"prompt_tokens_total"+window+")"), fmt.Sprintf(inner, "rate(llmload_"+counter+"output_tokens_total"+window+")"))
+	}
+	return "(" + both("server_", "sum by ("+by+") (max by ("+perEngine+") (%s))") + "\n - " + both("", "sum by ("+by+") (%s)") + ")"
+}
+
+// busier needs a verdict on the work, so that it never explains away what it cannot judge.
+func (b builder) busier() rule {
+	const mean = `{statistic="mean"}`
+	return b.alert(alert{
+		name: "LLMLoadBusier", severity: info, wait: "2m",
+		expr: `
+			max by (` + perModel + `) (` + recent + mean + ` / ` + before + mean + `) - 1 > ` + number(b.MinRegression) + `
+			and on (target) ` + othersTokens("target", "[8m]") + `
+			> 1.4 * clamp_min(` + othersTokens("target", "[30m] offset 8m") + `, 1)
+			and ` + `group by (` + perModel + `) (` + slowdown + `{measure="` + string(work.Step) + `"})
+			unless on (` + perModel + `) ` + slower,
+		summary: theTarget + " is busier, and no slower",
+		description: "Latency of {{ $labels.model }} on " + theProfile + " is up " + theShare +
+			" on the half hour before. Other traffic has risen by two fifths or more, and the same work takes as long as it did.",
+	})
+}
+
+// creep sees a climb that is slow enough to be learnt as normal.
+func (b builder) creep() rule {
+	const series = drift + `{measure!="` + string(work.Network) + `"}`
+	return b.alert(alert{
+		name: "LLMLoadLatencyCreep", severity: warning, wait: "1h",
+		expr: withPhase(`
+			quantile_over_time(0.5, ` + series + `[6h]) > ` + floor("last_over_time("+drift+"%s[1h])", b.Creep) + `
+			and count_over_time(` + series + `[6h]) >= 180`),
+		summary:     theMetric + " of " + theTarget + " is higher than last week",
+		description: thePhase + " of {{ $labels.model }} on " + theProfile + " took " + theShare + " longer in the last 6h than at the same load up to 7d before.",
+	})
 }

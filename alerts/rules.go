@@ -3,6 +3,7 @@ package alerts
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -66,9 +67,11 @@ func build(o Options) (ruleFile, error) {
 		b.group("outage", "15s", b.outageRules()),
 		b.group("canary", "30s", b.canaryRules()),
 		b.group("slo", "30s", b.fastBurnRules()),
-		b.group("latency", "1m", b.regressionRules()),
+		b.group("latency", "1m", b.latencyRules()),
+		b.group("work", "1m", b.workRules()),
 		b.group("symptoms", "1m", b.symptomRules()),
 		b.group("server", "1m", b.serverRules()),
+		b.group("quality", "2m", b.qualityRules()),
 		b.group("trends", "2m", append(b.slowBurnRules(), b.creep())),
 	}}, nil
 }
@@ -89,6 +92,10 @@ func (b builder) record(name, expr string, label ...string) rule {
 func (b builder) alert(a alert) rule {
 	// The URL is the user's text, inside a template.
 	runbook := strings.NewReplacer("{", "%7B", "}", "%7D").Replace(b.RunbookURL)
+	link := ""
+	if strings.Contains(a.summary, theTarget) {
+		a.expr, link = "(\n"+strings.TrimSpace(a.expr)+"\n)\n"+unlessPaused, b.whereToLook()
+	}
 	return rule{
 		Alert:  a.name,
 		Expr:   b.expression(a.expr),
@@ -96,10 +103,29 @@ func (b builder) alert(a alert) rule {
 		Labels: map[string]string{"severity": a.severity},
 		Annotations: map[string]string{
 			"summary":     a.summary,
-			"description": b.scope.prose(a.description),
+			"description": b.scope.prose(a.description) + link,
 			"runbook_url": runbook + "#" + strings.ToLower(a.name),
 		},
 	}
+}
+
+// unlessPaused keeps planned work from raising anything about its target.
+const unlessPaused = "unless on (target) llmload_target_paused == 1"
+
+// whereToLook links to the target's page on a process that probes it, with its kept requests.
+func (b builder) whereToLook() string {
+	const page = "/?target={{ $labels.target | urlquery }}"
+	if b.StatusURL != "" {
+		return " See " + strings.NewReplacer("{", "%7B", "}", "%7D").Replace(strings.TrimRight(b.StatusURL, "/")) + page
+	}
+	return "{{ with or (" + b.scope.lookup(`llmload_requests_in_flight{LABELS,instance!=""}`, "target", "replica") + ") (" +
+		b.scope.lookup(`llmload_target_replicas{LABELS,instance!=""}`, "target") + `) }} See http://{{ . | first | label "instance" }}` + page + "{{ end }}"
+}
+
+// likelyCause names a queue, since the alert for that is muted under the one that pages.
+func (b builder) likelyCause() string {
+	return "{{ with " + b.scope.lookup("max(max_over_time(llmload_server_requests_waiting{LABELS}["+b.scope.duration("5m")+"])) > "+strconv.Itoa(b.Waiting), "target") +
+		" }} It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}"
 }
 
 // expression drops the tabs that indent expr in the Go source, and fits it to the options.
@@ -149,6 +175,14 @@ func PrometheusRule(o Options, metadata Metadata) ([]byte, error) {
 	file, err := build(o)
 	if err != nil {
 		return nil, err
+	}
+	// By default the Operator routes an alert only within the namespace that this label names.
+	for _, group := range file.Groups {
+		for _, r := range group.Rules {
+			if r.Alert != "" && metadata.Namespace != "" && !slices.Contains(o.KeepLabels, "namespace") {
+				r.Labels["namespace"] = metadata.Namespace
+			}
+		}
 	}
 	return encode(struct {
 		APIVersion string   `yaml:"apiVersion"`

@@ -1,9 +1,14 @@
 package alerts
 
 import (
+	"flag"
+
+	"github.com/llmload/llmload/alerts/internal/ruler"
+
 	"bytes"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"regexp"
 	"slices"
@@ -31,7 +36,14 @@ func TestCommittedFilesAreCurrent(t *testing.T) {
 func TestRulesReadOnlyWhatExists(t *testing.T) {
 	for _, native := range []bool{false, true} {
 		recorded := []string{"up"}
-		for _, r := range loadRules(t, optionsFor(native)) {
+		rules := loadRules(t, optionsFor(native))
+		for _, r := range rules {
+			// Only the past of a later rule can be read.
+			for _, read := range r.Reads {
+				if read.OriginalOffset > 0 && slices.ContainsFunc(rules, func(later ruler.Rule) bool { return later.Record == read.Name }) {
+					recorded = append(recorded, read.Name)
+				}
+			}
 			recorded = append(recorded, r.Record)
 			if err := promqltest.Check(r.Expr, native, recorded...); err != nil {
 				t.Errorf("%s%s: %v", r.Record, r.Alert, err)
@@ -43,7 +55,7 @@ func TestRulesReadOnlyWhatExists(t *testing.T) {
 func TestRulesMatchOnlyValuesThatOccur(t *testing.T) {
 	values := map[string]string{"outcome": fmt.Sprint(loadgen.Outcomes()), "class": fmt.Sprint(loadgen.Classes()), "reason": fmt.Sprint(loadgen.SkipReasons())}
 	for _, r := range loadRules(t, DefaultOptions()) {
-		for _, series := range r.reads {
+		for _, series := range r.Reads {
 			for _, m := range series.LabelMatchers {
 				known := strings.Fields(strings.Trim(values[m.Name], "[]"))
 				if len(known) > 0 && slices.ContainsFunc(strings.Split(m.Value, "|"), func(v string) bool { return !slices.Contains(known, v) }) {
@@ -57,6 +69,8 @@ func TestRulesMatchOnlyValuesThatOccur(t *testing.T) {
 func TestEachAlertIsDocumented(t *testing.T) {
 	runbook, _ := os.ReadFile("../docs/runbook.md")
 	reference, _ := os.ReadFile("../docs/alerts.md")
+	more, _ := os.ReadFile("../docs/regressions.md")
+	reference = append(reference, more...)
 	var alerts []string
 	for _, r := range loadRules(t, DefaultOptions()) {
 		if r.Alert == "" {
@@ -83,33 +97,33 @@ func TestEachAlertIsDocumented(t *testing.T) {
 
 func TestHistogramsInTheOtherFormAreNoticed(t *testing.T) {
 	const missing = "LLMLoadHistogramsMissing"
-	stored := func(edges ...string) *store {
-		s := newStore()
+	stored := func(edges ...string) *ruler.Store {
+		s := ruler.NewStore()
 		for at := time.Duration(0); at <= 15*time.Minute; at += time.Minute {
-			s.named("llmload_requests_total", "target", "a", "outcome", "success").add(at, at.Seconds())
+			s.Named("llmload_requests_total", "target", "a", "outcome", "success").Add(at, at.Seconds())
 			for _, edge := range edges {
-				s.named("llmload_request_duration_seconds_bucket", "target", "a", "le", edge).add(at, at.Seconds())
+				s.Named("llmload_request_duration_seconds_bucket", "target", "a", "le", edge).Add(at, at.Seconds())
 			}
 		}
 		return s
 	}
 	for name, test := range map[string]struct {
 		native bool
-		input  *store
+		input  *ruler.Store
 	}{
 		"classic rules, native histograms":            {false, asNative(stored("1", "+Inf"))},
 		"native rules, classic histograms":            {true, stored("1", "+Inf")},
 		"classic rules, only the +Inf bucket scraped": {false, stored("+Inf")},
 	} {
-		if r := runRules(t, neededFor(loadRules(t, optionsFor(test.native)), missing), test.input, 15*time.Minute); len(r.firing) != 1 {
-			t.Errorf("%s: %d alerts, want one", name, len(r.firing))
+		if r := runRules(t, ruler.NeededFor(loadRules(t, optionsFor(test.native)), missing), test.input, 15*time.Minute); len(r.Firing) != 1 {
+			t.Errorf("%s: %d alerts, want one", name, len(r.Firing))
 		}
 	}
 }
 
-func durations(r loadedRule) []time.Duration {
-	all := []time.Duration{r.interval, time.Duration(r.For)}
-	expr, _ := promqlParser.ParseExpr(r.Expr)
+func durations(r ruler.Rule) []time.Duration {
+	all := []time.Duration{r.Interval, time.Duration(r.For)}
+	expr, _ := ruler.Parser.ParseExpr(r.Expr)
 	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
 		switch selector := node.(type) {
 		case *parser.MatrixSelector:
@@ -187,6 +201,14 @@ func TestPrometheusRuleHoldsTheSameGroups(t *testing.T) {
 	if err := yaml.Load(text, &object, yaml.WithKnownFields()); err != nil {
 		t.Fatal(err)
 	}
+	for _, group := range object.Spec.Groups {
+		for _, r := range group.Rules {
+			if routed := r.Labels["namespace"] == "monitoring"; routed != (r.Alert != "") {
+				t.Errorf("%s%s has the labels %v, but alerts alone need the namespace", r.Alert, r.Record, r.Labels)
+			}
+			delete(r.Labels, "namespace")
+		}
+	}
 	spec, _ := encode(object.Spec)
 	plain, _ := RuleFile(DefaultOptions())
 	if !bytes.Equal(spec, plain) || object.Kind != "PrometheusRule" || object.Metadata.Labels["note"] != awkward {
@@ -196,3 +218,33 @@ func TestPrometheusRuleHoldsTheSameGroups(t *testing.T) {
 		t.Error("a name that Kubernetes would refuse was accepted")
 	}
 }
+
+// TestChanceAloneRegressesNoCheck draws answers at one a second. It is a simulation of independent failures.
+func TestChanceAloneRegressesNoCheck(t *testing.T) {
+	const day = 24 * time.Hour
+	length := time.Duration(*studyDays) * day
+	rules := ruler.NeededFor(loadRules(t, DefaultOptions()), "LLMLoadChecksRegressed")
+	for _, shares := range [][2]float64{{0.002, 0.03}, {0.1, 0.25}} {
+		random, s, flow := rand.New(rand.NewPCG(1, 2)), ruler.NewStore(), []string{"target", "a", "model", "m", "profile", "p"}
+		info := s.Named("llmload_profile_info", append(flow, "hash", "h")...)
+		failures, passes := s.Named("llmload_checks_total", append(flow, "check", "c", "result", "fail")...), s.Named("llmload_checks_total", append(flow, "check", "c", "result", "pass")...)
+		var failed float64
+		for at := time.Duration(0); at <= length+time.Hour; at += time.Minute {
+			info.Add(at, 1)
+			failures.Add(at, failed)
+			passes.Add(at, at.Seconds()-failed)
+			for range 60 {
+				if random.Float64() < shares[min(1, at/length)] {
+					failed++
+				}
+			}
+		}
+		firing := runRules(t, rules, s, length+time.Hour).Firing
+		if len(firing) != 1 || firing[0].From < length {
+			t.Fatalf("from %v to %v: %d alerts, want one, after the change", shares[0], shares[1], len(firing))
+		}
+		t.Logf("from %v to %v: no false alert in %d days, and an alert after %s", shares[0], shares[1], *studyDays, firing[0].From-length)
+	}
+}
+
+var studyDays = flag.Int("days", 1, "how long the checks stay healthy")

@@ -80,7 +80,7 @@ func (s scope) prose(text string) string {
 
 // processMetrics lack the targets' labels, which the selector may name. Rules join them to
 // llmload_target_replicas instead.
-var processMetrics = []string{"llmload_paused", "llmload_frozen_seconds_total", "llmload_config_last_reload_successful"}
+var processMetrics = []string{"llmload_paused", "llmload_clock_timestamp_seconds", "llmload_frozen_seconds_total", "llmload_config_last_reload_successful"}
 
 func (s scope) narrow(series string) string {
 	name, own, _ := strings.Cut(strings.TrimSuffix(series, "}"), "{")

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/llmload/llmload/alerts/internal/ruler"
 )
 
 var goodSelectors = []string{
@@ -18,7 +20,7 @@ func TestSelectorsInEveryFormGiveValidRules(t *testing.T) {
 		o.Selector = selector
 		want, _ := parseSelector(selector)
 		for _, r := range loadRules(t, o) {
-			for _, series := range r.reads {
+			for _, series := range r.Reads {
 				if !strings.HasPrefix(series.Name, "llmload_") || slices.Contains(processMetrics, series.Name) {
 					continue
 				}
@@ -43,7 +45,7 @@ func FuzzParseSelector(f *testing.F) {
 			return
 		}
 		for _, m := range matchers {
-			parsed, err := promqlParser.ParseMetricSelector("{" + m.String() + "}")
+			parsed, err := ruler.Parser.ParseMetricSelector("{" + m.String() + "}")
 			if err != nil || len(parsed) != 1 || (matcher{parsed[0].Name, parsed[0].Type.String(), parsed[0].Value}) != m {
 				t.Fatalf("%q was rewritten as %s, which Prometheus reads as %v (%v)", text, m, parsed, err)
 			}
@@ -51,7 +53,7 @@ func FuzzParseSelector(f *testing.F) {
 				t.Errorf("%s: matchesAbsent is %v", m, m.matchesAbsent())
 			}
 		}
-		if typed, err := promqlParser.ParseMetricSelector("{" + text + "}"); err == nil {
+		if typed, err := ruler.Parser.ParseMetricSelector("{" + text + "}"); err == nil {
 			for i, m := range typed {
 				if len(typed) != len(matchers) || m.Value != matchers[i].value {
 					t.Fatalf("%q: got %v, but Prometheus reads %v", text, matchers, typed)

@@ -35,7 +35,7 @@ func (b builder) fastBurnRules() []rule {
 			name: "LLMLoadSLOFastBurn", severity: critical, wait: "2m",
 			expr:        b.burning(ratio, burn{14.4, "1h", "5m"}) + " or " + b.burning(ratio, burn{6, "6h", "30m"}),
 			summary:     theTarget + " is missing SLO {{ $labels.slo }}",
-			description: b.describeBurn("1h or 6h") + " Of several replicas, the worst is not counted.",
+			description: b.describeBurn("1h or 6h") + " Of several replicas, the worst is not counted." + b.likelyCause(),
 		}),
 	)
 }

@@ -23,13 +23,14 @@ func (b builder) symptomRules() []rule {
 		rules = append(rules, b.record("llmload:replica_latency_seconds:median10m",
 			b.histograms.Quantile(0.5, series, "10m", by)+"\nand "+b.histograms.Count(series, "10m", by)+" >= 30", "metric", l.metric))
 	}
-	return append(rules, b.replicaSlow(), b.replicaFailing(), b.requestsFailing(), b.stalling(), b.stuttering(),
-		b.checks("LLMLoadChecksFailing", "fail", `{result!="inconclusive"}`, b.CheckFailureRatio, "failed", "is giving wrong answers"),
-		b.checks("LLMLoadChecksInconclusive", "inconclusive", "", 0.5, "reached the token cap before they could be judged by", "is giving answers that cannot be judged"),
+	return append(rules, b.replicaSlow(), b.replicaFailing(), b.requestsFailing(), b.stalling(), b.stuttering(), b.modelChanged(),
+		b.checks("LLMLoadChecksFailing", "fail", `{result!="inconclusive", `+notFingerprint+`}`, b.CheckFailureRatio, "failed", "is giving wrong answers"),
+		b.checks("LLMLoadChecksInconclusive", "inconclusive", "{"+notFingerprint+"}", 0.5, "reached the token cap before they could be judged by", "is giving answers that cannot be judged"),
 	)
 }
 
 // replicaSlow compares a replica with the geometric mean of the others, which works from two replicas up.
+// One that has more of the traffic, and does the same work as fast, is only busier.
 func (b builder) replicaSlow() rule {
 	const median, peers = "llmload:replica_latency_seconds:median10m", perModel + ", metric"
 	return b.alert(alert{
@@ -39,6 +40,11 @@ func (b builder) replicaSlow() rule {
 			  (sum by (` + peers + `) (ln(` + median + `)) - on (` + peers + `) group_right () ln(` + median + `))
 			  / on (` + peers + `) group_left () (count by (` + peers + `) (` + median + `) - 1 > 0)
 			) - 1 > ` + number(b.SlowReplica) + `
+			unless on (` + perModel + `, replica) (
+			  max by (` + perModel + `, replica) (` + workRatio + `{measure=~"decode.*|prefill.*"}) < 1.15
+			  and on (target, replica) ` + othersTokens(perReplica, "[10m]") + `
+			  > on (target) group_left () 1.1 * clamp_min(avg by (target) ` + othersTokens(perReplica, "[10m]") + `, 1)
+			)
 			unless on (target) max_over_time(llmload:late:bool[10m]) == 1`,
 		summary:     "Replica " + theReplica + " is slower than its peers",
 		description: "The median " + theMetric + " of " + theReplica + " (profile {{ $labels.profile }}) was " + theShare + " above that of the other replicas in the last 10m.",

@@ -2,8 +2,8 @@ package collector
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -18,30 +18,36 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/VictoriaMetrics/metrics"
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/config"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+	"github.com/prometheus/common/version"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/internal/origin"
 	"github.com/llmload/llmload/internal/secret"
+	"github.com/llmload/llmload/internal/text"
+	"github.com/llmload/llmload/internal/throttle"
 )
 
 const (
-	minPushInterval = 100 * time.Millisecond
-	minPushTimeout  = 5 * time.Second
-	maxPushTimeout  = 30 * time.Second
-	maxPushErrBytes = 400
+	minPushInterval    = 100 * time.Millisecond
+	minPushTimeout     = 5 * time.Second
+	maxPushTimeout     = 30 * time.Second
+	maxPushErrBytes    = 400
+	maxPushAnswerBytes = 64 << 10
 )
 
-// PushConfig says where to push metrics, in Prometheus's text format.
+// PushConfig says where to push metrics.
 type PushConfig struct {
-	URL      string
-	Interval time.Duration
-	Headers  map[string]config.Secret
+	// RemoteWrite sends Prometheus's remote write, in place of its text format.
+	RemoteWrite bool
+	URL         string
+	Interval    time.Duration
+	Headers     map[string]config.Secret
 	// Labels are added to each series that lacks them. job defaults to llmload and instance to the
 	// host's name; an empty value leaves a label out.
 	Labels map[string]string
@@ -74,18 +80,23 @@ func (c PushConfig) Validate() error {
 	return nil
 }
 
-// Pusher sends a registry's series to a receiver. It keeps no queue: a push that fails is lost, and
-// the next one carries the counters on.
+// Pusher sends a registry's series to a receiver. Text has no times, so a push of it that fails is
+// lost, and the next one carries the counters on. Remote write is held, and sent when the receiver is back.
 type Pusher struct {
 	address  *url.URL
 	interval time.Duration
-	options  metrics.PushOptions
+	header   http.Header
+	client   *http.Client
 	labels   []*dto.LabelPair
 	secrets  []string
 	source   prometheus.Gatherer
 	log      *slog.Logger
 
-	pushing sync.Mutex // keeps pushes in order
+	remote bool
+
+	pushing  sync.Mutex // keeps pushes in order, and guards the rest
+	backlog  backlog
+	gathered time.Time
 }
 
 // NewPusher checks c and sends nothing yet.
@@ -94,10 +105,20 @@ func NewPusher(c PushConfig, source prometheus.Gatherer, log *slog.Logger) (*Pus
 		return nil, err
 	}
 	address, _ := parseHTTPURL(c.URL)
-	p := &Pusher{address: address, interval: c.Interval, source: source, log: log.With("url", withoutSecrets(address)), secrets: pushSecrets(c, address)}
-	p.options.Method = http.MethodPost
+	p := &Pusher{address: address, interval: c.Interval, source: source, log: log.With("url", secret.SafeURL(address.String())), secrets: secret.InURL(address)}
+	p.client = &http.Client{CheckRedirect: origin.Keep}
+	p.header = http.Header{"Content-Type": {"text/plain"}, "Content-Encoding": {"gzip"}}
+	if p.remote = c.RemoteWrite; p.remote {
+		p.header = http.Header{"Content-Type": {"application/x-protobuf"}, "Content-Encoding": {"snappy"}, "X-Prometheus-Remote-Write-Version": {"0.1.0"}}
+	}
+	p.header.Set("User-Agent", "llmload/"+version.Version)
 	for name, value := range c.Headers {
-		p.options.Headers = append(p.options.Headers, name+": "+string(value))
+		p.header.Set(name, string(value))
+		p.secrets = append(p.secrets, secret.InHeader(string(value))...)
+	}
+	// VictoriaMetrics takes the same path under its /api/.
+	if strings.Contains(address.Path, "/metrics/job") && !strings.Contains(address.Path, "/api/") {
+		p.log.Warn("This looks like a Pushgateway, which serves the last push for ever; push and scrape it at least every 30s, or the rules cannot tell when llmload has died")
 	}
 	host, _ := os.Hostname()
 	labels := map[string]string{"job": "llmload", "instance": host}
@@ -114,15 +135,15 @@ func NewPusher(c PushConfig, source prometheus.Gatherer, log *slog.Logger) (*Pus
 func (p *Pusher) Run(ctx context.Context) {
 	ticker := time.NewTicker(p.interval)
 	defer ticker.Stop()
-	var failures failureLog
+	failures := throttle.Every(failureReminder)
 	for {
 		switch err := p.Flush(ctx); {
 		case ctx.Err() != nil:
 			return
 		case err != nil:
-			failures.failed(p.log, "Cannot push metrics", err)
-		default:
-			failures.recovered(p.log, "Pushing metrics works again")
+			logFailure(failures, p.log, "Cannot push metrics", err)
+		case failures.Recovered(0):
+			p.log.Info("Pushing metrics works again")
 		}
 		select {
 		case <-ctx.Done():
@@ -138,37 +159,84 @@ func (p *Pusher) Flush(ctx context.Context) error {
 	defer p.pushing.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, min(max(p.interval, minPushTimeout), maxPushTimeout))
 	defer cancel()
-	page, err := p.render()
-	if err != nil {
-		return err
+	families, err := p.gather()
+	if err == nil && p.remote {
+		err = p.write(ctx, families)
+	} else if err == nil {
+		err = p.post(ctx, families)
 	}
-	err = metrics.PushMetricsExt(ctx, p.address.String(), func(w io.Writer) { _, _ = page.WriteTo(w) }, &p.options)
 	if err != nil {
-		return errors.New(p.redact(err.Error()))
-	}
-	// The library reports a cancelled push as done.
-	if errors.Is(ctx.Err(), context.Canceled) {
-		return ctx.Err()
+		return errors.New(text.OneLine(secret.Scrub(err.Error(), p.secrets...), maxPushErrBytes))
 	}
 	return nil
 }
 
-// render adds the labels itself: the library's own way would repeat one that a target already has.
-func (p *Pusher) render() (*bytes.Buffer, error) {
+func (p *Pusher) write(ctx context.Context, families []*dto.MetricFamily) error {
+	now := time.Now()
+	bodies, err := encodeWrites(families, p.gathered, now)
+	if err != nil {
+		return err
+	}
+	p.gathered = now
+	dropped := p.backlog.add(bodies, now)
+	if err = p.backlog.drain(func(body []byte) error { return p.send(ctx, body) }); dropped > 0 {
+		return errors.Join(errors.New("the oldest samples that were held for the receiver have been dropped"), err)
+	}
+	return err
+}
+
+func (p *Pusher) post(ctx context.Context, families []*dto.MetricFamily) error {
+	var page bytes.Buffer
+	packer := gzip.NewWriter(&page)
+	for _, family := range families {
+		if _, err := expfmt.MetricFamilyToText(packer, family); err != nil {
+			return fmt.Errorf("writing %s to push: %w", family.GetName(), err)
+		}
+	}
+	if err := packer.Close(); err != nil {
+		return err
+	}
+	return p.send(ctx, page.Bytes())
+}
+
+func (p *Pusher) send(ctx context.Context, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, p.address.String(), bytes.NewReader(body))
+	if err != nil {
+		return secret.WithoutURL(err)
+	}
+	request.Header = p.header.Clone()
+	response, err := p.client.Do(request)
+	if err != nil {
+		return secret.WithoutURL(err)
+	}
+	defer response.Body.Close()
+	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxPushAnswerBytes))
+	if response.StatusCode/100 == 2 {
+		return nil
+	}
+	if moved, err := response.Location(); err == nil {
+		return fmt.Errorf("%s: the receiver has moved to %s; push to that address", response.Status, secret.SafeURL(moved.String()))
+	}
+	err = fmt.Errorf("%s: %s", response.Status, answer)
+	// Prometheus 2 refuses native histograms with a 500 unless they are turned on.
+	if status := response.StatusCode; status/100 == 4 && status != http.StatusTooManyRequests || bytes.Contains(answer, []byte("native histograms are disabled")) {
+		return refusedError{err}
+	}
+	return err
+}
+
+func (p *Pusher) gather() ([]*dto.MetricFamily, error) {
 	families, err := p.source.Gather()
 	if err != nil && len(families) == 0 {
 		return nil, fmt.Errorf("gathering metrics to push: %w", err)
 	}
-	var page bytes.Buffer
-	for _, family := range append(families, upFamily()) {
+	families = append(families, upFamily())
+	for _, family := range families {
 		for _, metric := range family.GetMetric() {
 			metric.Label = p.withLabels(metric.GetLabel())
 		}
-		if _, err := expfmt.MetricFamilyToText(&page, family); err != nil {
-			return nil, fmt.Errorf("writing %s to push: %w", family.GetName(), err)
-		}
 	}
-	return &page, nil
+	return families, nil
 }
 
 // upFamily stands in for the series that a scrape would have added, so that rules work on either.
@@ -188,29 +256,4 @@ func (p *Pusher) withLabels(own []*dto.LabelPair) []*dto.LabelPair {
 		}
 	}
 	return all
-}
-
-// pushSecrets lists the text that an error must not repeat. The library's errors hold
-// the URL and the receiver's whole answer, which may quote a header.
-func pushSecrets(c PushConfig, address *url.URL) []string {
-	secrets := []string{address.RawQuery}
-	for _, values := range address.Query() {
-		secrets = append(secrets, values...)
-	}
-	if user := address.User; user != nil {
-		password, _ := user.Password()
-		basic := base64.StdEncoding.EncodeToString([]byte(user.Username() + ":" + password))
-		secrets = append(secrets, user.Username(), url.User(user.Username()).String(), password, basic)
-	}
-	for _, value := range c.Headers {
-		words := strings.Fields(string(value))
-		secrets = append(secrets, words[max(0, len(words)-1):]...)
-		secrets = append(secrets, string(value))
-	}
-	return secrets
-}
-
-func (p *Pusher) redact(message string) string {
-	message = secret.Redact(message, p.secrets)
-	return strings.ToValidUTF8(message[:min(len(message), maxPushErrBytes)], "")
 }

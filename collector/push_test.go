@@ -8,9 +8,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/klauspost/compress/snappy"
+	"github.com/prometheus/prometheus/prompb"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/config"
@@ -102,5 +107,60 @@ func TestPushConfigFaults(t *testing.T) {
 		if err := faulty.Validate(); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v", want, err)
 		}
+	}
+}
+
+func TestARedirectedPushArrivesWholeAtItsOriginOrFails(t *testing.T) {
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a push went to another origin") }))
+	defer other.Close()
+	for _, c := range []struct {
+		status   int
+		location string
+		arrives  bool
+	}{{301, "/new", false}, {302, "/new", false}, {308, "/new", true}, {307, other.URL + "/new", false}} {
+		pusher, _ := newTestPusher(t, PushConfig{URL: "http://HOST/old", Headers: map[string]config.Secret{"X-Key": "key"}}, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/old" {
+				http.Redirect(w, r, c.location, c.status)
+			} else if r.ContentLength <= 0 {
+				t.Errorf("after a %d, the push is empty", c.status)
+			}
+		})
+		if err := pusher.Flush(t.Context()); (err == nil) != c.arrives || err != nil && !strings.Contains(err.Error(), "/new") {
+			t.Errorf("%d to %s: %v", c.status, c.location, err)
+		}
+	}
+}
+
+func TestRemoteWriteOutlastsAnOutageInOrder(t *testing.T) {
+	var status atomic.Int64
+	var times []int64
+	pusher, _ := newTestPusher(t, PushConfig{URL: "http://HOST", RemoteWrite: true}, func(w http.ResponseWriter, r *http.Request) {
+		packed, _ := io.ReadAll(r.Body)
+		body, _ := snappy.Decode(nil, packed)
+		var write prompb.WriteRequest
+		if w.WriteHeader(int(status.Load())); status.Load() == http.StatusNoContent && write.Unmarshal(body) == nil {
+			times = append(times, write.Timeseries[0].Samples[0].Timestamp)
+		}
+	})
+	for _, answer := range []int64{400, 503, 429, 500, 204} {
+		status.Store(answer)
+		time.Sleep(2 * time.Millisecond)
+		if err := pusher.Flush(t.Context()); (err == nil) != (answer == 204) {
+			t.Errorf("after a %d: %v", answer, err)
+		}
+	}
+	if len(times) != 4 || !slices.IsSorted(times) || times[0] == times[3] {
+		t.Errorf("all but the refused write should have come, and these did: %v", times)
+	}
+}
+
+func TestTheBacklogIsBounded(t *testing.T) {
+	var b backlog
+	now, body := time.Now(), make([]byte, maxBacklogBytes/4)
+	if dropped := b.add(slices.Repeat([][]byte{body}, 6), now); dropped != 2 {
+		t.Errorf("%d were dropped for their size", dropped)
+	}
+	if dropped := b.add([][]byte{{1}}, now.Add(maxBacklogAge+1)); dropped != 4 || b.bytes != 1 {
+		t.Errorf("%d were dropped for their age", dropped)
 	}
 }

@@ -23,6 +23,9 @@ func (r *recorder) Sent(scheduleDelay time.Duration) {
 
 func (r *recorder) FirstOutput(result *loadgen.Result) {
 	r.ttft.observeWith(result.TTFT.Seconds(), result)
+	if r.follower != nil {
+		r.follower.firstOutput(result)
+	}
 }
 
 func (r *recorder) FirstAnswer(result *loadgen.Result) {
@@ -34,6 +37,9 @@ func (r *recorder) Gap(result *loadgen.Result, gap time.Duration) {
 		r.itl.observe(gap.Seconds())
 	} else {
 		r.itl.observeWith(gap.Seconds(), result)
+	}
+	if r.follower != nil {
+		r.follower.gap(result, gap)
 	}
 }
 
@@ -48,6 +54,15 @@ func (r *recorder) Done(result *loadgen.Result) {
 	}
 	if !result.Untimed {
 		r.observeTimes(result)
+	}
+	if r.follower != nil {
+		r.follower.done(result)
+	}
+	if result.Finish != "" {
+		r.late(catalog.Finishes, result.Finish).add(1)
+	}
+	if result.ServedModel != "" || result.SystemFingerprint != "" {
+		r.served.see(result.ServedModel, result.SystemFingerprint, result.Start)
 	}
 	r.countTokens(result)
 	for _, slo := range r.slos {
@@ -73,6 +88,9 @@ func (r *recorder) countSuccess(result *loadgen.Result) {
 	}
 	if result.OutputTokens > 0 {
 		r.outputLength.observe(float64(result.OutputTokens))
+	}
+	for _, remark := range result.Remarks {
+		r.late(catalog.Remarks, string(remark)).add(1)
 	}
 	for i, verdict := range result.Checks {
 		r.checks[i][slices.Index(verdicts, verdict)].add(1)

@@ -29,6 +29,9 @@ type recorder struct {
 	requests, errors, skipped []*series
 	checks                    [][]*series
 	slos                      []sloSeries
+	// follower is nil unless work is measured.
+	follower *follower
+	served   *identities
 
 	// describing holds the series that say what the flow is, which go as soon as it retires.
 	describing []*series
@@ -72,7 +75,25 @@ func (t *Traffic) Open(flow loadgen.Flow) loadgen.Recorder {
 		r.slos = append(r.slos, sloSeries{slo, r.hold(catalog.SLORequests, slo.Name, "met"), r.hold(catalog.SLORequests, slo.Name, "missed")})
 	}
 	r.describe(flow)
+	r.follow(flow, maps.Clone(labels))
+	delete(labels, "model")
+	delete(labels, "profile")
+	served := t.hold(catalog.ServedInfo, newScope(labels))
+	r.served, r.counting = served.identities, append(r.counting, served)
 	return r
+}
+
+func (r *recorder) follow(flow loadgen.Flow, labels map[string]string) {
+	r.traffic.mu.Lock()
+	loads := r.traffic.loads
+	r.traffic.mu.Unlock()
+	if loads == nil || !flow.Streamed {
+		return
+	}
+	labels["hash"] = flow.Hash
+	held := r.traffic.hold(catalog.Work, newScope(labels))
+	r.counting = append(r.counting, held)
+	r.follower = &follower{target: flow.Target, replica: flow.Replica, loads: loads, meter: held.meter}
 }
 
 func (r *recorder) scopeOf(metric *catalog.Metric) scope {

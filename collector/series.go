@@ -1,5 +1,3 @@
-// Package collector turns what the engine observes, and what servers say of themselves, into
-// Prometheus metrics, to be scraped or pushed.
 package collector
 
 import (
@@ -13,6 +11,7 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/internal/work"
 )
 
 // scope is the labels that many series share.
@@ -48,8 +47,11 @@ type series struct {
 
 	// The value is the histogram if there is one, else what read returns if that is set, else bits.
 	histogram *histogram
-	read      atomic.Pointer[func() float64]
-	bits      atomic.Uint64
+	// With one of these it stands for several series, which are made at each scrape.
+	meter      *work.Meter
+	identities *identities
+	read       atomic.Pointer[func() float64]
+	bits       atomic.Uint64
 }
 
 func newSeries(key seriesKey, desc *prometheus.Desc, shared scope, own []string) *series {
@@ -57,11 +59,19 @@ func newSeries(key seriesKey, desc *prometheus.Desc, shared scope, own []string)
 	if len(own) > 0 {
 		names := key.metric.Labels[len(key.metric.Labels)-len(own):]
 		for i, value := range own {
-			labels = append(labels, &dto.LabelPair{Name: &names[i], Value: &value})
+			// A target may have had a label of this name before the metric did.
+			labels = append(slices.DeleteFunc(labels, func(pair *dto.LabelPair) bool { return pair.GetName() == names[i] }), &dto.LabelPair{Name: &names[i], Value: &value})
 		}
 		slices.SortFunc(labels, func(a, b *dto.LabelPair) int { return strings.Compare(a.GetName(), b.GetName()) })
 	}
 	return &series{key: key, desc: desc, labels: slices.Clip(labels)}
+}
+
+// part is one of the series that s stands for.
+func (s *series) part(value float64, own ...string) *series {
+	one := newSeries(s.key, s.desc, scope{pairs: s.labels}, own)
+	one.set(value)
+	return one
 }
 
 func (s *series) set(value float64) { s.bits.Store(math.Float64bits(value)) }

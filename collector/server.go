@@ -9,12 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/llmload/llmload/internal/origin"
 	"github.com/llmload/llmload/internal/settings"
 )
 
 const (
 	defaultScrapeInterval = 15 * time.Second
 	minScrapeInterval     = 50 * time.Millisecond
+	minScrapeTimeout      = time.Second
 	maxScrapeTimeout      = 10 * time.Second
 )
 
@@ -71,9 +73,13 @@ type Server struct {
 	Client *http.Client
 	// Hidden means that another shard exports this server's metrics: it is scraped only for Pressure.
 	Hidden bool
-	// Pressure, if not nil, is told the queue's length and the fullest KV cache after each good
+	// Pressure, if not nil, is told the longest queue and the fullest KV cache of any engine after each good
 	// scrape. While it returns true, the server is scraped at least every four seconds.
 	Pressure func(waiting, kvCacheUsage float64) (over bool)
+	// Ranks, if not nil, is told after each good scrape how many data-parallel ranks there are, or 0 if there is one engine.
+	Ranks func(count int)
+	// OnScrape, if not nil, is told of each scrape in the background.
+	OnScrape func(Snapshot, error)
 }
 
 func (s Server) metricsURL() (*url.URL, error) {
@@ -86,7 +92,7 @@ func (s Server) metricsURL() (*url.URL, error) {
 	if err != nil || s.Address == "" {
 		return page, err
 	}
-	if port := page.Port(); port != "" && (s.ConfiguredBase == nil || port != portOf(s.ConfiguredBase)) {
+	if port := page.Port(); port != "" && (s.ConfiguredBase == nil || port != origin.Port(s.ConfiguredBase)) {
 		page.Host = net.JoinHostPort(s.Base.Hostname(), port)
 	} else {
 		page.Host = s.Base.Host

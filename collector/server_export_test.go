@@ -43,6 +43,10 @@ tgi_request_duration_count 4`
 			`llmload_server_inter_token_latency_seconds_count{engine="0",model="tiny",target="t"} 102`,
 			`llmload_server_queue_time_seconds_bucket{engine="0",model="tiny",target="t",le="0.3"} 19`,
 			"!server_time_per_output_token", "!vllm:", "!process_"}},
+		"vLLM 0.16": {enginePage(t, "vllm-0.16.0"), []string{
+			`llmload_server_output_tokens_total{engine="0",model="smol",target="t"} 52`,
+			`llmload_server_inter_token_latency_seconds_count{engine="0",model="smol",target="t"} 40`,
+			`llmload_server_time_per_output_token_seconds_count{engine="0",model="smol",target="t"} 12`}},
 		"old vLLM, with CRLF": {"vllm:gpu_cache_usage_perc{model_name=\"m\"} 0.25\r\nvllm:time_per_output_token_seconds_sum 1\r\nvllm:time_per_output_token_seconds_count 7\r\n", []string{
 			`llmload_server_kv_cache_usage_ratio{model="m",target="t"} 0.25`,
 			`llmload_server_inter_token_latency_seconds_count{target="t"} 7`, "!server_time_per_output_token"}},
@@ -77,13 +81,13 @@ func TestPagesPastALimitAreRefused(t *testing.T) {
 		return page.String()
 	}
 	for want, page := range map[string]string{
-		"over 16 MiB":        "tgi_queue_size 1\n" + strings.Repeat("# padding padding\n", 1<<20),
-		"limit of 20000":     numbered("tgi_queue_size{a=\"%d\"} 1\n", 20_001),
-		"over 256 pairs":     numbered("vllm:num_requests_running{engine=\"%d\"} 1\n", 257),
-		"over 256 bytes":     "tgi_queue_size{model=\"" + strings.Repeat("x", 257) + "\"} 1\n",
-		"over 32 KiB":        "tgi_queue_size{a=\"" + strings.Repeat("x", 33<<10) + "\"} 1\n",
-		"text format":        "tgi_queue_size{model=\"\xff\"} 1\n",
-		"no series of vLLM,": "<html>go_goroutines 3</html>",
+		"over 16 MiB":            "tgi_queue_size 1\n" + strings.Repeat("# padding padding\n", 1<<20),
+		"limit of 20000":         numbered("tgi_queue_size{a=\"%d\"} 1\n", 20_001),
+		"over 256 pairs":         numbered("vllm:num_requests_running{engine=\"%d\"} 1\n", 257),
+		"over 256 bytes":         "tgi_queue_size{model=\"" + strings.Repeat("x", 257) + "\"} 1\n",
+		"over 32 KiB":            "tgi_queue_size{a=\"" + strings.Repeat("x", 33<<10) + "\"} 1\n",
+		"text format":            "tgi_queue_size{model=\"\xff\"} 1\n",
+		"no series of an engine": "<html>go_goroutines 3</html>",
 	} {
 		_, err := ScrapeOnce(t.Context(), (&fakeEngine{page: page}).server("t"))
 		if err == nil || !strings.Contains(err.Error(), want) {
@@ -144,7 +148,7 @@ func TestReplicasKeepOnlySumAndCount(t *testing.T) {
 	})
 }
 
-// FuzzServerPages holds that no two pages can make a registry fail, or write text that does not parse.
+// FuzzServerPages holds that no two pages can make a registry fail, or write text or a remote write that is not valid.
 func FuzzServerPages(f *testing.F) {
 	f.Add(enginePage(f, "sglang"), enginePage(f, "llama.cpp-9222"))
 	f.Add("# TYPE tgi_a summary\ntgi_a{quantile=\"0.5\",le=\"1\"} NaN\ntgi_a_sum{le=\"1\"} 1\ntgi_a_count{le=\"1\"} 1\ntgi_a_bucket 1\n",
@@ -161,8 +165,22 @@ func FuzzServerPages(f *testing.F) {
 		}
 		parser := expfmt.NewTextParser(model.LegacyValidation)
 		text := exposedText(t, servers)
-		if _, err := parser.TextToMetricFamilies(strings.NewReader(text)); err != nil {
+		families, err := parser.TextToMetricFamilies(strings.NewReader(text))
+		if err != nil {
 			t.Fatalf("%v in:\n%s", err, text)
+		}
+		var writer remoteWriter
+		for name, family := range families {
+			for _, metric := range family.GetMetric() {
+				writer.add(name, metric)
+			}
+		}
+		for _, series := range writer.plain {
+			for i, label := range series.Labels {
+				if label.Value == "" || i > 0 && label.Name <= series.Labels[i-1].Name {
+					t.Fatalf("a receiver would refuse %v", series.Labels)
+				}
+			}
 		}
 	})
 }

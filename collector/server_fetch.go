@@ -5,31 +5,34 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/prometheus/common/version"
 
 	"github.com/llmload/llmload/collector/internal/enginepage"
 	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/internal/origin"
 	"github.com/llmload/llmload/internal/secret"
 )
 
-const (
-	maxScrapeRedirects = 3
-	maxStartedBytes    = 32
-)
+const maxStartedBytes = 32
 
 // anonymous fetches a page that is not at the target's own origin, and so must not see its credentials.
 var anonymous = &http.Client{Transport: &http.Transport{DisableCompression: true, MaxResponseHeaderBytes: 64 << 10}}
 
 // Snapshot is what a server said of itself at one moment.
 type Snapshot struct {
-	// Engine is vLLM, SGLang, TGI or llama.cpp.
+	// At is when the page had been read.
+	At time.Time
+	// Engine is the name of the server's maker, such as vLLM.
 	Engine string
 	// URL is the page that was asked for, without secrets. It is also set when the scrape fails.
 	URL string
 	// Values has the llmload_server_ metrics that the server gives, by their full names; a histogram
 	// as its _sum and _count. They are added up over models and engines, but KV cache usage is the highest.
 	Values map[string]float64
+	// LongestQueue is the most requests that wait for any one engine.
+	LongestQueue float64
 }
 
 // ScrapeOnce reads a server's metrics, whether or not its config enables them. It waits ten seconds at most.
@@ -38,14 +41,23 @@ func ScrapeOnce(ctx context.Context, server Server) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, fmt.Errorf("server_metrics.url: %w", err)
 	}
-	snapshot := Snapshot{URL: withoutSecrets(address)}
 	ctx, cancel := context.WithTimeout(ctx, maxScrapeTimeout)
 	defer cancel()
 	page, err := server.fetch(ctx, address, enginepage.Options{})
+	snapshot := snapshotOf(page, address)
 	if err != nil {
-		return snapshot, fmt.Errorf("scraping %s: %w", snapshot.URL, err)
+		err = fmt.Errorf("scraping %s: %w", snapshot.URL, err)
+	}
+	return snapshot, err
+}
+
+func snapshotOf(page *enginepage.Page, address *url.URL) Snapshot {
+	snapshot := Snapshot{At: time.Now(), URL: secret.SafeURL(address.String())}
+	if page == nil {
+		return snapshot
 	}
 	snapshot.Engine, snapshot.Values = page.Engine, make(map[string]float64)
+	snapshot.LongestQueue, _ = page.LongestQueue()
 	for _, stable := range page.Stable {
 		name, total := stable.Metric.Name, stable.Total()
 		if stable.Metric.Type == catalog.Histogram {
@@ -54,7 +66,7 @@ func ScrapeOnce(ctx context.Context, server Server) (Snapshot, error) {
 		}
 		snapshot.Values[name] = total.Value
 	}
-	return snapshot, nil
+	return snapshot
 }
 
 func (s Server) fetch(ctx context.Context, address *url.URL, options enginepage.Options) (*enginepage.Page, error) {
@@ -85,15 +97,10 @@ func (s Server) fetch(ctx context.Context, address *url.URL, options enginepage.
 
 func (s Server) clientFor(address *url.URL) *http.Client {
 	client := *anonymous
-	if s.Client != nil && sameOrigin(address, s.Base) {
+	if s.Client != nil && origin.Same(address, s.Base) {
 		client = *s.Client
 	}
 	// Some engines redirect /metrics to /metrics/.
-	client.CheckRedirect = func(next *http.Request, earlier []*http.Request) error {
-		if len(earlier) > maxScrapeRedirects || !sameOrigin(next.URL, address) {
-			return http.ErrUseLastResponse
-		}
-		return nil
-	}
+	client.CheckRedirect = origin.Keep
 	return &client
 }

@@ -77,7 +77,7 @@ func TestScrapeErrorsHoldNoSecrets(t *testing.T) {
 	closed.Close()
 	address := strings.Replace(closed.URL, "//", "//hunter2:hunter2@", 1) + "/metrics?key=hunter2"
 	snapshot, err := ScrapeOnce(t.Context(), Server{Config: ServerConfig{URL: address}})
-	if err == nil || strings.Contains(err.Error(), "hunter2") || snapshot.URL != closed.URL+"/metrics" {
+	if err == nil || strings.Contains(err.Error(), "hunter2") || snapshot.URL != closed.URL+"/metrics?key=xxx" {
 		t.Errorf("got %q, %v", snapshot.URL, err)
 	}
 }

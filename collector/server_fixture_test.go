@@ -27,11 +27,12 @@ type fakeEngine struct {
 	hung    bool
 	frozen  time.Duration // how late the end of a hang is noticed
 	scrapes []time.Time
+	path    string
 }
 
 func (e *fakeEngine) RoundTrip(request *http.Request) (*http.Response, error) {
 	e.mu.Lock()
-	e.scrapes = append(e.scrapes, time.Now())
+	e.scrapes, e.path = append(e.scrapes, time.Now()), request.URL.Path
 	page, status, err, hung, frozen := e.page, e.status, e.err, e.hung, e.frozen
 	e.mu.Unlock()
 	if hung {

@@ -10,9 +10,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/llmload/llmload/collector/internal/enginepage"
 	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/internal/shortage"
+	"github.com/llmload/llmload/internal/throttle"
 )
 
 const (
@@ -23,8 +26,9 @@ const (
 	// A timeout that is noticed this late passed while llmload was not running, and says nothing of the server.
 	frozenAfter = 500 * time.Millisecond
 	// After patientMisses, a server that never had metrics is asked absentSlowdown times less often.
-	patientMisses  = 20
-	absentSlowdown = 4
+	patientMisses   = 20
+	absentSlowdown  = 4
+	failureReminder = 10 * time.Minute
 )
 
 // scraper keeps the latest reading of one server.
@@ -35,20 +39,29 @@ type scraper struct {
 	reading atomic.Pointer[reading] // nil while there is nothing to export
 	changed chan struct{}
 	stop    context.CancelFunc
+	// asked takes the extra scrapes that allowance lets through.
+	asked     chan struct{}
+	allowance atomic.Pointer[rate.Limiter]
 
 	// Only run's goroutine uses the rest.
-	found      bool
-	misses     int
-	pressed    bool
-	continuity continuity
-	failures   failureLog
+	// page is address, until that turns out to be one that must not be read; nil if there is no other.
+	page         *url.URL
+	found, blind bool
+	misses       int
+	pressed      bool
+	continuity   continuity
+	failures     *throttle.Throttle
 }
 
 // reading is the result of a scrape. page is nil if it failed.
 type reading struct {
 	page    *enginepage.Page
+	at      time.Time
 	buckets bool // whether the page's buckets were kept
 	mixed   bool
+	// loads are the latest few, of the server and then of its ranks. spare says that the server can afford an extra scrape.
+	loads [][]Load
+	spare bool
 }
 
 func (s *scraper) run(ctx context.Context) {
@@ -70,10 +83,13 @@ func (s *scraper) run(ctx context.Context) {
 				spread = rand.N(server.Config.interval())
 				continue
 			}
+		case <-s.asked:
 		case <-timer.C:
 		}
 		began := time.Now()
-		s.scrape(ctx)
+		if s.scrape(ctx); s.page == nil {
+			return
+		}
 		timer.Reset(s.pause() - spread - time.Since(began))
 		spread = 0
 	}
@@ -92,30 +108,37 @@ func (s *scraper) pause() time.Duration {
 }
 
 func (s *scraper) scrape(ctx context.Context) {
-	server := s.server.Load()
-	limited, cancel := context.WithTimeout(ctx, min(server.Config.interval(), maxScrapeTimeout))
+	server, began := s.server.Load(), time.Now()
+	limited, cancel := context.WithTimeout(ctx, min(max(server.Config.interval(), minScrapeTimeout), maxScrapeTimeout))
 	defer cancel()
-	page, err := server.fetch(limited, s.address, enginepage.Options{
+	page, err := server.fetch(limited, s.page, enginepage.Options{
 		Buckets:     server.keepsBuckets(),
 		Passthrough: !server.Hidden && server.Config.Passthrough,
 	})
+	if server.OnScrape != nil && ctx.Err() == nil {
+		server.OnScrape(snapshotOf(page, s.page), err)
+	}
 	switch deadline, _ := limited.Deadline(); {
 	case ctx.Err() != nil:
+	case errors.Is(err, enginepage.ErrDrained):
+		s.leaveAlone(server, err)
 	case err != nil && time.Since(deadline) > frozenAfter:
 		s.reading.Store(nil)
 	case err != nil:
 		s.fail(server, err)
 	default:
-		s.succeed(server, page)
+		s.succeed(server, page, time.Since(began))
 	}
 }
 
-func (s *scraper) succeed(server *Server, page *enginepage.Page) {
+func (s *scraper) succeed(server *Server, page *enginepage.Page, took time.Duration) {
 	if !s.found {
 		s.log.Debug("Found server metrics", "engine", page.Engine)
 	}
 	s.found = true
-	s.failures.recovered(s.log, "Scraping server metrics works again")
+	if s.failures.Recovered(0) {
+		s.log.Info("Scraping server metrics works again")
+	}
 	wasMixed := s.continuity.mixed
 	s.continuity.observe(page.Started, page.Total(catalog.ServerPromptTokens)+page.Total(catalog.ServerOutputTokens))
 	switch mixed := s.continuity.mixed; {
@@ -124,9 +147,34 @@ func (s *scraper) succeed(server *Server, page *enginepage.Page) {
 	case wasMixed && !mixed:
 		s.log.Info("Scrapes of server metrics land on one replica again")
 	}
-	s.reading.Store(&reading{page: page, buckets: server.keepsBuckets(), mixed: s.continuity.mixed})
 	// Any replica's queue is a fair sample behind a load balancer, and yielding to it does no harm.
-	s.pressed = server.Pressure != nil && server.Pressure(page.Total(catalog.ServerWaiting), page.Total(catalog.ServerKVCacheUsage))
+	waiting, known := page.LongestQueue()
+	s.pressed = server.Pressure != nil && server.Pressure(waiting, page.Total(catalog.ServerKVCacheUsage))
+	var ranks []*enginepage.Page
+	if server.Ranks != nil {
+		ranks = page.Ranks()
+		server.Ranks(len(ranks))
+	}
+	now := time.Now()
+	s.reading.Store(&reading{
+		page: page, at: now, buckets: server.keepsBuckets(), mixed: s.continuity.mixed,
+		loads: s.loadsWith(page, ranks, now.Add(-took/2)), spare: took < slowScrape && !s.pressed,
+	})
+	if server.Pressure != nil && !known && !s.blind {
+		s.blind = true
+		s.log.Warn("The server's metrics have no queue, so backoff cannot see one; if this is a router, use discovery to reach its engines")
+	}
+}
+
+// leaveAlone turns from trtllm-serve's /metrics, whose figures belong to whoever reads it, to its other page.
+func (s *scraper) leaveAlone(server *Server, err error) {
+	s.fail(server, err)
+	if s.page != s.address {
+		s.page = nil
+		return
+	}
+	s.page = s.address.JoinPath("../prometheus/metrics")
+	s.log.Info("Will not read that page again, and tries the one that TensorRT-LLM has for Prometheus", "path", s.page.Path)
 }
 
 func (s *scraper) fail(server *Server, err error) {
@@ -141,9 +189,9 @@ func (s *scraper) fail(server *Server, err error) {
 	}
 	switch {
 	case expected || server.Config.URL != "":
-		s.failures.failed(s.log, "Cannot scrape server metrics", err)
+		logFailure(s.failures, s.log, "Cannot scrape server metrics", err)
 	case server.Pressure != nil:
-		s.failures.failed(s.log, "Found no server metrics, so backoff has nothing to go by", err)
+		logFailure(s.failures, s.log, "Found no server metrics, so backoff has nothing to go by", err)
 	case s.misses == 1:
 		s.log.Info("Found no server metrics; will keep looking", "err", err)
 	}
@@ -153,4 +201,10 @@ func (s *scraper) fail(server *Server, err error) {
 func isOwnFault(err error) bool {
 	_, unreadable := errors.AsType[*fs.PathError](err)
 	return unreadable || shortage.Caused(err)
+}
+
+func logFailure(sparing *throttle.Throttle, log *slog.Logger, message string, err error) {
+	if times, due := sparing.Due(""); due {
+		log.Warn(message, "err", err, "failures", times)
+	}
 }

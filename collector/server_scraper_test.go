@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/llmload/llmload/internal/throttle"
 )
 
 const (
@@ -135,12 +137,12 @@ func TestPressureQuickensScrapesEvenWhenHidden(t *testing.T) {
 		server.Hidden = true
 		server.Pressure = func(waiting, kvCacheUsage float64) bool {
 			told.Store([2]float64{waiting, kvCacheUsage})
-			return waiting > 8
+			return waiting > 5
 		}
 		servers, _ := startServers(t, server)
 		elapse(3 * pressedInterval)
-		if told.Load() != [2]float64{10, 0.75} || engine.count() != 4 {
-			t.Errorf("told %v in %d scrapes, want [10 0.75] in 4", told.Load(), engine.count())
+		if told.Load() != [2]float64{6, 0.75} || engine.count() != 4 {
+			t.Errorf("told %v in %d scrapes, want [6 0.75] in 4", told.Load(), engine.count())
 		}
 		engine.serve(queueOfThree)
 		elapse(pressedInterval + defaultScrapeInterval)
@@ -213,7 +215,7 @@ func BenchmarkServerFleet(b *testing.B) {
 	before := liveHeap()
 	servers := &Servers{scrapers: make(map[serverKey]*scraper)}
 	for i := range 1000 {
-		replica, one := server, &scraper{address: server.Base, log: (&lockedLog{}).logger()}
+		replica, one := server, &scraper{page: server.Base, failures: throttle.Every(failureReminder), log: (&lockedLog{}).logger()}
 		replica.Replica = strconv.Itoa(i)
 		one.server.Store(&replica)
 		servers.scrapers[serverKey{"t", replica.Replica}] = one
@@ -231,4 +233,39 @@ func BenchmarkServerFleet(b *testing.B) {
 	}
 	b.ReportMetric((liveHeap()-before)/(1<<20), "MiB-kept")
 	runtime.KeepAlive(servers)
+}
+
+func TestPressureIsThatOfTheFullestEngine(t *testing.T) {
+	for page, want := range map[string]float64{
+		"vllm:num_requests_waiting{engine=\"0\"} 2\nvllm:num_requests_waiting{engine=\"1\"} 3\n":                 3,
+		"sglang:num_queue_reqs{dp_rank=\"0\"} 5\nsglang:num_queue_reqs{dp_rank=\"1\"} 3\n":                       5,
+		"nv_inference_pending_request_count{model=\"a\"} 4\nnv_inference_pending_request_count{model=\"b\"} 3\n": 7,
+		"trtllm_num_requests_waiting 9\n":                    9,
+		"num_requests_waiting 6\ngpu_cache_usage_perc 0.5\n": 6,
+		"vllm:num_requests_running{server=\"a\"} 900\n":      0,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			server, got := (&fakeEngine{page: page}).server("t"), make(chan float64, 10)
+			server.Pressure = func(waiting, _ float64) bool { got <- waiting; return false }
+			_, log := startServers(t, server)
+			elapse(2 * defaultScrapeInterval)
+			if waiting, warnings := <-got, strings.Count(log.String(), "backoff"); waiting != want || (warnings == 1) != (want == 0) {
+				t.Errorf("%s: a queue of %v, and the log:\n%s", page, waiting, log)
+			}
+		})
+	}
+}
+
+func TestAPageThatReadingEmptiesIsReadOnce(t *testing.T) {
+	for next, scrapes := range map[string]int{"[]": 2, "trtllm_num_requests_waiting 9\n": 5} {
+		synctest.Test(t, func(t *testing.T) {
+			engine := &fakeEngine{page: `[{"iter":1}]`}
+			startServers(t, engine.server("t"))
+			engine.serve(next)
+			elapse(4 * defaultScrapeInterval)
+			if engine.count() != scrapes || engine.path != "/prometheus/metrics" {
+				t.Errorf("%d scrapes, the last of %s", engine.count(), engine.path)
+			}
+		})
+	}
 }

@@ -10,6 +10,10 @@ import (
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/llmload/llmload/internal/secret"
+	"github.com/llmload/llmload/internal/throttle"
+	"github.com/llmload/llmload/internal/work"
 )
 
 // Servers scrapes servers' own metrics in the background, and exports the latest of each.
@@ -68,7 +72,8 @@ func (s *Servers) start(server Server, address *url.URL) *scraper {
 		log = log.With("replica", server.Replica)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	started := &scraper{address: address, log: log.With("url", withoutSecrets(address)), changed: make(chan struct{}, 1), stop: stop}
+	started := &scraper{address: address, page: address, failures: throttle.Every(failureReminder), log: log.With("url", secret.SafeURL(address.String())), changed: make(chan struct{}, 1), asked: make(chan struct{}), stop: stop}
+	started.allowance.Store(work.NewAllowance(server.Config.interval()))
 	started.server.Store(&server)
 	s.running.Go(func() { started.run(ctx) })
 	return started
@@ -77,9 +82,10 @@ func (s *Servers) start(server Server, address *url.URL) *scraper {
 // update brings the next scrape forward if its result could differ.
 func (s *scraper) update(server Server) {
 	old := s.server.Swap(&server)
-	if old.Config == server.Config && old.Client == server.Client && old.Hidden == server.Hidden && (old.Pressure == nil) == (server.Pressure == nil) {
+	if old.Config == server.Config && old.Client == server.Client && old.Hidden == server.Hidden && (old.Pressure == nil) == (server.Pressure == nil) && (old.Ranks == nil) == (server.Ranks == nil) {
 		return
 	}
+	s.allowance.Store(work.NewAllowance(server.Config.interval()))
 	select {
 	case s.changed <- struct{}{}:
 	default:
@@ -95,6 +101,21 @@ func (s *Servers) Close() {
 	}
 	s.mu.Unlock()
 	s.running.Wait()
+}
+
+// Latest returns a server's last scrape, if that was good and of one replica.
+func (s *Servers) Latest(target, replica string) (snapshot Snapshot, found bool) {
+	scraper, _ := s.scraperOf(target, replica)
+	if scraper == nil {
+		return snapshot, false
+	}
+	latest := scraper.reading.Load()
+	if latest == nil || latest.page == nil || latest.mixed {
+		return snapshot, false
+	}
+	snapshot = snapshotOf(latest.page, scraper.address)
+	snapshot.At = latest.at
+	return snapshot, true
 }
 
 // Describe sends nothing: label names depend on the config and on the servers.

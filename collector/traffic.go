@@ -4,10 +4,12 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/internal/work"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -21,6 +23,7 @@ type Traffic struct {
 	config HistogramConfig
 	edges  map[*catalog.Metric][]float64
 	series map[seriesKey]*series
+	loads  Loads
 }
 
 // New returns a Traffic with no series yet.
@@ -74,8 +77,13 @@ func (t *Traffic) find(metric *catalog.Metric, shared scope, own []string) (s *s
 		return s, false
 	}
 	s = newSeries(key, t.descs[metric], shared, own)
-	if metric.Type == catalog.Histogram {
+	switch {
+	case metric.Type == catalog.Histogram:
 		s.histogram = newHistogram(t.config, t.edges[metric])
+	case metric == catalog.Work:
+		s.meter = new(work.Meter)
+	case metric == catalog.ServedInfo:
+		s.identities = &identities{seen: make(map[[2]string]time.Time)}
 	}
 	t.series[key] = s
 	return s, true
@@ -102,6 +110,13 @@ func (t *Traffic) Collect(out chan<- prometheus.Metric) {
 	all := slices.AppendSeq(make([]*series, 0, len(t.series)), maps.Values(t.series))
 	t.mu.Unlock()
 	for _, s := range all {
-		out <- s
+		switch {
+		case s.meter != nil:
+			s.collectWork(out)
+		case s.identities != nil:
+			s.collectIdentities(out)
+		default:
+			out <- s
+		}
 	}
 }

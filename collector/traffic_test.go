@@ -145,6 +145,9 @@ func TestEverySeriesHasItsDeclaredLabels(t *testing.T) {
 	succeed(r, time.Second)
 	stall(r)
 	for key, s := range traffic.series {
+		if s.identities != nil {
+			s = s.part(1, "model", "fingerprint")
+		}
 		var written dto.Metric
 		if err := s.Write(&written); err != nil {
 			t.Fatal(err)
@@ -163,9 +166,11 @@ func TestNoTargetMayTakeOneOfOurLabels(t *testing.T) {
 	var target loadgen.Target
 	target.SetDefaults()
 	target.Name, target.URL = "t", "server"
+	// Released configs may have the labels of these, which then give way.
+	overriding := []*catalog.Metric{catalog.BuildInfo, catalog.Work, catalog.ServedInfo}
 	for _, metric := range catalog.All() {
 		for _, label := range metric.Labels {
-			if target.Labels = map[string]string{label: "x"}; metric != catalog.BuildInfo && target.Validate() == nil {
+			if target.Labels = map[string]string{label: "x"}; !slices.Contains(overriding, metric) && target.Validate() == nil {
 				t.Errorf("%s of %s is not reserved", label, metric.Name)
 			}
 		}
@@ -198,7 +203,7 @@ func TestTheDocsListTheCatalogue(t *testing.T) {
 	for name := range rows {
 		t.Errorf("%s is not a metric", name)
 	}
-	for _, value := range slices.Concat(stringsOf(classes), stringsOf(skipReasons), stringsOf(outcomes)) {
+	for _, value := range slices.Concat(stringsOf(classes), stringsOf(skipReasons), stringsOf(outcomes), stringsOf(loadgen.Remarks())) {
 		if !strings.Contains(string(manual), "`"+value+"`") {
 			t.Errorf("the label value %s is not explained", value)
 		}

@@ -123,7 +123,7 @@ func TestQueriesMatchTheCatalogue(t *testing.T) {
 		var defined []string
 		check := func(where, query string) {
 			query = strings.NewReplacer("$__rate_interval", "1m", "$__range", "1h").Replace(query)
-			if err := promqltest.Check(query, native); err != nil {
+			if err := promqltest.Check(query, native, "ALERTS", "ALERTS_FOR_STATE", "llmload:work_seconds:observed", "llmload:work_seconds:expected"); err != nil {
 				t.Errorf("%s: %v", where, err)
 			}
 			// Only in this form does Grafana's escaping of a value keep it text.

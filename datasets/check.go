@@ -22,9 +22,11 @@ const (
 
 // Check judges answers. It is safe for concurrent use.
 type Check struct {
-	config    CheckConfig
+	config CheckConfig
+	// method is nil for a check of form alone.
 	method    judge.Method
 	extractor *judge.Extractor
+	schemas   *judge.Schemas
 }
 
 // NewCheck validates config and reads its schema.
@@ -37,7 +39,7 @@ func NewCheck(config CheckConfig) (*Check, error) {
 	if err := cmp.Or(methodErr, extractorErr); err != nil {
 		return nil, err
 	}
-	return &Check{config: config, method: method, extractor: extractor}, nil
+	return &Check{config: config, method: method, extractor: extractor, schemas: new(judge.Schemas)}, nil
 }
 
 // Name is the check's label.
@@ -46,23 +48,119 @@ func (c *Check) Name() string { return cmp.Or(c.config.Name, c.config.Method) }
 // NeedsExpected reports whether the check needs a dataset with expected answers.
 func (c *Check) NeedsExpected() bool { return c.config.compares() && c.config.Expected == "" }
 
+// Reply is all that a check can look at.
+type Reply struct {
+	Answer string
+	Calls  []Call
+	// Logprobs are those of the likeliest first tokens, if they were asked for and given.
+	Logprobs map[string]float64
+	// Capped says that it ended at its cap on tokens.
+	Capped  bool
+	Replica string
+}
+
+// Call is a tool call. Its arguments should be JSON.
+type Call struct{ Name, Arguments string }
+
 // Judge tests an answer. capped says that the reply ended at its cap on tokens.
 func (c *Check) Judge(answer, expected string, capped bool) Verdict {
-	expected = strings.TrimSpace(cmp.Or(c.config.Expected, expected))
-	if expected == "" && c.config.compares() {
+	return c.judge(Prompt{Expected: expected}, Reply{Answer: answer, Capped: capped})
+}
+
+// Judge tests the reply to one of the source's prompts.
+func (s *Source) Judge(c *Check, p Prompt, reply Reply) Verdict {
+	if c.config.Method == TypeFingerprint {
+		return s.judgeFingerprint(p, reply)
+	}
+	return c.judge(p, reply)
+}
+
+func (c *Check) judge(p Prompt, reply Reply) Verdict {
+	p.Expected = strings.TrimSpace(cmp.Or(c.config.Expected, p.Expected))
+	if p.Expected == "" && c.config.compares() {
 		return Inconclusive
 	}
-	if len(answer) > maxAnswerBytes {
-		answer, capped = answer[:maxAnswerBytes], true
+	if len(reply.Answer) > maxAnswerBytes {
+		reply.Answer, reply.Capped = reply.Answer[:maxAnswerBytes], true
 	}
-	switch finding := c.find(judge.WithoutReasoning(answer), expected, capped); {
+	reply.Answer = judge.WithoutReasoning(reply.Answer)
+	finding := c.findInForm(p, reply)
+	if finding == judge.Right && c.method != nil {
+		finding = c.findInText(p.Expected, reply)
+	}
+	switch {
 	case finding == judge.Right:
 		return Pass
-	case finding == judge.Unknown, finding == judge.Lacking && capped:
+	case finding == judge.Unknown, finding == judge.Lacking && reply.Capped:
 		return Inconclusive
 	default:
 		return Fail
 	}
+}
+
+// findInForm tests what holds whatever the words: the script, the calls and the schema.
+func (c *Check) findInForm(p Prompt, reply Reply) judge.Finding {
+	method, tools := c.config.Method, judge.ParseTools(p.Tools)
+	switch {
+	case method == methodScript:
+		scripts := c.config.scripts()
+		if scripts == nil {
+			scripts = judge.ScriptsOf(joined(p.Messages))
+		}
+		return judge.InScripts(reply.withCalls(false), scripts)
+	case method == "degenerate":
+	case tools.Leaked(reply.Answer):
+		return judge.Wrong
+	case method == TypeFingerprint, method == methodToolCall && len(tools) == 0:
+		return judge.Unknown
+	case method == methodToolCall, method == "known_answer" && p.wantsCall:
+		return c.findInCalls(tools, reply.Calls)
+	case method == "known_answer" && p.Schema != nil:
+		return c.schemas.Fits(reply.Answer, p.Schema)
+	}
+	return judge.Right
+}
+
+func (c *Check) findInCalls(offered judge.Tools, calls []Call) judge.Finding {
+	finding := judge.Lacking
+	for _, call := range calls {
+		if finding = c.schemas.Call(offered, call.Name, call.Arguments); finding != judge.Right {
+			break
+		}
+	}
+	return finding
+}
+
+// findInText takes the arguments of calls for a part of the answer, or for json in its place.
+func (c *Check) findInText(expected string, reply Reply) (finding judge.Finding) {
+	if c.config.Method != "json" || len(reply.Calls) == 0 {
+		return c.find(reply.withCalls(c.config.Method == "regex"), expected, reply.Capped)
+	}
+	for _, call := range reply.Calls {
+		if finding = c.find(cmp.Or(call.Arguments, "{}"), expected, reply.Capped); finding != judge.Right {
+			break
+		}
+	}
+	return finding
+}
+
+func (r Reply) withCalls(named bool) string {
+	lines := []string{r.Answer}
+	for _, call := range r.Calls {
+		if named {
+			call.Arguments = call.Name + " " + call.Arguments
+		}
+		lines = append(lines, call.Arguments)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func joined(messages []Message) string {
+	var text strings.Builder
+	for _, message := range messages {
+		text.WriteString(message.Text)
+	}
+	return text.String()
 }
 
 func (c *Check) find(reply, expected string, capped bool) judge.Finding {
@@ -72,14 +170,18 @@ func (c *Check) find(reply, expected string, capped bool) judge.Finding {
 	if reply = strings.TrimSpace(reply); reply == "" && capped {
 		return judge.Lacking
 	}
-	if c.extractor == nil {
+	extractor := c.extractor
+	if extractor == nil && judge.IsWorkedSum(expected) && comparisons[c.config.Method] != nil {
+		extractor = new(judge.LastNumber())
+	}
+	if extractor == nil {
 		return c.method(reply, expected)
 	}
-	answer, found := c.extractor.Answer(reply, !capped)
+	answer, found := extractor.Answer(reply, !capped)
 	if !found {
 		return judge.Lacking
 	}
-	if finding := c.method(answer, c.extractor.Expected(expected)); finding != judge.Lacking {
+	if finding := c.method(answer, extractor.Expected(expected)); finding != judge.Lacking {
 		return finding
 	}
 	return judge.Wrong // an extracted answer is complete

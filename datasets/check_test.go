@@ -103,7 +103,7 @@ func TestBadChecksAreRefused(t *testing.T) {
 		"schema: it isn't a valid JSON Sch": {Method: "json", Schema: map[string]any{"type": "list"}},
 		"missing.json: no such file":        {Method: "json", SchemaFile: "missing.json"},
 		"broken.json: it isn't valid JSON":  {Method: "json", SchemaFile: save(t, "broken.json", "{")},
-		"larger than the limit of 1024 KiB": {Method: "json", SchemaFile: save(t, "big.json", strings.Repeat(" ", maxSchemaBytes+1))},
+		"larger than the limit of 1 MiB":    {Method: "json", SchemaFile: save(t, "big.json", strings.Repeat(" ", maxSchemaBytes+1))},
 	} {
 		_, err := NewCheck(config)
 		wantError(t, err, want)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/llmload/llmload/datasets/internal/judge"
 	"github.com/llmload/llmload/datasets/internal/table"
@@ -18,6 +19,8 @@ const (
 	defaultRougeThreshold = 0.5
 	maxPatternBytes       = 4096
 	maxSchemaBytes        = 1 << 20
+
+	methodScript, methodToolCall = "script", "tool_call"
 )
 
 // comparisons are the methods that need an expected answer, and no setting of their own.
@@ -33,7 +36,8 @@ var comparisons = map[string]judge.Method{
 type CheckConfig struct {
 	// Name labels the check's series. It defaults to Method.
 	Name string `yaml:"name,omitempty"`
-	// Method is exact_match (or pass_at_1), string_match, contains, known_answer, rouge, regex, json or degenerate.
+	// Method is exact_match (or pass_at_1), string_match, contains, known_answer, rouge, regex, json, degenerate,
+	// script, tool_call or fingerprint.
 	Method string `yaml:"method"`
 	// Extractor picks the part of the answer to test: identity (the default), abcd or boxed_math.
 	Extractor string `yaml:"extractor,omitempty"`
@@ -46,6 +50,8 @@ type CheckConfig struct {
 	SchemaFile string         `yaml:"schema_file,omitempty"`
 	// Threshold is the lowest ROUGE-L F1 score that passes rouge. It defaults to 0.5.
 	Threshold float64 `yaml:"threshold,omitempty"`
+	// Scripts are those of Unicode that script allows. They default to the prompt's, and Latin.
+	Scripts []string `yaml:"scripts,omitempty"`
 }
 
 // SetDefaults changes nothing: every default depends on the method, and NewCheck applies it.
@@ -77,7 +83,8 @@ func (c CheckConfig) Validate() error {
 		set, applies bool
 	}{
 		{"expected", c.Expected != "", c.compares()},
-		{"extractor", c.Extractor != "" && c.Extractor != "identity", c.Method != "degenerate"},
+		{"extractor", c.Extractor != "" && c.Extractor != "identity", !slices.Contains([]string{"degenerate", methodScript, methodToolCall, TypeFingerprint}, c.Method)},
+		{"scripts", len(c.Scripts) > 0, c.Method == methodScript},
 		{"pattern", c.Pattern != "", c.Method == "regex"},
 		{"threshold", c.Threshold != 0, c.Method == "rouge"},
 		{"schema", len(c.Schema) > 0, c.Method == "json"},
@@ -95,6 +102,13 @@ func (c CheckConfig) Validate() error {
 
 func (c CheckConfig) compares() bool { return comparisons[c.Method] != nil || c.Method == "rouge" }
 
+func (c CheckConfig) scripts() (tables []*unicode.RangeTable) {
+	for _, name := range c.Scripts {
+		tables = append(tables, judge.Script(name))
+	}
+	return tables
+}
+
 // extractor is nil for identity.
 func (c CheckConfig) extractor() (*judge.Extractor, error) {
 	switch strings.TrimSuffix(c.Extractor, "_extractor") {
@@ -111,6 +125,11 @@ func (c CheckConfig) extractor() (*judge.Extractor, error) {
 
 func (c CheckConfig) method() (judge.Method, error) {
 	switch c.Method {
+	case methodScript, methodToolCall, TypeFingerprint:
+		if unknown := slices.Index(c.scripts(), nil); unknown >= 0 {
+			return nil, settings.Errorf("scripts", "%q is not one of Unicode's scripts, such as Latin, Cyrillic, Han, Hiragana or Hangul", c.Scripts[unknown])
+		}
+		return nil, nil
 	case "degenerate":
 		return judge.Degenerate, nil
 	case "json":
@@ -131,7 +150,7 @@ func (c CheckConfig) method() (judge.Method, error) {
 	if method, ok := comparisons[c.Method]; ok {
 		return method, nil
 	}
-	return nil, settings.Errorf("method", "%q is not one of %s, rouge, regex, json, degenerate", c.Method, strings.Join(slices.Sorted(maps.Keys(comparisons)), ", "))
+	return nil, settings.Errorf("method", "%q is not one of %s, rouge, regex, json, degenerate, script, tool_call, fingerprint", c.Method, strings.Join(slices.Sorted(maps.Keys(comparisons)), ", "))
 }
 
 // schema is nil if none is given.

@@ -1,7 +1,3 @@
-// Package datasets supplies prompts, generated or read from files, and judges the answers to them.
-//
-// Load turns a Config into an immutable Dataset. Each stream of requests draws from its own Source,
-// and reports back what the server counted, which is how lengths are steered with no tokenizer.
 package datasets
 
 import (
@@ -10,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/llmload/llmload/datasets/internal/corpus"
 	"github.com/llmload/llmload/datasets/internal/hub"
 	"github.com/llmload/llmload/datasets/internal/questions"
 	"github.com/llmload/llmload/datasets/internal/table"
@@ -21,6 +18,7 @@ const (
 	TypeSynthetic    = "synthetic"
 	TypeFile         = "file"
 	TypeKnownAnswers = "known_answers"
+	TypeFingerprint  = "fingerprint"
 )
 
 const (
@@ -33,7 +31,7 @@ const (
 	maxSamples     = 10_000_000
 	maxTurns       = 100
 	maxGroups      = 100_000
-	maxImages      = 16
+	maxImages      = 64
 	maxImagePixels = 4096
 )
 
@@ -52,6 +50,12 @@ type Config struct {
 
 	// Path is a local file, or hf://owner/name/file.
 	Path string `yaml:"path,omitempty"`
+	// Name is one of Names. It stands for that dataset's path, unless there is one, and for its instruction.
+	Name string `yaml:"name,omitempty" json:",omitempty"`
+	// Instruction is added to the end of each row's prompt.
+	Instruction string `yaml:"instruction,omitempty" json:",omitempty"`
+	// History is how much of a conversation is sent: none but its first turn, or all. By default, all before its last reply.
+	History string `yaml:"history,omitempty" json:",omitempty"`
 	// Format is json, jsonl, csv, tsv, text or parquet. By default the file's name and content decide.
 	Format  string  `yaml:"format,omitempty"`
 	Columns Columns `yaml:"columns,omitempty"`
@@ -66,8 +70,11 @@ type Config struct {
 	Turns  int     `yaml:"turns,omitempty"`
 	Images *Images `yaml:"images,omitempty"`
 
-	// Questions are the kinds that known_answers asks: copy, arithmetic, needle. The default is all.
+	// Questions are the kinds that known_answers asks: copy, arithmetic and needle by default, and
+	// cached_needle, tool_call and json_schema.
 	Questions []string `yaml:"questions,omitempty"`
+	// Reference is a file from llmload fingerprint. Without one, the fingerprint is learnt from the target.
+	Reference string `yaml:"reference,omitempty" json:",omitempty"`
 }
 
 // Columns names a file's columns where they can't be guessed. Dots reach into nested values.
@@ -75,7 +82,7 @@ type Columns struct {
 	// Prompt holds text or a list of turns.
 	Prompt string `yaml:"prompt,omitempty"`
 	System string `yaml:"system,omitempty"`
-	// Reference sets the output length. Expected is what checks compare with. Neither is ever sent.
+	// Reference sets the output length. Expected is what checks compare with. Neither is ever sent. A - is no column.
 	Reference string `yaml:"reference,omitempty"`
 	Expected  string `yaml:"expected,omitempty"`
 }
@@ -114,13 +121,16 @@ func (i *Images) SetDefaults() { *i = Images{Count: 1, Width: 512, Height: 512} 
 
 // SetDirectory resolves a relative path against dir.
 func (c *Config) SetDirectory(dir string) {
-	if !isURL(c.Path) {
+	if c.Reference = resolve(dir, c.Reference); !isURL(c.Path) {
 		c.Path = resolve(dir, c.Path)
 	}
 }
 
 // Files lists the local files that the dataset is read from.
 func (c Config) Files() []string {
+	if c.Reference != "" {
+		return []string{c.Reference}
+	}
 	if c.Path == "" || isURL(c.Path) {
 		return nil
 	}
@@ -138,7 +148,7 @@ func resolve(dir, path string) string {
 
 // completed fills in the defaults that depend on the type.
 func (c Config) completed() Config {
-	if c.Type == "" && c.Path != "" {
+	if c = c.withNamed(); c.Type == "" && c.Path+c.Name != "" {
 		c.Type = TypeFile
 	}
 	c.Type = cmp.Or(c.Type, TypeSynthetic)
@@ -146,8 +156,11 @@ func (c Config) completed() Config {
 	if c.Type == TypeKnownAnswers {
 		prompt, output = Length{Mean: defaultNeedleTokens}, Length{Mean: defaultAnswerTokens}
 		if len(c.Questions) == 0 {
-			c.Questions = questions.Kinds()
+			c.Questions = questions.Defaults()
 		}
+	}
+	if c.Type == TypeFingerprint {
+		output = Length{Mean: 1}
 	}
 	c.PromptTokens, c.OutputTokens = cmp.Or(c.PromptTokens, prompt), cmp.Or(c.OutputTokens, output)
 	return c
@@ -156,8 +169,8 @@ func (c Config) completed() Config {
 // Validate reports the first fault that can be seen without reading a file.
 func (c Config) Validate() error {
 	full := c.completed()
-	if !slices.Contains([]string{TypeSynthetic, TypeFile, TypeKnownAnswers}, full.Type) {
-		return settings.Errorf("type", "%q is not a dataset type: use synthetic, file or known_answers", c.Type)
+	if !slices.Contains([]string{TypeSynthetic, TypeFile, TypeKnownAnswers, TypeFingerprint}, full.Type) {
+		return settings.Errorf("type", "%q is not a dataset type: use synthetic, file, known_answers or fingerprint", c.Type)
 	}
 	if err := cmp.Or(
 		c.refuseKeysOfOtherTypes(full.Type),
@@ -186,6 +199,9 @@ func (c Config) refuseKeysOfOtherTypes(kind string) error {
 		set, applies bool
 	}{
 		{"path", TypeFile, c.Path != "", file},
+		{"name", TypeFile, c.Name != "", file},
+		{"instruction", TypeFile, c.Instruction != "", file},
+		{"history", TypeFile, c.History != "", file},
 		{"format", TypeFile, c.Format != "", file},
 		{"columns", TypeFile, c.Columns != Columns{}, file},
 		{"samples", TypeFile, c.Samples != 0, file},
@@ -195,6 +211,8 @@ func (c Config) refuseKeysOfOtherTypes(kind string) error {
 		{"turns", TypeSynthetic, c.Turns != 0, synthetic},
 		{"images", TypeSynthetic, c.Images != nil, synthetic},
 		{"questions", TypeKnownAnswers, len(c.Questions) > 0, kind == TypeKnownAnswers},
+		{"reference", TypeFingerprint, c.Reference != "", kind == TypeFingerprint},
+		{"prompt_tokens", TypeSynthetic, c.PromptTokens != Length{}, kind != TypeFingerprint},
 	} {
 		if key.set && !key.applies {
 			return settings.Errorf(key.name, "this key is for type %s, and the type is %s", key.needs, kind)
@@ -204,6 +222,12 @@ func (c Config) refuseKeysOfOtherTypes(kind string) error {
 }
 
 func (c Config) validateFile() error {
+	if c.Name != "" && !slices.Contains(Names(), c.Name) {
+		return settings.Errorf("name", "%q is not one of %s; for any other dataset, give a path", c.Name, strings.Join(Names(), ", "))
+	}
+	if c.History != "" && c.History != corpus.NoHistory && c.History != corpus.AllHistory {
+		return settings.Errorf("history", "%q is not none or all", c.History)
+	}
 	if c.Path == "" {
 		return settings.Errorf("path", "a dataset of type file needs a path")
 	}
@@ -233,7 +257,7 @@ func (c Config) validateQuestions() error {
 			return settings.Errorf("questions", "item %d, %q, is not one of %s", i+1, kind, strings.Join(questions.Kinds(), ", "))
 		}
 	}
-	if len(c.Questions) > 0 && !slices.Contains(c.Questions, questions.Needle) && c.PromptTokens != (Length{}) {
+	if len(c.Questions) > 0 && !slices.ContainsFunc(c.Questions, questions.IsLong) && c.PromptTokens != (Length{}) {
 		return settings.Errorf("prompt_tokens", "only needle questions have a length to set: add needle to questions, or remove this key")
 	}
 	return nil

@@ -48,7 +48,7 @@ func TestBadConfigsNameTheirKey(t *testing.T) {
 		"shared_prefix: {tokens: 256}":                               "raise prompt_tokens",
 		"shared_prefix: {tokens: 9, groups: 0}":                      "shared_prefix.groups",
 		"images: {width: 4097}":                                      "images.width",
-		"images: {count: 17}":                                        "images.count",
+		"images: {count: 65}":                                        "images.count",
 		"turns: 101":                                                 "turns: 101",
 		"{type: known_answers, questions: [trivia]}":                 `"trivia"`,
 		"{type: known_answers, questions: [copy], prompt_tokens: 9}": "only needle",

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/llmload/llmload/datasets/internal/corpus"
+	"github.com/llmload/llmload/datasets/internal/fingerprint"
 	"github.com/llmload/llmload/datasets/internal/picture"
 	"github.com/llmload/llmload/datasets/internal/questions"
 )
@@ -17,6 +18,9 @@ type Dataset struct {
 	rows     []corpus.Row
 	warnings []string
 	digest   string
+	// capGiven says that the config bounds the rows' own caps.
+	capGiven  bool
+	reference *fingerprint.Reference
 }
 
 // Load validates config and reads its file, if it has one, which may take a while.
@@ -24,12 +28,17 @@ func Load(ctx context.Context, config Config) (*Dataset, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	d := &Dataset{config: config.completed()}
+	d := &Dataset{config: config.completed(), capGiven: config.OutputTokens != Length{}}
 	if images := config.Images; images != nil {
 		d.picture = picture.New(images.Width, images.Height, rand.New(rand.NewPCG(config.Seed, 0)))
 	}
 	if d.config.Type == TypeFile {
 		if err := d.readFile(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if d.config.Reference != "" {
+		if err := d.readReference(); err != nil {
 			return nil, err
 		}
 	}
@@ -49,7 +58,17 @@ func (d *Dataset) Digest() string { return d.digest }
 func (d *Dataset) NeedsReplies() bool { return d.config.Turns > 1 }
 
 // HasImages reports whether prompts carry images.
-func (d *Dataset) HasImages() bool { return d.picture != nil }
+func (d *Dataset) HasImages() bool {
+	return d.picture != nil || slices.ContainsFunc(d.rows, func(row corpus.Row) bool { return row.Images != nil })
+}
+
+// HasTools reports whether any prompt offers tools.
+func (d *Dataset) HasTools() bool {
+	return slices.Contains(d.config.Questions, questions.ToolCall) || slices.ContainsFunc(d.rows, func(row corpus.Row) bool { return row.Tools != nil })
+}
+
+// HasSchemas reports whether any prompt asks for structured output.
+func (d *Dataset) HasSchemas() bool { return slices.Contains(d.config.Questions, questions.JSONSchema) }
 
 // HasExpected reports whether any prompt has an expected answer.
 func (d *Dataset) HasExpected() bool {
@@ -58,6 +77,9 @@ func (d *Dataset) HasExpected() bool {
 
 // DefaultChecks are the checks for a profile that names none.
 func (d *Dataset) DefaultChecks() []CheckConfig {
+	if d.config.Type == TypeFingerprint {
+		return []CheckConfig{{Method: TypeFingerprint}}
+	}
 	if d.config.Type != TypeKnownAnswers {
 		return nil
 	}
@@ -70,13 +92,19 @@ func (d *Dataset) MeanTokens() (prompt, output float64) {
 	if d.config.Type == TypeFile {
 		return d.meanRowTokens(output)
 	}
+	if d.config.Type == TypeFingerprint {
+		return meanFingerprintTokens(), output
+	}
 	if d.config.Type == TypeKnownAnswers {
-		const shortQuestionTokens = 40
+		const shortQuestionTokens, toolTokens = 40, 150
 		sum := 0.0
 		for _, kind := range d.config.Questions {
-			if kind == questions.Needle {
+			switch {
+			case questions.IsLong(kind):
 				sum += prompt
-			} else {
+			case kind == questions.ToolCall:
+				sum += shortQuestionTokens + toolTokens
+			default:
 				sum += shortQuestionTokens
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/llmload/llmload/datasets/internal/corpus"
@@ -18,6 +20,9 @@ import (
 // minReferenceTokens leaves room for visible text after the control tokens that some models start with.
 const minReferenceTokens = 4
 
+// imageTokens is what a budget reserves for a row's image, until the server has counted.
+const imageTokens = 1000
+
 func (d *Dataset) readFile(ctx context.Context) error {
 	config := d.config
 	path, err := localPath(ctx, config.Path)
@@ -27,6 +32,7 @@ func (d *Dataset) readFile(ctx context.Context) error {
 	rows, warnings, err := corpus.Load(ctx, path, corpus.Options{
 		Format:  table.FormatNamed(config.Format),
 		Columns: corpus.Columns(config.Columns),
+		History: config.History, Instruction: config.Instruction,
 		Keep:    config.Filter.keeps,
 		Samples: config.Samples,
 		Shuffle: config.Shuffle == nil || *config.Shuffle,
@@ -66,6 +72,12 @@ func digestOf(rows []corpus.Row) string {
 	hash := sha256.New()
 	for _, row := range rows {
 		fmt.Fprintf(hash, "%d %d %q", len(row.Turns), row.ReferenceTokens, row.Expected)
+		if row.Cap > 0 || row.Tools != nil {
+			fmt.Fprintf(hash, "%d %s", row.Cap, row.Tools)
+		}
+		for _, image := range row.Images {
+			hash.Write(image)
+		}
 		for _, turn := range row.Turns {
 			fmt.Fprintf(hash, "%s %d ", turn.Role, len(turn.Text))
 			_, _ = io.WriteString(hash, turn.Text) // a hash can't fail
@@ -82,16 +94,27 @@ func (s *Source) nextRow() Prompt {
 		messages[i] = Message{Role: turn.Role, Text: turn.Text}
 	}
 	messages[0].Text = s.nonce() + messages[0].Text
+	first := &messages[slices.IndexFunc(messages, func(m Message) bool { return m.Role == "user" })]
+	for _, image := range row.Images {
+		first.Images = append(first.Images, Image{MediaType: http.DetectContentType(image), Data: image})
+	}
 	return Prompt{
 		Messages:        messages,
-		MaxTokens:       outputCap(row, draft.outputTokens),
-		EstimatedTokens: draft.counter.Tokens(textBytes(messages)),
+		MaxTokens:       s.dataset.outputCap(row, draft.outputTokens),
+		EstimatedTokens: draft.counter.Tokens(textBytes(messages)+len(row.Tools)) + imageTokens*len(row.Images),
+		atypical:        row.Tools != nil || row.Images != nil,
 		Expected:        row.Expected,
+		Tools:           row.Tools,
 	}
 }
 
-func outputCap(row corpus.Row, configured int) int {
-	if row.ReferenceTokens == 0 {
+func (d *Dataset) outputCap(row corpus.Row, configured int) int {
+	switch {
+	case row.Cap > 0 && d.capGiven:
+		return min(row.Cap, configured)
+	case row.Cap > 0:
+		return row.Cap
+	case row.ReferenceTokens == 0:
 		return configured
 	}
 	return min(configured, max(row.ReferenceTokens, minReferenceTokens))
@@ -103,8 +126,8 @@ func (d *Dataset) meanRowTokens(configuredOutput float64) (prompt, output float6
 		extra += corpus.Tokens(words.NonceBytes)
 	}
 	for _, row := range d.rows {
-		prompt += float64(corpus.Tokens(row.Bytes()) + extra)
-		output += float64(outputCap(row, int(math.Round(configuredOutput))))
+		prompt += float64(corpus.Tokens(row.Bytes()+len(row.Tools)) + imageTokens*len(row.Images) + extra)
+		output += float64(d.outputCap(row, int(math.Round(configuredOutput))))
 	}
 	return prompt / float64(len(d.rows)), output / float64(len(d.rows))
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
@@ -371,4 +372,34 @@ func FuzzLoadFile(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestImagesInParquetAreSentWhole(t *testing.T) {
+	type image struct {
+		Bytes []byte `parquet:"bytes"`
+		Path  string `parquet:"path"`
+	}
+	type product struct {
+		Title       string   `parquet:"product_title"`
+		Description string   `parquet:"product_description"`
+		Categories  []string `parquet:"potential_product_categories,list"`
+		Image       image    `parquet:"product_image"`
+	}
+	const jpeg = "\xff\xd8\xff\xe0\x00\x10JFIF\x80\x81"
+	var file bytes.Buffer
+	if err := parquet.Write(&file, []product{
+		{"Mug", "Holds tea.", []string{"Home > Cups", "Toys"}, image{Bytes: []byte(jpeg)}},
+		{"Hat", "", nil, image{Path: "/etc/hat.png"}},
+	}); err != nil {
+		t.Fatal(err)
+	}
+	dataset := load(t, inOrder(save(t, "products.parquet", file.String())))
+	source := dataset.NewSource()
+	mug, hat := source.Next().Messages[0], source.Next().Messages[0]
+	if mug.Text != "Mug\n\nHolds tea.\n\n- Home > Cups\n- Toys" || len(mug.Images) != 1 || string(mug.Images[0].Data) != jpeg || mug.Images[0].MediaType != "image/jpeg" {
+		t.Errorf("got %q", mug)
+	}
+	if warnings := strings.Join(dataset.Warnings(), "\n"); !dataset.HasImages() || len(hat.Images) > 0 || !strings.Contains(warnings, `"product_image" is not sent`) {
+		t.Errorf("an image given by its path: %q, with the warnings %q", hat, warnings)
+	}
 }

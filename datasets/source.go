@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/llmload/llmload/datasets/internal/corpus"
+	"github.com/llmload/llmload/datasets/internal/fingerprint"
 	"github.com/llmload/llmload/datasets/internal/steer"
 	"github.com/llmload/llmload/datasets/internal/words"
 )
@@ -20,8 +21,16 @@ type Prompt struct {
 	// Expected is the right answer, if one is known.
 	Expected string
 
-	turnsLeft int
-	caution   caution
+	// Tools is a JSON list in the form of OpenAI's chat, and Schema one that the answer must be made to fit.
+	Tools, Schema []byte
+	// Logprobs asks for those of the likeliest first tokens.
+	Logprobs bool
+
+	wantsCall bool
+	// fingerprint is the prompt's place among the fixed ones.
+	fingerprint int
+	turnsLeft   int
+	caution     caution
 	// atypical text would mislead the steering: a model's own replies, or a short question among long ones.
 	atypical bool
 }
@@ -50,7 +59,8 @@ const (
 type Source struct {
 	dataset *Dataset
 	// blockSalt picks the text of a trace's shared blocks.
-	blockSalt uint64
+	blockSalt    uint64
+	fingerprints *fingerprint.Judge
 
 	mu      sync.Mutex
 	random  *rand.Rand
@@ -63,10 +73,11 @@ type Source struct {
 // NewSource returns a source that starts at the first row, and knows nothing yet of the server.
 func (d *Dataset) NewSource() *Source {
 	s := &Source{
-		dataset:   d,
-		blockSalt: d.config.Seed,
-		random:    rand.New(rand.NewPCG(cmp.Or(d.config.Seed, rand.Uint64()), 0)),
-		counter:   steer.New(d.guess()),
+		dataset:      d,
+		blockSalt:    d.config.Seed,
+		fingerprints: fingerprint.NewJudge(d.reference),
+		random:       rand.New(rand.NewPCG(cmp.Or(d.config.Seed, rand.Uint64()), 0)),
+		counter:      steer.New(d.guess()),
 	}
 	if d.config.UniquePrefix {
 		s.blockSalt = words.Serial()
@@ -93,6 +104,8 @@ func (s *Source) Next() Prompt {
 	switch s.dataset.config.Type {
 	case TypeFile:
 		return s.nextRow()
+	case TypeFingerprint:
+		return s.nextFingerprint()
 	case TypeKnownAnswers:
 		return s.nextQuestion()
 	}

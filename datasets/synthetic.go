@@ -1,10 +1,12 @@
 package datasets
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"strings"
 
+	"github.com/llmload/llmload/datasets/internal/corpus"
 	"github.com/llmload/llmload/datasets/internal/picture"
 	"github.com/llmload/llmload/datasets/internal/questions"
 	"github.com/llmload/llmload/datasets/internal/words"
@@ -38,7 +40,7 @@ func (s *Source) nextSynthetic() Prompt {
 // NextShaped returns a synthetic prompt of the row's lengths. Rows that start with the same blocks get
 // prompts that start with the same text. Pass it to Report or to Return afterwards.
 func (s *Source) NextShaped(row TraceRow) Prompt {
-	draft := s.draft(blockTokens)
+	draft := s.draft(cmp.Or(row.BlockTokens, blockTokens))
 	draft.promptTokens = min(max(row.PromptTokens, 1), maxTokens)
 	draft.outputTokens = min(max(row.OutputTokens, 1), maxTokens)
 	size := draft.size()
@@ -90,9 +92,14 @@ func writeRequest(text *strings.Builder, random *rand.Rand, size int) {
 func (s *Source) nextQuestion() Prompt {
 	draft, kinds, nonce := s.draft(0), s.dataset.config.Questions, s.nonce()
 	kind := kinds[draft.serial%len(kinds)]
-	question, answer := questions.Ask(kind, draft.random, max(draft.size()-len(nonce), 0))
-	prompt := draft.prompt(nonce + question)
-	prompt.Expected = answer
-	prompt.atypical = kind != questions.Needle && slices.Contains(kinds, questions.Needle)
+	size := draft.size()
+	if kind == questions.CachedNeedle { // which steering would make another text
+		size = int(s.dataset.config.PromptTokens.average() * words.BytesPerWord)
+	}
+	question := questions.Ask(kind, draft.random, nonce, size)
+	prompt := draft.prompt(question.Text)
+	prompt.Expected, prompt.Tools, prompt.Schema, prompt.wantsCall = question.Answer, question.Tools, question.Schema, question.Tools != nil
+	prompt.EstimatedTokens += corpus.Tokens(len(question.Tools))
+	prompt.atypical = question.Tools != nil || kind != questions.Needle && slices.Contains(kinds, questions.Needle)
 	return prompt
 }

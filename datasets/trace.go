@@ -25,25 +25,35 @@ type TraceRow struct {
 	// At is the time since the first request.
 	At                         time.Duration
 	PromptTokens, OutputTokens int
-	// Blocks identify the prompt's text, 512 tokens at a time. An Azure trace has none.
-	Blocks []uint64
+	// Blocks identify the prompt's text, BlockTokens at a time, or 512 if that is zero. An Azure trace has none.
+	Blocks      []uint64
+	BlockTokens int
 }
 
 // traceLayout names the columns of one maker's traces. Each also has a timestamp.
 type traceLayout struct {
 	prompt, output string
 	parseTime      func(string) (time.Time, error)
+	// secondsIf names a column that only the traces in seconds have.
+	secondsIf string
 }
 
 var traceLayouts = []traceLayout{
-	{"input_length", "output_length", parseMilliseconds}, // Mooncake
-	{"ContextTokens", "GeneratedTokens", parseDate},      // Azure
+	{"input_length", "output_length", parseMilliseconds, "chat_id"},            // Mooncake, and Alibaba's Bailian
+	{"Request tokens", "Response tokens", parseMilliseconds, "Request tokens"}, // BurstGPT
+	{"ContextTokens", "GeneratedTokens", parseDate, ""},                        // Azure
 }
 
-// LoadTrace reads a Mooncake or Azure trace, and returns its rows in order of time. Any bad row is an
-// error, since a replay with holes in it is another load.
+// LoadTrace is LoadTraceIn for the unit that the format implies.
 func LoadTrace(ctx context.Context, path string) ([]TraceRow, error) {
-	var trace traceReader
+	rows, _, err := LoadTraceIn(ctx, path, 0)
+	return rows, err
+}
+
+// LoadTraceIn reads a Mooncake, BurstGPT or Azure trace, and returns its rows in order of time. Any bad row is an
+// error, since a replay with holes in it is another load. unit is that of numeric timestamps: a second, a millisecond or 0.
+func LoadTraceIn(ctx context.Context, path string, unit time.Duration) (_ []TraceRow, warnings []string, _ error) {
+	trace := traceReader{unit: unit}
 	local, err := localPath(ctx, path)
 	if err == nil {
 		err = table.Read(ctx, local, table.Options{IsHeader: isTraceHeader}, trace.visit)
@@ -51,15 +61,22 @@ func LoadTrace(ctx context.Context, path string) ([]TraceRow, error) {
 	if err == nil && len(trace.rows) == 0 {
 		err = errors.New("it has no rows")
 	}
+	if err == nil {
+		trace.order()
+		warnings, err = trace.doubtUnit()
+	}
 	if err != nil {
-		return nil, fmt.Errorf("reading the trace %s: %w", path, err)
+		return nil, nil, fmt.Errorf("reading the trace %s: %w", path, err)
 	}
-	slices.SortStableFunc(trace.rows, func(a, b TraceRow) int { return cmp.Compare(a.At, b.At) })
-	first := trace.rows[0].At
-	for i := range trace.rows {
-		trace.rows[i].At -= first
+	return trace.rows, append(warnings, trace.sizeBlocks()...), nil
+}
+
+func (t *traceReader) order() {
+	slices.SortStableFunc(t.rows, func(a, b TraceRow) int { return cmp.Compare(a.At, b.At) })
+	first := t.rows[0].At
+	for i := range t.rows {
+		t.rows[i].At -= first
 	}
-	return trace.rows, nil
 }
 
 func isTraceHeader(header table.Value) bool {
@@ -80,6 +97,9 @@ type traceReader struct {
 	rows   []TraceRow
 	origin time.Time
 	blocks int
+	unit   time.Duration
+	// assumed says that milliseconds are only a guess, and fractions that some timestamps are not whole.
+	assumed, fractions bool
 }
 
 func (t *traceReader) visit(record table.Record) error {
@@ -96,7 +116,7 @@ func (t *traceReader) visit(record table.Record) error {
 func (t *traceReader) add(record table.Value) error {
 	layout, ok := layoutOf(record)
 	if !ok {
-		return fmt.Errorf("it needs the columns timestamp, input_length and output_length, or TIMESTAMP, ContextTokens and GeneratedTokens; columns found: %s", record.Names())
+		return fmt.Errorf("it needs the columns timestamp, input_length and output_length; Timestamp, Request tokens and Response tokens; or TIMESTAMP, ContextTokens and GeneratedTokens; columns found: %s", record.Names())
 	}
 	at, timeErr := t.offset(record, layout)
 	prompt, promptErr := traceLength(record, layout.prompt)
@@ -121,9 +141,11 @@ func (t *traceReader) offset(record table.Value, layout traceLayout) (time.Durat
 	}
 	if len(t.rows) == 0 {
 		t.origin = at
+		t.chooseUnit(record, layout, at)
 	}
-	if offset := at.Sub(t.origin); offset.Abs() <= maxTraceSpan {
-		return offset, nil
+	t.fractions = t.fractions || at.Nanosecond()%1e6 != 0
+	if offset, scale := at.Sub(t.origin), max(1, t.unit.Milliseconds()); offset.Abs() <= maxTraceSpan/time.Duration(scale) {
+		return offset * time.Duration(scale), nil
 	}
 	return 0, fmt.Errorf("the timestamp %s is more than a year from the first row's", table.Quote(cell.Text))
 }
@@ -131,7 +153,7 @@ func (t *traceReader) offset(record table.Value, layout traceLayout) (time.Durat
 func parseMilliseconds(text string) (time.Time, error) {
 	milliseconds, err := strconv.ParseFloat(text, 64)
 	if err != nil || !(milliseconds >= 0 && milliseconds < 1e14) {
-		return time.Time{}, errors.New("isn't a number of milliseconds")
+		return time.Time{}, errors.New("isn't a number of seconds or milliseconds")
 	}
 	whole, fraction := math.Modf(milliseconds)
 	return time.UnixMilli(int64(whole)).Add(time.Duration(math.Round(fraction * 1e6))), nil

@@ -11,7 +11,7 @@ import (
 )
 
 func TestTraces(t *testing.T) {
-	const mooncake, azure = "[{0s 600 1 [0 1]} {1.5s 10 5 [0]}]", "[{0s 374 44 []} {4.314579s 396 109 []}]"
+	const mooncake, azure = "[{0s 600 1 [0 1] 0} {1.5s 10 5 [0] 0}]", "[{0s 374 44 [] 0} {4.314579s 396 109 [] 0}]"
 	for name, c := range map[string]struct{ content, want string }{
 		"mooncake.jsonl": {`{"timestamp": 2500, "input_length": 10, "output_length": 5, "hash_ids": [0]}
 {"timestamp": 1000.0, "input_length": 600, "output_length": 0, "hash_ids": [0, 1]}`, mooncake},

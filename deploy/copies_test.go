@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/llmload/llmload/alerts"
 )
 
 func contents(t *testing.T, pattern string) map[string]string {
@@ -26,11 +28,18 @@ func contents(t *testing.T, pattern string) map[string]string {
 
 func TestTheChartsCopiesMatchTheirSources(t *testing.T) {
 	for source, copied := range map[string]string{
-		"../alerts/llmload.rules.yml": "helm/llmload/files/*.yml",
+		"../alerts/llmload.rules.yml": "helm/llmload/files/*.rules.yml",
+		"compose/alertmanager.yml":    "helm/llmload/files/alertmanager.yml",
 		"../dashboards/*.json":        "helm/llmload/files/dashboards/*",
 	} {
 		if !maps.Equal(contents(t, source), contents(t, copied)) {
 			t.Errorf("%s differs from %s; run go generate ./deploy", copied, source)
 		}
+	}
+}
+
+func TestAlertmanagersConfigIsCurrent(t *testing.T) {
+	if want, _ := alerts.Alertmanager(alerts.DefaultOptions()); contents(t, "compose/alertmanager.yml")["alertmanager.yml"] != string(want) {
+		t.Error("it is not what the builder gives; run `make generate`")
 	}
 }

@@ -92,7 +92,7 @@ func (p *pager) expect(mark int, status, alert, text string) {
 	}
 }
 
-// TestFaultsReachAWebhook runs the rules thirty times as fast, in one Prometheus for each form of histogram.
+// TestFaultsReachAWebhook runs the rules sixty times as fast, in one Prometheus for each form of histogram.
 func TestFaultsReachAWebhook(t *testing.T) { onEachPrometheus(t, testFaultsReachAWebhook) }
 
 func testFaultsReachAWebhook(t *testing.T, release prometheusRelease) {
@@ -109,16 +109,16 @@ slos: [{name: fast, ttft: 10s}]
 	var servers []prometheusServer
 	for _, form := range histogramForms {
 		// A busy test machine must not count as llmload's lateness.
-		rules := mustRun(t, llmload, "rules", "--histograms="+form, "--speedup=30", `--selector=job="llmload"`, "--keep-label=team", "--threshold.schedule-delay=900ms")
+		rules := mustRun(t, llmload, "rules", "--histograms="+form, "--speedup=60", `--selector=job="llmload"`, "--keep-label=team", "--threshold.schedule-delay=900ms")
 		servers = append(servers, release.start(t, form, fmt.Sprintf(`
-global: {scrape_interval: 500ms, external_labels: {form: %s}}
+global: {scrape_interval: 250ms, external_labels: {form: %s}}
 scrape_configs: [{job_name: llmload, static_configs: [{targets: [%q]}]}]
 rule_files: [%q]
 alerting: {alertmanagers: [{static_configs: [{targets: [%q]}]}]}
 `, form, daemon.address, writeFile(t, "rules.yml", rules), pager.alertmanager.address)))
 	}
 	for _, prometheus := range servers {
-		prometheus.await(`llmload:latency_seconds:before{metric="ttft"}`)
+		prometheus.await(`llmload:work_slowdown:ratio{measure="network_ttft"}`)
 	}
 	if i := slices.IndexFunc(pager.all(), func(n notification) bool { return n.Labels["severity"] == "critical" }); i >= 0 {
 		t.Errorf("a healthy server paged: %v", pager.all()[i])
@@ -129,7 +129,7 @@ alerting: {alertmanagers: [{static_configs: [{targets: [%q]}]}]}
 		simulator.must(http.MethodPut, "/-/fault?"+query)
 		return mark
 	}
-	pager.expect(fault("kind=network_delay&delay=200ms"), "firing", "LLMLoadLatencyRegression", "TTFT of")
+	pager.expect(fault("kind=network_delay&delay=200ms"), "firing", "LLMLoadLatencyRegression", "The way to the engine")
 	mark := fault("kind=hang")
 	pager.expect(mark, "firing", "LLMLoadTargetDown", "are waiting with no output")
 	simulator.must(http.MethodDelete, "/-/fault")
@@ -138,7 +138,7 @@ alerting: {alertmanagers: [{static_configs: [{targets: [%q]}]}]}
 	pager.expect(mark, "firing", "LLMLoadTargetDown", "The commonest failure is server_error")
 	pager.expect(mark, "firing", "LLMLoadSLOFastBurn", "where the objective allows 1%")
 	mark = fault("kind=unauthorized")
-	pager.expect(mark, "firing", "LLMLoadKeyRefused", "401 or 403")
+	pager.expect(mark, "firing", "LLMLoadKeyRefused", "refused for its key")
 	pager.expect(mark, "resolved", "LLMLoadTargetDown", "")
 
 	for _, n := range pager.all() {

@@ -63,8 +63,8 @@ func startBrowser(t *testing.T) *browser {
 
 // devtoolsResult has the fields of every answer that is read here.
 type devtoolsResult struct {
-	TargetID, SessionID string
-	Result              struct{ Value string }
+	TargetID, SessionID, Data string
+	Result                    struct{ Value string }
 }
 
 func (b *browser) call(method string, params devtoolsParams) devtoolsResult {

@@ -20,6 +20,7 @@ const chartFolder = "../deploy/helm/llmload"
 // The API server refuses endpoints on loopback, so the test adds documentation addresses, and the
 // last relabelling rule turns each into loopback before anything is dialled.
 const chartValues = `
+alertmanagerConfig: {receiver: {webhookConfigs: [{url: "http://127.0.0.1:1"}]}}
 config:
   targets:
     - {name: llama, url: "http://127.0.0.1:1", budget: {tokens_per_hour: 200000000}}
@@ -39,8 +40,9 @@ const endpointSlices = "/apis/discovery.k8s.io/v1/namespaces/inference/endpoints
 
 func TestChartOnARealAPIServer(t *testing.T) {
 	c := startCluster(t)
-	c.defineOperatorKind("ServiceMonitor")
-	c.defineOperatorKind("PrometheusRule")
+	c.defineOperatorKind("ServiceMonitor", "v1")
+	c.defineOperatorKind("PrometheusRule", "v1")
+	c.defineOperatorKind("AlertmanagerConfig", "v1alpha1")
 	c.must(http.MethodPost, "/api/v1/namespaces", "metadata: {name: inference}")
 	c.must(http.MethodPost, "/api/v1/namespaces", "metadata: {name: canary, labels: {pod-security.kubernetes.io/enforce: restricted}}")
 	helm := []string{"upgrade", "--install", "llmload", chartFolder, "--namespace=canary", "--kubeconfig=" + c.kubeconfig, "--values=" + writeFile(t, "values.yaml", chartValues)}
@@ -103,6 +105,15 @@ func wantMonitoringObjects(c *cluster) {
 	rules := clusterObject[struct{ Spec json.RawMessage }](c, http.MethodGet, operator+"prometheusrules/llmload", "").Spec
 	if report := mustRun(c.t, tool(c.t, "promtool"), "check", "rules", writeFile(c.t, "rules.yml", string(rules))); strings.Contains(report, " 0 rules") {
 		c.t.Error(report)
+	}
+	if alerts, routed := strings.Count(string(rules), `"alert":`), strings.Count(string(rules), `"namespace":"canary"`); alerts != routed {
+		c.t.Errorf("%d of %d alerts have their namespace", routed, alerts)
+	}
+	routing := c.must(http.MethodGet, "/apis/monitoring.coreos.com/v1alpha1/namespaces/canary/alertmanagerconfigs/llmload", "")
+	for _, want := range []string{`"groupBy":["target"]`, `"sourceMatch":[{"matchType":"=~","name":"alertname","value":"LLMLoad(TargetDown)"}]`, `"matchType":"!~"`, `"name":"llmload","webhookConfigs"`} {
+		if !strings.Contains(routing, want) {
+			c.t.Errorf("%s is not in %s", want, routing)
+		}
 	}
 	dashboards := clusterObject[struct{ Data map[string]string }](c, http.MethodGet, "/api/v1/namespaces/canary/configmaps/llmload-dashboards", "").Data
 	sources, _ := filepath.Glob("../dashboards/*.json")

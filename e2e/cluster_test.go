@@ -93,7 +93,7 @@ func clusterObject[T any](c *cluster, method, path, body string) (object T) {
 }
 
 // defineOperatorKind adds one of the Prometheus Operator's kinds, by name only: any spec is accepted.
-func (c *cluster) defineOperatorKind(kind string) {
+func (c *cluster) defineOperatorKind(kind, version string) {
 	c.t.Helper()
 	plural := strings.ToLower(kind) + "s"
 	c.must(http.MethodPost, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", fmt.Sprintf(`
@@ -102,9 +102,9 @@ spec:
   group: monitoring.coreos.com
   scope: Namespaced
   names: {kind: %s, plural: %[1]s}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`, plural, kind))
+  versions: [{name: %[3]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`, plural, kind, version))
 	eventually(c.t, kind+" to be served", func() error {
-		listed, err := c.call(clusterAdminToken, http.MethodGet, "/apis/monitoring.coreos.com/v1", "")
+		listed, err := c.call(clusterAdminToken, http.MethodGet, "/apis/monitoring.coreos.com/"+version, "")
 		if err == nil && !strings.Contains(listed, kind) {
 			err = fmt.Errorf("only these are: %s", listed)
 		}

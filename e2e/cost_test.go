@@ -25,20 +25,27 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 // BenchmarkBesideWrk sends 100 requests a second of 128 tokens 20 ms apart, in turns with wrk,
 // which only reads and discards.
 func BenchmarkBesideWrk(b *testing.B) {
+	server := startMetronome(b, 2, "-tls")
+	b.Run("plain", func(b *testing.B) { besideWrk(b, server, "http://"+server.addresses[0], "") })
+	b.Run("TLS", func(b *testing.B) {
+		besideWrk(b, server, "https://"+server.addresses[1], "api_key: sk-4f9a1c77e2b05d38, http: {tls_config: {insecure_skip_verify: true}, http_headers: {X-Team: {values: [search]}}}")
+	})
+}
+
+func besideWrk(b *testing.B, server metronome, url, settings string) {
 	const script = `wrk.method = "POST"; wrk.body = '{"max_tokens":128}'; delay = function() return math.random(200) end`
-	server := startMetronome(b, 1)
 	figures := map[string][]float64{}
 	for range 3 {
 		wrk := startProcess(b, onCore(b, clientCore, tool(b, "wrk"), "--threads=1", "--connections=274", "--duration=1m", "--timeout=1m",
-			"--script="+writeFile(b, "post.lua", script), "http://"+server.addresses[0]+"/v1/chat/completions"))
+			"--script="+writeFile(b, "post.lua", script), url+"/v1/chat/completions"))
 		time.Sleep(3 * time.Second)
-		floor := server.microsecondsAChunk(wrk, 8*time.Second)
+		floor := server.microsecondsAChunk(wrk, 5*time.Second)
 		wrk.kill()
 
-		meter, _ := startMeter(b, meterConfig("url: "+server.addresses[0], "rate: 100", 128))
+		meter, _ := startMeter(b, meterConfig("url: '"+url+"', "+settings, "rate: 100", 128))
 		time.Sleep(3 * time.Second)
-		ours := server.microsecondsAChunk(meter.process, 8*time.Second)
-		ttft, delay := server.timingErrors(meter, func() { time.Sleep(15 * time.Second) })
+		ours := server.microsecondsAChunk(meter.process, 5*time.Second)
+		ttft, delay := server.timingErrors(meter, func() { time.Sleep(4 * time.Second) })
 		_, memory := meter.usage()
 		meter.kill()
 		for unit, value := range map[string]float64{
@@ -50,6 +57,18 @@ func BenchmarkBesideWrk(b *testing.B) {
 	for unit, values := range figures {
 		b.ReportMetric(median(values), unit)
 	}
+}
+
+// BenchmarkBesideAHog shares llmload's core with four processes that never sleep.
+func BenchmarkBesideAHog(b *testing.B) {
+	server := startMetronome(b, 1)
+	meter, _ := startMeter(b, meterConfig("url: "+server.addresses[0], "rate: 50", 16))
+	for range 4 {
+		startProcess(b, onCore(b, clientCore, "sh", "-c", "while :; do :; done"))
+	}
+	ttft, delay := server.timingErrors(meter, func() { time.Sleep(15 * time.Second) })
+	b.ReportMetric(ttft, "p99-ttft-error-ms")
+	b.ReportMetric(delay, "p99-delay-ms")
 }
 
 // BenchmarkOpenStreams spreads about 10,000 chunks a second over few streams or many, which open one by one.

@@ -33,7 +33,7 @@ type grafanaDashboard struct {
 	}
 }
 
-// TestEveryPanelHasDataInTheDemo asks what Grafana would, with every variable at All and then at one value.
+// TestEveryPanelHasDataInTheDemo asks what Grafana would, with every variable at All and then narrowed.
 func TestEveryPanelHasDataInTheDemo(t *testing.T) {
 	onEachPrometheus(t, testEveryPanelHasDataInTheDemo)
 }
@@ -46,13 +46,15 @@ func testEveryPanelHasDataInTheDemo(t *testing.T, release prometheusRelease) {
 	}
 	servers := make(map[string]prometheusServer)
 	for _, form := range histogramForms {
-		servers[form] = release.start(t, form, scrapeEverySecond(demo.address), "--enable-feature=exemplar-storage")
+		rules := writeFile(t, "rules.yml", mustRun(t, llmload, "rules", "--histograms="+form, "--speedup=60"))
+		servers[form] = release.start(t, form, scrapeEverySecond(demo.address)+fmt.Sprintf("rule_files: [%q]\n", rules), "--enable-feature=exemplar-storage")
 	}
 	for _, prometheus := range servers {
 		prometheus.await(`count_over_time(llmload_target_replicas[1m]) >= 2`)
 	}
 	// Errors, and the new connections that follow a cut, only exist when something is wrong.
 	demo.must(http.MethodPost, "/status/fault?server=large-2&kind=cut")
+	demo.must(http.MethodPost, "/status/fault?server=large-1&kind=corrupt")
 	for form, prometheus := range servers {
 		for _, name := range []string{"slo", "latency", "fleet"} {
 			var dashboard grafanaDashboard
@@ -60,15 +62,14 @@ func testEveryPanelHasDataInTheDemo(t *testing.T, release prometheusRelease) {
 				t.Fatalf("%s has %d panels: %v", name, len(dashboard.Panels), err)
 			}
 			prometheus.fillPanels(dashboard, form, grafanaVariables(".*", ".*", ".*"))
-			if name != "fleet" { // only the small target has answer checks
-				prometheus.fillPanels(dashboard, form, grafanaVariables("large", "chat", "large-1"))
-			}
+			// No one profile has an SLO on TPOT, answer checks and a fingerprint.
+			prometheus.fillPanels(dashboard, form, grafanaVariables("large", "(chat|known-answers|identity)", "large-1"))
 		}
 	}
 }
 
 func grafanaVariables(target, profile, replica string) *strings.Replacer {
-	return strings.NewReplacer("$__rate_interval", "1m", "$__range", "1h", "$target", target, "$model", ".*", "$profile", profile, "$replica", replica, "$slo", "interactive")
+	return strings.NewReplacer("$__rate_interval", "1m", "$__range", "2m", "$target", target, "$model", ".*", "$profile", profile, "$replica", replica, "$slo", "interactive")
 }
 
 func (p prometheusServer) fillPanels(dashboard grafanaDashboard, form string, variables *strings.Replacer) {
@@ -84,16 +85,18 @@ func (p prometheusServer) fillPanels(dashboard grafanaDashboard, form string, va
 	}
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
-			expr := variables.Replace(target.Expr)
+			// The simulator drafts no tokens, has no system fingerprint, and can always be scraped.
+			expr, legend := variables.Replace(target.Expr), strings.Replace(target.LegendFormat, "{{system_fingerprint}}", "", 1)
+			if strings.Contains(expr, "draft_tokens") || panel.Title == "Metrics unreadable" {
+				must(p.query(expr))(p.t)
+				continue
+			}
 			if target.Format == "heatmap" && form == "native" {
 				p.await("histogram_count(" + expr + ") > 0")
 				continue
 			}
-			for _, label := range regexp.MustCompile(`\{\{(\w+)\}\}`).FindAllStringSubmatch(target.LegendFormat, -1) {
-				// The demo's one target with answer checks has no replicas.
-				if label[1] != "replica" || !strings.Contains(expr, "llmload_checks_total") {
-					p.awaitLabel(expr, label[1])
-				}
+			for _, label := range regexp.MustCompile(`\{\{(\w+)\}\}`).FindAllStringSubmatch(legend, -1) {
+				p.awaitLabel(expr, label[1])
 			}
 			// Only a long gap between outputs gets an exemplar.
 			if target.Exemplar && !strings.Contains(expr, "inter_token") {

@@ -4,27 +4,9 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 )
-
-// startOllama serves the tiny model as "tiny:latest", and calls no other host.
-func startOllama(t *testing.T) *server {
-	address, home := freeAddress(t), t.TempDir()
-	ollama := func(args ...string) *exec.Cmd {
-		cmd := exec.Command(tool(t, "ollama"), args...)
-		cmd.Env = append(os.Environ(), "HOME="+home, "OLLAMA_MODELS="+home, "OLLAMA_HOST="+address, "OLLAMA_NO_CLOUD=1")
-		return cmd
-	}
-	served := startServer(t, ollama("serve"), address, "/api/version")
-	modelfile := writeFile(t, "Modelfile", "FROM "+writeTinyModel(t)+"\nPARAMETER num_thread 1\nPARAMETER num_ctx 2048\n")
-	if output, err := ollama("create", "tiny", "--file", modelfile).CombinedOutput(); err != nil {
-		t.Fatalf("ollama create: %v\n%s", err, output)
-	}
-	return served
-}
 
 const dialectCap = 16
 
@@ -79,7 +61,8 @@ func TestEmbeddingsOfLlamaCpp(t *testing.T) {
 
 func TestDialectsOfOllama(t *testing.T) {
 	ollama := startOllama(t)
-	checkGeneratingDialects(t, ollama, "tiny:latest", "ollama", "chat", "completions", "responses", "anthropic")
+	ollama.create("tiny", writeTinyModel(t))
+	checkGeneratingDialects(t, ollama.server, "tiny:latest", "ollama", "chat", "completions", "responses", "anthropic")
 
 	result := runProgram(t, llmload, "probe", "--url="+ollama.url, "--api=ollama", "--model=absent")
 	if said := result.stdout + result.stderr; result.code == 0 || !strings.Contains(said, "model 'absent' not found") {

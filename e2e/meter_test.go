@@ -32,8 +32,9 @@ type metronome struct {
 }
 
 type truth struct {
-	Chunks float64
-	TTFT   []float64
+	// Span is the seconds from the first request to the last.
+	Chunks, Span float64
+	TTFT, TPOT   []float64
 }
 
 func startMetronome(t testing.TB, replicas int, flags ...string) metronome {

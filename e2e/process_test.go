@@ -46,10 +46,15 @@ func buildAndRun(m *testing.M) int {
 	return m.Run()
 }
 
+func installedAt(steps ...string) string {
+	path, _ := filepath.Abs(filepath.Join(cmp.Or(os.Getenv("LLMLOAD_TOOLS"), "../.tools"), filepath.Join(steps...)))
+	return path
+}
+
 // tool finds a program that scripts/install-tools brings, or else one on PATH.
 func tool(t testing.TB, name string) string {
 	t.Helper()
-	installed, _ := filepath.Abs(filepath.Join(cmp.Or(os.Getenv("LLMLOAD_TOOLS"), "../.tools"), "bin", name))
+	installed := installedAt("bin", name)
 	for _, candidate := range []string{installed, name} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path

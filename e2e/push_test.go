@@ -9,10 +9,13 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
 const victoriaImportPath = "/api/v1/import/prometheus"
@@ -84,5 +87,47 @@ func TestPushRefusesNativeOnlyHistograms(t *testing.T) {
 	result := runProgram(t, llmload, pushingConfig(t, "histograms: {classic: false}"), "--web.listen-address="+freeAddress(t), "--push.url=http://"+freeAddress(t))
 	if result.code == 0 || !strings.Contains(result.stderr, "classic") {
 		t.Errorf("exit code %d: %s", result.code, result.stderr)
+	}
+}
+
+func TestRemoteWriteOutlastsAnOutageOfPrometheus(t *testing.T) {
+	onEachPrometheus(t, func(t *testing.T, release prometheusRelease) {
+		prometheus := release.start(t, "native", "global: {scrape_interval: 1m}", "--web.enable-remote-write-receiver", "--enable-feature=exemplar-storage")
+		var away atomic.Bool
+		gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if away.Load() {
+				w.WriteHeader(http.StatusServiceUnavailable)
+			} else {
+				httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: prometheus.address}).ServeHTTP(w, r)
+			}
+		}))
+		t.Cleanup(gateway.Close)
+		daemon := startLLMLoad(t, pushingConfig(t, ""), "--push.protocol=remote-write", "--push.url="+gateway.URL+"/api/v1/write", "--push.interval=200ms")
+		prometheus.await(`histogram_quantile(0.5, llmload_time_to_first_token_seconds{job="llmload"}) > 0.01`)
+		prometheus.await(`histogram_quantile(0.5, llmload_time_to_first_token_seconds_bucket) > 0.01`)
+		prometheus.awaitExemplar(`llmload_time_to_first_token_seconds`)
+
+		// As many pushes as five minutes have at the default interval.
+		away.Store(true)
+		time.Sleep(20 * 200 * time.Millisecond)
+		away.Store(false)
+		daemon.awaitLog("works again")
+		prometheus.await(`count_over_time(up[3s] offset 1s) >= 10`)
+		sent := daemon.settle().sum("llmload_requests_total", "outcome=success")
+		prometheus.await(fmt.Sprintf(`histogram_count(llmload_request_duration_seconds) == %v`, sent))
+	})
+}
+
+func TestRemoteWriteToReceiversWithNoNativeHistograms(t *testing.T) {
+	address := freeAddress(t)
+	victoria := startServer(t, exec.Command(tool(t, "victoria-metrics"), "-httpListenAddr="+address, "-storageDataPath="+t.TempDir(),
+		"-search.latencyOffset=1ms", "-search.disableCache"), address, "/health")
+	for _, receiver := range []*server{victoria, prometheus2.start(t, "classic", "", "--web.enable-remote-write-receiver").server} {
+		daemon := startLLMLoad(t, pushingConfig(t, ""), "--push.protocol=remote-write", "--push.url="+receiver.url+"/api/v1/write", "--push.interval=200ms")
+		daemon.awaitMetric(10, "llmload_requests_total", "outcome=success")
+		sent := daemon.settle().sum("llmload_requests_total", "outcome=success")
+		daemon.stop()
+		victoria.must(http.MethodGet, "/internal/force_flush")
+		prometheusServer{receiver}.await(fmt.Sprintf(`llmload_request_duration_seconds_bucket{le="+Inf"} == %v`, sent))
 	}
 }

@@ -52,7 +52,11 @@ func startSimulator(t testing.TB, flags ...string) *server {
 // is about one character. The flags override those set here.
 func startLlamaCpp(t testing.TB, flags ...string) *server {
 	t.Helper()
-	address := freeAddress(t)
+	return startLlamaCppAt(t, freeAddress(t), flags...)
+}
+
+func startLlamaCppAt(t testing.TB, address string, flags ...string) *server {
+	t.Helper()
 	host, port, _ := net.SplitHostPort(address)
 	args := []string{
 		"--model", writeTinyModel(t), "--alias", "tiny", "--host", host, "--port", port, "--metrics",

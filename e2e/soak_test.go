@@ -8,9 +8,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -94,7 +96,17 @@ func TestSoak(t *testing.T) {
 	}
 	s.edit(0)
 	launched := time.Now()
-	daemon := startLLMLoad(t, "--config.file="+s.configFile)
+	// The receiver of remote writes is down for ten seconds in every twenty.
+	var written atomic.Int64
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if time.Since(launched)%(20*time.Second) < 10*time.Second {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		} else {
+			written.Add(1)
+		}
+	}))
+	t.Cleanup(receiver.Close)
+	daemon := startLLMLoad(t, "--config.file="+s.configFile, "--push.url="+receiver.URL, "--push.protocol=remote-write", "--push.interval=1s")
 	started := time.Now()
 
 	second := 0
@@ -105,6 +117,7 @@ func TestSoak(t *testing.T) {
 			s.edit(second)
 			s.trouble(second)
 			daemon.scrape()
+			daemon.must(http.MethodGet, "/api/v1/requests")
 		}
 	}
 	// Under way, every figure swings with the faults. So they are compared at rest.
@@ -115,6 +128,9 @@ func TestSoak(t *testing.T) {
 	t.Logf("at rest after a third: %+v; at the end: %+v", early, late)
 	if late.heapMiB > early.heapMiB+8 || late.series > early.series+20 {
 		t.Error("the heap or the number of series grows")
+	}
+	if writes := written.Load(); float64(writes) < length.Seconds()/2 {
+		t.Errorf("only %d remote writes arrived", writes)
 	}
 	s.account(daemon, launched, started)
 }

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"testing"
 )
 
@@ -42,8 +43,15 @@ func TestStatusPageOfTheDemo(t *testing.T) {
 	page.switchFault("large-2", "server_error")
 	page.await(healthOnPage("large"), "Some replicas failing")
 	page.await(textOnPage(".failure .class"), "server_error")
+	page.await(`document.querySelectorAll('[data-target="large"] .replica').length > 1`, "true")
+	// A selected request id neither freezes the list nor loses the focus when another failure comes before it.
+	page.evaluate(`(link => { link.focus(); getSelection().selectAllChildren(link); })(document.querySelector('[data-key^="large"] h2 a'))`)
+	page.evaluate(`getSelection().selectAllChildren(document.querySelector(".failure code"))`)
 	page.switchFault("small", "corrupt")
 	page.await(healthOnPage("small"), "Failing checks")
+	page.await(textOnPage("#failures")+`.includes("wrong answer") && document.activeElement.textContent`, "large")
+	page.switchFault("large-2", "corrupt")
+	page.await(healthOnPage("large"), "Failing checks")
 
 	background := `getComputedStyle(document.body).backgroundColor`
 	page.emulate(320, 640, "light")
@@ -80,7 +88,7 @@ func TestStatusPageShowsHostileTextAsText(t *testing.T) {
 	daemon := startLLMLoad(t, "--config.file="+config)
 	page := startBrowser(t)
 	page.emulate(320, 640, "light")
-	page.visit(daemon.url)
+	page.visit("http://someone:password@" + daemon.address)
 
 	page.await(textOnPage(".health"), "Failing")
 	for _, selector := range []string{".target h2", ".target .facts", ".failure .message"} {
@@ -89,10 +97,22 @@ func TestStatusPageShowsHostileTextAsText(t *testing.T) {
 	page.await(textOnPage(".failure code")+".length > 8", "true")
 	page.await(`document.getElementById("demo").hidden`, "true")
 
-	rewriteFile(t, config, "targets: []\n'<img id=injected>': 1\n")
+	rewriteFile(t, config, "targets: [{name: &twice '<img id=injected>', url: '127.0.0.1:1'}, {name: *twice, url: '127.0.0.1:1'}]\n")
 	page.await(textOnPage(".notice")+`.includes("<img id=injected>")`, "true")
 	page.await(`document.documentElement.scrollWidth`, "320")
 	if got := page.evaluate(`[document.getElementById("injected"), document.title]`); got != ",0 of 1 target healthy · llmload" || len(page.complaints) > 0 {
 		t.Errorf("the injected element and the title are %q; the browser's complaints: %s", got, page.complaints)
 	}
+
+	page.evaluate(`document.querySelector(".failure a").click()`)
+	page.await(fmt.Sprintf(`%s.includes(%s) && !document.getElementById("injected")`, textOnPage("#request"), quoted), "true")
+	again := page.evaluate(`[...document.querySelectorAll("pre")].at(-1).textContent`)
+	if said := mustRun(t, "sh", "-c", again); !strings.Contains(said, "500 Internal Server Error") || len(page.complaints) > 0 {
+		t.Errorf("%s gave %s; the browser's complaints: %s", again, said, page.complaints)
+	}
+	page.evaluate(`location.hash = "llmload-dropped"`)
+	page.await(fmt.Sprintf(`%s.includes("the latest one like it") && %[1]s.includes(%s)`, textOnPage("#request"), quoted), "true")
+	page.complaints = nil // of the 404
+	page.visit(daemon.url + "/?target=absent")
+	page.await(textOnPage("#summary"), "No such target")
 }

@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
+	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/settings"
+	"github.com/llmload/llmload/loadgen/internal/pace"
 )
 
 // Batch is a bounded run of one profile on one target.
@@ -22,6 +23,9 @@ type Batch struct {
 	Duration time.Duration
 	Stop     <-chan struct{}
 	Observer Observer
+	// Source, if not nil, stands in for the target's own source of the profile's dataset. Prompt, if not nil, is sent each time.
+	Source *datasets.Source
+	Prompt *datasets.Prompt
 }
 
 // Run sends a batch, and returns when all of its requests are done. If ctx ends first, those in
@@ -29,57 +33,63 @@ type Batch struct {
 // Connections, the listed model and the dataset's place carry over to the next Run.
 func (e *Engine) Run(ctx context.Context, plan *Plan, batch Batch) error {
 	target := plan.targets[batch.Target]
-	if target == nil || target.routes[batch.Profile] == nil {
+	if target == nil || target.specs[batch.Profile] == nil {
 		return fmt.Errorf("profile %q does not send to a target named %q", batch.Profile, batch.Target)
 	}
-	route := target.routes[batch.Profile]
-	schedule, err := batch.schedule(ctx, route)
+	spec := target.specs[batch.Profile]
+	schedule, err := batch.schedule(ctx, spec.profile)
 	if err != nil {
 		return err
 	}
+	e.steady.watchdog.BeStrict()
 
 	e.mu.Lock()
-	e.plan = plan
-	site := e.site(target.Name)
-	site.budget.configure(target.Budget, 1, target.Backoff.heartbeat())
-	replica := site.replica(target, batch.Replica)
+	e.batchPlan = plan
+	traffic := trafficOf(e.batchTraffic, target.Name)
+	traffic.limit(target, 1)
+	replica := traffic.replica(target, batch.Replica)
 	e.mu.Unlock()
 
-	var requests sync.WaitGroup
-	lane := e.newLane(ctx, site, route, batch.Observer, &requests)
-	lane.assign(&job{route: route, replica: replica, schedule: schedule, maxInFlight: batch.Load.MaxInFlight})
-	go lane.drive(schedule)
+	if schedule.pacer != nil {
+		// A slow token or listing would cost the first sends. If either fails, they will say so.
+		early := request{flow: &flow{spec: spec, replica: replica}, run: &e.steady}
+		_, _, _ = early.getReady(ctx)
+	}
+	s := newSender(&run{ctx: ctx, observer: batch.Observer, inspect: e.options.Inspect, evidenceBytes: e.options.EvidenceBytes, ownSource: batch.Source, given: batch.Prompt, pauses: &e.pauses, watchdog: e.steady.watchdog}, &traffic.budget)
+	s.schedule, schedule.start = schedule, time.Now()
+	e.mu.Lock()
+	traffic.assign(s, spec, replica, 0, batch.Load.MaxInFlight)
+	e.mu.Unlock()
+
+	go s.follow(schedule)
 	select {
 	case <-schedule.done:
 	case <-batch.Stop:
 	case <-ctx.Done():
 	}
 	schedule.halt()
-	requests.Wait()
-	lane.remove()
+	s.requests.Wait()
+	s.stop()
 	return nil
 }
 
-func (b Batch) schedule(ctx context.Context, route *route) (*schedule, error) {
-	if err := b.Load.Validate(); err != nil {
+func (b Batch) schedule(ctx context.Context, of *profile) (*schedule, error) {
+	trace, err := of.trace, b.Load.Validate()
+	if err == nil && (b.Load.Path != of.Load.Path || b.Load.TimeUnit != of.Load.TimeUnit) {
+		trace, err = loadTrace(ctx, b.Load, of.dataset)
+	}
+	if err != nil {
 		return nil, settings.Under("load", err)
 	}
-	trace := route.profile.trace
-	if b.Load.Path != route.profile.Load.Path {
-		var err error
-		if trace, err = loadTrace(ctx, b.Load, route.profile.dataset); err != nil {
-			return nil, settings.Under("load", err)
-		}
-	}
-	s := newSchedule(b.Load, wholeShard, newPacer(b.Load, trace, wholeShard, 0, hashOf(b.Target, b.Replica.Name, b.Profile)))
-	if s.pacer != nil && s.pacer.cycle() > 0 {
-		s.length = s.pacer.cycle()
+	s := newSchedule(b.Load, trace, wholeShard, 0, hashOf(b.Target, b.Replica.Name, b.Profile))
+	if len(b.Load.Stages) > 0 || s.trace != nil {
+		s.length = s.pacer.Cycle()
 	}
 	if b.Duration > 0 {
 		s.length = min(s.length, b.Duration)
 	}
 	s.sends = max(0, b.Requests)
-	if s.length == never && s.sends == 0 && b.Stop == nil {
+	if s.length == pace.Never && s.sends == 0 && b.Stop == nil {
 		return nil, errors.New("a batch needs an end: a number of requests, or a duration")
 	}
 	return s, nil

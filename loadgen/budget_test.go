@@ -21,6 +21,8 @@ func TestABudgetHoldsInTheServersTokens(t *testing.T) {
 		"in money":           {money, Shard{}, healthy(0), 110},
 		"in a shard":         {tokens, Shard{Count: 2}, healthy(0), 55},
 		"more than reserved": {tokens, Shard{}, script(token, finish, usage(50, 450), done), 22},
+		"only in the total":  {tokens, Shard{}, script(token, finish, usageOf(`"prompt_tokens":50,"completion_tokens":1,"total_tokens":500`), done), 22},
+		"only a total":       {tokens, Shard{}, script(token, finish, usageOf(`"total_tokens":500`), done), 22},
 		"with no count":      {tokens, Shard{}, script(token, finish, done), 110},
 		"refused":            {tokens, Shard{}, script(503), 6000},
 	} {
@@ -59,7 +61,7 @@ func TestABudgetServesEveryHeartbeatFirst(t *testing.T) {
 		time.Sleep(5 * time.Minute)
 		r.Shutdown(t.Context())
 		near(t, "requests", r.total().sent, 115, 6)
-		for _, flow := range r.flows {
+		for _, flow := range r.opened() {
 			last := r.started
 			for _, result := range append(flow.results, Result{Start: time.Now()}) {
 				if silence := result.Start.Sub(last); silence > 50*time.Second {
@@ -85,6 +87,19 @@ func TestRetryAfter(t *testing.T) {
 			r.commit()
 			near(t, "requests after Retry-After: "+header, len(r.watch(2*time.Minute)), requests, 0)
 			near(t, "skips", r.total().skipped[SkipBackoff], 1200-requests, 0)
+		})
+	}
+}
+
+func TestAnyRefusalMayAskForAWait(t *testing.T) {
+	for status, header := range map[int][2]string{503: {"Retry-After", "2"}, 529: {"retry-after-ms", "1950.5"}, 429: {"x-ms-retry-after-ms", "2000"}} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set(header[0], header[1])
+				w.WriteHeader(status)
+			})
+			r.commit()
+			near(t, fmt.Sprint("requests after a ", status), len(r.watch(time.Minute)), 30, 0)
 		})
 	}
 }

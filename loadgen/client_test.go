@@ -23,9 +23,11 @@ import (
 	"time"
 
 	"github.com/prometheus/common/config"
+
+	"github.com/llmload/llmload/loadgen/internal/transport"
 )
 
-func realEngine(t *testing.T, dial dialFunc) *Engine {
+func realEngine(t *testing.T, dial transport.Dial) *Engine {
 	engine := New(Options{Dial: dial})
 	t.Cleanup(func() { engine.Shutdown(context.Background()) })
 	return engine
@@ -238,6 +240,26 @@ func TestATokenServerIsNotTheTarget(t *testing.T) {
 			r.target().HTTP.OAuth2 = &config.OAuth2{ClientID: "id", ClientSecret: "secret", TokenURL: "http://tokens"}
 			if got := r.once(); got.Outcome != c.outcome || got.Class != c.class || got.TTFT != c.ttft {
 				t.Errorf("%s: got %s, %q, TTFT %s: %s", name, got.Outcome, got.Class, got.TTFT, got.Message)
+			}
+		})
+	}
+}
+
+func TestTheKeyGoesInTheHeaderThatIsNamed(t *testing.T) {
+	for _, c := range []struct{ api, named, header, value string }{
+		{"chat", "", "Authorization", "Bearer k"}, {"chat", "api-key", "Api-Key", "k"},
+		{"anthropic", "", "X-Api-Key", "k"}, {"anthropic", "authorization", "Authorization", "Bearer k"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, func(w http.ResponseWriter, r *http.Request) {
+				if all := r.Header.Get("Authorization") + r.Header.Get("Api-Key") + r.Header.Get("X-Api-Key"); all != c.value || r.Header.Get(c.header) != all {
+					t.Errorf("%+v: got %v", c, r.Header)
+				}
+				w.WriteHeader(http.StatusUnauthorized)
+			})
+			r.target().API, r.target().APIKey, r.target().APIKeyHeader = c.api, "k", c.named
+			if got := r.once(); got.Class != ClassAuth || strings.Contains(got.Message, "api_key_header") != (c.header == "X-Api-Key") {
+				t.Errorf("%+v: %s", c, got.Message)
 			}
 		})
 	}

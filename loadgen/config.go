@@ -1,9 +1,12 @@
 package loadgen
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/llmload/llmload/internal/settings"
 )
@@ -31,12 +34,58 @@ func (c Config) Validate() error {
 	if _, err := validateList("profiles", c.Profiles, func(p Profile) string { return p.Name }); err != nil {
 		return err
 	}
+	if err := c.validateSize(targets); err != nil {
+		return err
+	}
 	for i, profile := range c.Profiles {
 		if err := profile.validateReferences(targets, slos); err != nil {
 			return settings.UnderItem("profiles", i, err)
 		}
 	}
 	return nil
+}
+
+// maxFlows bounds what a small file can multiply out to. A flow is about 200 series.
+const maxFlows = 50_000
+
+func (c Config) validateSize(targets map[string]Target) error {
+	const judgesToAFlow = 8
+	size, everywhere := 0, 0
+	for _, target := range c.Targets {
+		everywhere += max(1, len(target.Models))
+	}
+	for _, profile := range c.Profiles {
+		flows, slos := 0, len(profile.SLOs)
+		for _, name := range profile.Targets {
+			flows += max(1, len(targets[name].Models))
+		}
+		if profile.SLOs == nil {
+			slos = len(c.SLOs)
+		}
+		size += cmp.Or(flows, everywhere) * (1 + (slos+len(profile.Checks))/judgesToAFlow)
+	}
+	if size > maxFlows {
+		return settings.Errorf("profiles", "profiles times targets times models come to %d, counting every %d SLOs and checks as one more, and the limit is %d; "+
+			"give profiles their own targets, or split the config", size, judgesToAFlow, maxFlows)
+	}
+	return nil
+}
+
+// maxNameBytes bounds the names that become label values.
+const maxNameBytes = 256
+
+func validateName(name string) error {
+	switch {
+	case strings.TrimSpace(name) == "":
+		return settings.Errorf("name", "a name is required")
+	case !fitsLabel(name):
+		return settings.Errorf("name", "a name must be one line of at most %d bytes", maxNameBytes)
+	}
+	return nil
+}
+
+func fitsLabel(value string) bool {
+	return len(value) <= maxNameBytes && utf8.ValidString(value) && !strings.ContainsFunc(value, unicode.IsControl)
 }
 
 // validateList validates each item, and returns the items by their names, which must differ.

@@ -6,8 +6,9 @@ import (
 	"net"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
+
+	"github.com/llmload/llmload/loadgen/internal/transport"
 )
 
 // Options are an Engine's settings that no reload changes.
@@ -16,38 +17,40 @@ type Options struct {
 	Shard     Shard
 	// Observer hears of the traffic that Commit starts.
 	Observer Observer
+	// Inspect, if not nil, hears of the end of every request, just before its Recorder does.
+	Inspect Inspect
+	// EvidenceBytes bounds each text in the Evidence, if 8 KiB is too little.
+	EvidenceBytes int
 	// Dial opens connections, if they are not to be plain TCP.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
-// Engine sends traffic: steadily, after Commit, or in bounded batches, with Run. Use one or the
-// other on an Engine, and end it with Shutdown. Its methods may be called concurrently.
-type Engine struct {
-	options  Options
-	watchdog watchdog
-	paused   atomic.Bool
-	// ctx ends the requests of steady traffic, and requests counts them.
-	ctx      context.Context //nolint:containedctx // The requests outlive the calls that start them.
-	cancel   context.CancelFunc
-	requests sync.WaitGroup
+// Inspect may call evidence, which has a cost, but only before it returns. It is called concurrently, and must not block.
+type Inspect func(flow Flow, result *Result, evidence func() Evidence)
 
-	mu    sync.Mutex
-	plan  *Plan
-	sites map[string]*site
-	ended bool
+// Engine sends traffic: steadily, after Commit, or in bounded batches, with Run. The two keep apart
+// budgets and limits. End it with Shutdown. Its methods may be called concurrently.
+type Engine struct {
+	options Options
+	pauses  pauses
+	steady  run
+	cancel  context.CancelFunc
+
+	mu sync.Mutex
+	// plan is the committed one, and batchPlan that of the latest Run.
+	plan, batchPlan *Plan
+	// These are by the target's name.
+	steadyTraffic, batchTraffic map[string]*traffic
+	ended                       bool
 }
 
 // New returns an Engine that sends nothing yet.
 func New(options Options) *Engine {
 	options.Shard.Count = max(1, options.Shard.Count)
 	options.UserAgent = cmp.Or(options.UserAgent, "llmload")
-	if options.Dial == nil {
-		options.Dial = dialTCP
-	}
-	e := &Engine{options: options, plan: new(Plan), sites: make(map[string]*site)}
-	e.ctx, e.cancel = context.WithCancel(context.Background())
-	e.watchdog.epoch = time.Now()
-	go e.watchdog.run(e.ctx)
+	e := &Engine{options: options, plan: new(Plan), batchPlan: new(Plan), steadyTraffic: make(map[string]*traffic), batchTraffic: make(map[string]*traffic)}
+	ctx, cancel := context.WithCancel(context.Background())
+	e.cancel, e.steady = cancel, run{ctx: ctx, observer: options.Observer, inspect: options.Inspect, evidenceBytes: options.EvidenceBytes, pauses: &e.pauses, watchdog: transport.NewWatchdog(ctx)}
 	return e
 }
 
@@ -60,10 +63,13 @@ func (e *Engine) Commit(plan *Plan) {
 		return
 	}
 	e.plan = plan
-	for name, site := range e.sites {
+	for name, gone := range e.steadyTraffic {
 		if plan.targets[name] == nil {
-			site.keepLanes(nil)
-			delete(e.sites, name)
+			gone.keepOnly(nil)
+			clear(gone.sources)
+			if gone.found = nil; len(gone.senders) == 0 {
+				delete(e.steadyTraffic, name)
+			}
 		}
 	}
 	for _, target := range plan.targets {
@@ -76,46 +82,15 @@ func (e *Engine) SetReplicas(target string, replicas []Replica) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if known := e.plan.targets[target]; known != nil && !e.ended {
-		e.site(target).found = slices.Clone(replicas)
+		e.steadyTraffic[target].found = slices.Clone(replicas)
 		e.reconcile(known)
 	}
 }
 
-func (e *Engine) site(target string) *site {
-	if e.sites[target] == nil {
-		e.sites[target] = newSite()
-	}
-	return e.sites[target]
-}
-
-// reconcile gives each of a target's replicas in this shard a lane for each profile.
 func (e *Engine) reconcile(target *target) {
-	site := e.site(target.Name)
-	owned, part, share := []Replica{{}}, e.options.Shard, 1/float64(e.options.Shard.Count)
-	if target.Discovered {
-		owned = slices.DeleteFunc(slices.Clone(site.found), func(r Replica) bool { return !e.options.Shard.Owns(target.Name, r.Name) })
-		part = wholeShard
-		if len(owned) > 0 {
-			share = float64(len(owned)) / float64(len(site.found))
-		}
-	} else {
-		site.found = nil
-	}
-	site.budget.configure(target.Budget, share, target.Backoff.heartbeat())
-	wanted := make(map[laneKey]bool)
-	for _, found := range owned {
-		replica := site.replica(target, found)
-		for _, route := range target.routes {
-			key := laneKey{found.Name, route.profile.Name}
-			wanted[key] = true
-			if site.lanes[key] == nil {
-				site.lanes[key] = e.newLane(e.ctx, site, route, e.options.Observer, &e.requests)
-			}
-			site.lanes[key].steer(route, replica, part, len(e.plan.routes))
-		}
-	}
-	site.keepLanes(wanted)
-	site.forget(target, owned)
+	// A few targets show life at once, and many do not all start together.
+	spread := time.Second/2 + time.Duration(len(e.plan.specs))*10*time.Millisecond
+	trafficOf(e.steadyTraffic, target.Name).reconcile(target, &e.steady, e.options.Shard, spread)
 }
 
 // ReportPressure takes what a replica says of its queue and KV cache, and reports whether that is
@@ -123,42 +98,37 @@ func (e *Engine) reconcile(target *target) {
 func (e *Engine) ReportPressure(target, replica string, waiting, kvCacheUsage float64) (over bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	known, site := e.plan.targets[target], e.sites[target]
-	if known == nil || known.Backoff == nil || site == nil || site.replicas[replica] == nil {
-		return false
-	}
-	if over = waiting > known.Backoff.MaxWaiting || kvCacheUsage > known.Backoff.MaxKVCacheUsage; over {
-		site.replicas[replica].brake.serverIsFull(time.Now())
+	for _, t := range []*traffic{e.steadyTraffic[target], e.batchTraffic[target]} {
+		if t != nil && t.backoff != nil && t.replicas[replica] != nil && (waiting > t.backoff.MaxWaiting || kvCacheUsage > t.backoff.MaxKVCacheUsage) {
+			t.replicas[replica].brake.ServerIsFull(time.Now())
+			over = true
+		}
 	}
 	return over
 }
 
-// SetPaused stops or restarts sending. Requests in flight finish, and planned sends are skipped.
-func (e *Engine) SetPaused(paused bool) { e.paused.Store(paused) }
-
-// Paused reports whether sending is paused.
-func (e *Engine) Paused() bool { return e.paused.Load() }
-
 // Frozen is the time so far in which the process did not run.
-func (e *Engine) Frozen() time.Duration { return time.Duration(e.watchdog.frozen.Load()) }
+func (e *Engine) Frozen() time.Duration { return e.steady.watchdog.Frozen() }
 
 // Shutdown stops sending, and waits for the requests in flight. When ctx ends, so do they, as
 // Incomplete. Recorders stay open, so that their last figures can still be read.
 func (e *Engine) Shutdown(ctx context.Context) {
 	e.mu.Lock()
 	e.ended = true
-	for _, site := range e.sites {
-		for _, lane := range site.lanes {
-			lane.job.schedule.halt()
+	for _, t := range e.steadyTraffic {
+		for _, s := range t.senders {
+			s.schedule.halt()
 		}
 	}
-	targets := e.plan.targets
+	plans := []*Plan{e.plan, e.batchPlan}
 	e.mu.Unlock()
 
 	defer context.AfterFunc(ctx, e.cancel)()
-	e.requests.Wait()
+	e.steady.requests.Wait()
 	e.cancel()
-	for _, target := range targets {
-		target.client.CloseIdleConnections()
+	for _, plan := range plans {
+		for _, target := range plan.targets {
+			target.client.Close()
+		}
 	}
 }

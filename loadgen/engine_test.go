@@ -32,10 +32,10 @@ func TestLateSendsAreSkippedWithNoBurst(t *testing.T) {
 		r := newRig(t, healthy(0))
 		r.commit()
 		time.Sleep(time.Second)
-		lane := r.sites["t"].lanes[laneKey{profile: "default"}]
+		sender := r.steadyTraffic["t"].senders[senderKey{profile: "default"}]
 		before := r.total().sent
 		for _, lateness := range []time.Duration{time.Second, time.Second + 1, time.Hour} {
-			lane.dispatch(time.Now().Add(-lateness), nil)
+			sender.dispatch(sender.schedule, time.Now().Add(-lateness), 0)
 		}
 		synctest.Wait()
 		if seen := r.total(); seen.sent != before+1 || seen.skipped[SkipLate] != 2 {
@@ -96,12 +96,12 @@ func TestAReloadLeavesUnchangedWorkAlone(t *testing.T) {
 		r.commit()
 		time.Sleep(11 * time.Second)
 		r.commit()
-		near(t, "flows opened", len(r.flows), 1, 0)
+		near(t, "flows opened", len(r.opened()), 1, 0)
 		r.profile().Dataset.OutputTokens.Mean = 7
 		r.commit()
 		arrivals := r.watch(time.Second + ms)
 		near(t, "requests, still in the second stage", len(arrivals), 20, 1)
-		if last := arrivals[len(arrivals)-1]; last.MaxTokens != 7 || r.flows[0].Hash == r.flows[1].Hash || r.flows[1].Rate() != 20 {
+		if last := arrivals[len(arrivals)-1]; last.MaxTokens != 7 || r.opened()[0].Hash == r.opened()[1].Hash || r.opened()[1].Rate() != 20 {
 			t.Errorf("the edit did not take: %+v", last)
 		}
 	})
@@ -142,7 +142,7 @@ func TestEveryPlannedSendIsAccountedForUnderRandomReloads(t *testing.T) {
 			near(t, "ended requests", len(all.results), all.sent, 0)
 			near(t, "arrivals", len(r.arrivals), all.sent, 0)
 			near(t, "incomplete requests", all.count(Incomplete), 0, 0)
-			for _, flow := range r.flows {
+			for _, flow := range r.opened() {
 				if flow.retired != flow.closed {
 					t.Errorf("seed %d: a drained flow was left open", seed)
 				}
@@ -209,7 +209,7 @@ func TestTheListedModelOutlastsOutagesAndFollowsA404(t *testing.T) {
 		r.Shutdown(t.Context())
 		for model, want := range map[string][2]int{"": {0, 10}, "a": {10, 11}, "b": {10, 9}} {
 			seen := r.total(func(f Flow) bool { return f.Model == model })
-			if got := [2]int{seen.count(Success), seen.count(Failure)}; got != want || seen.closed != (model == "a") {
+			if got := [2]int{seen.count(Success), seen.count(Failure)}; got != want || seen.closed {
 				t.Errorf("model %q: successes and failures %v, want %v; closed %t", model, got, want, seen.closed)
 			}
 		}
@@ -223,7 +223,7 @@ func TestModelsAreSplitByWeight(t *testing.T) {
 		r.commit()
 		arrivals := r.watch(10 * time.Second)
 		near(t, "the adapter's requests", len(slices.DeleteFunc(arrivals, func(a arrival) bool { return a.Model != "lora" })), 20, 0)
-		near(t, "its configured rate", r.flows[1].Rate(), 2, 1e-9)
+		near(t, "its configured rate", r.opened()[1].Rate(), 2, 1e-9)
 	})
 }
 
@@ -319,4 +319,29 @@ func TestBatchesEnd(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestABatchLeavesTheSteadyTrafficAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, healthy(0))
+		r.target().Discovered = true
+		r.commit()
+		other := oneTarget("http://other")
+		other.Targets[0].Budget.TokensPerHour = 1
+		runBatch(t, r.Engine, other, oneRequest)
+		r.SetReplicas("t", []Replica{{"a", "a:1"}})
+		arrivals := r.watch(time.Second)
+		if len(arrivals) != 10 || arrivals[0].host != "a:1" {
+			t.Errorf("got %v", arrivals)
+		}
+	})
+}
+
+func TestAnEngineNeedsNoObserver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, healthy(0))
+		r.steady.observer = nil
+		r.commit()
+		near(t, "requests", len(r.watch(time.Second)), 10, 0)
+	})
 }

@@ -1,6 +1,10 @@
 package loadgen
 
-import "time"
+import (
+	"time"
+
+	"github.com/llmload/llmload/loadgen/internal/admit"
+)
 
 // Forecast is what one profile plans to send to one target in a day, before any budget, from all
 // shards together. For a discovered target it is what each replica gets.
@@ -14,15 +18,15 @@ type Forecast struct {
 
 // Forecasts has an entry for each target and each profile that sends to it, in the config's order.
 func (p *Plan) Forecasts() []Forecast {
-	forecasts := make([]Forecast, len(p.routes))
-	for i, route := range p.routes {
-		load := route.profile.Load
-		forecast := Forecast{Target: route.target.Name, Profile: route.profile.Name, Concurrency: load.Concurrency}
-		if pacer := newPacer(load, route.profile.trace, wholeShard, 0, 0); pacer != nil {
-			rate, _ := pacer.rates()
-			each := route.meanCharge()
+	forecasts := make([]Forecast, len(p.specs))
+	for i, spec := range p.specs {
+		load := spec.profile.Load
+		forecast := Forecast{Target: spec.target.Name, Profile: spec.profile.Name, Concurrency: load.Concurrency}
+		if pacer := newSchedule(load, spec.profile.trace, wholeShard, 0, 0).pacer; pacer != nil {
+			rate, _ := pacer.Rates()
+			each := spec.meanCost()
 			forecast.Requests = rate * (24 * time.Hour).Seconds()
-			forecast.Tokens, forecast.Cost = forecast.Requests*each[inTokens], forecast.Requests*each[inMoney]
+			forecast.Tokens, forecast.Cost = forecast.Requests*each[admit.Tokens], forecast.Requests*each[admit.Money]
 		}
 		forecasts[i] = forecast
 	}

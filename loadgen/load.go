@@ -38,9 +38,11 @@ type Load struct {
 	Burstiness  float64 `yaml:"burstiness,omitempty"`
 	Concurrency int     `yaml:"concurrency,omitempty"`
 	// Path is a trace, which is replayed at Speed times its own pace.
-	Path        string  `yaml:"path,omitempty"`
-	Speed       float64 `yaml:"speed,omitempty"`
-	MaxInFlight int     `yaml:"max_in_flight,omitempty"`
+	Path  string  `yaml:"path,omitempty"`
+	Speed float64 `yaml:"speed,omitempty"`
+	// TimeUnit is that of a trace's numeric timestamps, s or ms. By default its format decides.
+	TimeUnit    string `yaml:"time_unit,omitempty" json:",omitempty"`
+	MaxInFlight int    `yaml:"max_in_flight,omitempty"`
 	// Seed makes random gaps repeatable, unless it is zero.
 	Seed uint64 `yaml:"seed,omitempty"`
 }
@@ -90,6 +92,8 @@ func (l Load) Validate() error {
 		onlyFor("concurrency", l.Concurrency != 0, LoadConcurrency),
 		onlyFor("path", l.Path != "", LoadTrace),
 		onlyFor("speed", l.Speed != 0, LoadTrace),
+		onlyFor("time_unit", l.TimeUnit != "", LoadTrace),
+		oneOf("time_unit", cmp.Or(l.TimeUnit, "s"), "s", "ms"),
 		within("burstiness", cmp.Or(l.Burstiness, 1), minBurstiness, maxBurstiness),
 		within("speed", cmp.Or(l.Speed, 1), minSpeed, maxSpeed),
 		within("max_in_flight", l.MaxInFlight, 0, maxConcurrency),

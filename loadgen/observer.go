@@ -1,4 +1,3 @@
-// Package loadgen paces requests to LLM inference servers, and tells an Observer what became of each.
 package loadgen
 
 import "time"
@@ -24,7 +23,7 @@ type Flow struct {
 	Rate func() float64
 }
 
-// Observer is told of every flow that starts. A reload opens a changed flow's new Recorder before
+// Observer is told of every flow that starts. It may be nil. A reload opens a changed flow's new Recorder before
 // it retires the old one, so two with the same names can be open at once.
 type Observer interface {
 	Open(Flow) Recorder
@@ -71,3 +70,7 @@ func (NopRecorder) Retire() {}
 
 // Close does nothing.
 func (NopRecorder) Close() {}
+
+type nopObserver struct{}
+
+func (nopObserver) Open(Flow) Recorder { return NopRecorder{} }

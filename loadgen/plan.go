@@ -4,15 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/filestamp"
+	"github.com/llmload/llmload/internal/secret"
 	"github.com/llmload/llmload/internal/settings"
+	"github.com/llmload/llmload/loadgen/internal/transport"
 )
 
 // Plan is a Config with all done that can fail. It shares with the running Plan whatever has not
@@ -21,23 +23,24 @@ type Plan struct {
 	targets  map[string]*target
 	profiles map[string]*profile
 	datasets map[string]*datasets.Dataset
-	routes   []*route
+	specs    []*spec
 	warnings []string
 }
 
 type target struct {
 	Target
-	client *http.Client
-	routes map[string]*route
+	client *transport.Client
+	specs  map[string]*spec
 }
 
 type profile struct {
 	Profile
-	stamp       string
-	dataset     *datasets.Dataset
-	checks      []*datasets.Check
-	trace       []datasets.TraceRow
-	traceDigest uint64
+	stamp   string
+	dataset *datasets.Dataset
+	checks  []*datasets.Check
+	trace   trace
+	// secrets are those in its extra_body.
+	secrets []string
 	// meanPrompt and meanOutput are a request's expected tokens.
 	meanPrompt, meanOutput float64
 }
@@ -59,7 +62,10 @@ func (e *Engine) Prepare(ctx context.Context, config Config) (*Plan, error) {
 		return nil, err
 	}
 	e.mu.Lock()
-	running := e.plan
+	running, made := e.plan, encoders{}
+	if len(running.targets) == 0 {
+		running = e.batchPlan
+	}
 	e.mu.Unlock()
 	plan := &Plan{targets: make(map[string]*target), profiles: make(map[string]*profile), datasets: make(map[string]*datasets.Dataset)}
 	for i, wanted := range config.Profiles {
@@ -72,18 +78,18 @@ func (e *Engine) Prepare(ctx context.Context, config Config) (*Plan, error) {
 		if err != nil {
 			return nil, settings.UnderItem("targets", i, settings.Under("http", err))
 		}
-		for j, sender := range config.Profiles {
-			if !sender.sendsTo(wanted) {
+		for j, of := range config.Profiles {
+			if !of.sendsTo(wanted) {
 				continue
 			}
-			route, err := newRoute(added, plan.profiles[sender.Name], config.SLOs, e.options.UserAgent)
+			spec, err := newSpec(added, plan.profiles[of.Name], config.SLOs, e.options.UserAgent, made)
 			if err != nil {
 				return nil, settings.UnderItem("profiles", j, err)
 			}
-			added.routes[sender.Name] = route
-			plan.routes = append(plan.routes, route)
+			added.specs[of.Name] = spec
+			plan.specs = append(plan.specs, spec)
 		}
-		if len(added.routes) == 0 {
+		if len(added.specs) == 0 {
 			plan.warnf("target %q: no profile sends to it", wanted.Name)
 		}
 	}
@@ -94,13 +100,13 @@ func (p *Plan) warnf(format string, args ...any) {
 	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }
 
-func (p *Plan) addTarget(wanted Target, running *Plan, dial dialFunc) (*target, error) {
-	added := &target{Target: wanted, routes: make(map[string]*route)}
+func (p *Plan) addTarget(wanted Target, running *Plan, dial transport.Dial) (*target, error) {
+	added := &target{Target: wanted, specs: make(map[string]*spec)}
 	p.targets[wanted.Name] = added
-	if _, err := wanted.key(); err != nil {
+	if _, err := wanted.key(wanted.BaseURL("")).Read(); err != nil {
 		p.warnf("target %q: nothing can be sent for now: %v", wanted.Name, err)
 	}
-	if old := running.targets[wanted.Name]; old != nil && reflect.DeepEqual(old.HTTP, wanted.HTTP) {
+	if old := running.targets[wanted.Name]; old != nil && reflect.DeepEqual(old.HTTP, wanted.HTTP) && old.hasCredentials() == wanted.hasCredentials() {
 		added.client = old.client
 		return added, nil
 	}
@@ -110,7 +116,8 @@ func (p *Plan) addTarget(wanted Target, running *Plan, dial dialFunc) (*target, 
 }
 
 func (p *Plan) addProfile(ctx context.Context, wanted Profile, running *Plan) error {
-	added := &profile{Profile: wanted, stamp: filestamp.Of(wanted.Files()...)}
+	added := &profile{Profile: wanted, stamp: filestamp.Of(wanted.Files()...), secrets: secret.InBody(wanted.Request.ExtraBody)}
+	secret.Remember(added.secrets...)
 	var err error
 	if added.dataset, err = p.addDataset(ctx, wanted.Dataset, running); err != nil {
 		return settings.Under("dataset", err)
@@ -125,23 +132,22 @@ func (p *Plan) addProfile(ctx context.Context, wanted Profile, running *Plan) er
 	if added.trace, err = loadTrace(ctx, wanted.Load, added.dataset); err != nil {
 		return settings.Under("load", err)
 	}
+	for _, warning := range added.trace.warnings {
+		p.warnf("profile %q: %s: %s", wanted.Name, wanted.Load.Path, warning)
+	}
 	added.summarise()
 	p.profiles[wanted.Name] = added
 	return added.loadChecks()
 }
 
 func (p *profile) summarise() {
-	if len(p.trace) == 0 {
+	if p.trace.rows == nil {
 		p.meanPrompt, p.meanOutput = p.dataset.MeanTokens()
-		return
 	}
-	digest := xxhash.New()
-	for _, row := range p.trace {
-		p.meanPrompt += float64(row.PromptTokens) / float64(len(p.trace))
-		p.meanOutput += float64(row.OutputTokens) / float64(len(p.trace))
-		fmt.Fprintln(digest, row)
+	for _, row := range p.trace.rows {
+		p.meanPrompt += float64(row.PromptTokens) / float64(len(p.trace.rows))
+		p.meanOutput += float64(row.OutputTokens) / float64(len(p.trace.rows))
 	}
-	p.traceDigest = digest.Sum64()
 }
 
 // addDataset loads a dataset once, however many profiles and reloads ask for it.
@@ -160,21 +166,34 @@ func (p *Plan) addDataset(ctx context.Context, config datasets.Config, running *
 	return p.datasets[key], err
 }
 
-func loadTrace(ctx context.Context, load Load, dataset *datasets.Dataset) ([]datasets.TraceRow, error) {
+// trace is empty for any other load.
+type trace struct {
+	rows     []datasets.TraceRow
+	times    []time.Duration
+	digest   uint64
+	warnings []string
+}
+
+func loadTrace(ctx context.Context, load Load, dataset *datasets.Dataset) (t trace, err error) {
 	if load.Kind() != LoadTrace {
-		return nil, nil
+		return t, nil
 	}
-	if dataset.Len() > 0 || dataset.HasExpected() || dataset.NeedsReplies() {
-		return nil, settings.Errorf("path", "a trace sets the length of each prompt, so it needs a synthetic dataset of one turn")
+	if dataset.Len() > 0 || len(dataset.DefaultChecks()) > 0 || dataset.NeedsReplies() {
+		return t, settings.Errorf("path", "a trace sets the length of each prompt, so it needs a synthetic dataset of one turn")
 	}
-	rows, err := datasets.LoadTrace(ctx, load.Path)
-	if err != nil {
-		return nil, settings.Under("path", err)
+	if t.rows, t.warnings, err = datasets.LoadTraceIn(ctx, load.Path, map[string]time.Duration{"s": time.Second, "ms": time.Millisecond}[load.TimeUnit]); err != nil {
+		return t, settings.Under("path", err)
 	}
-	if mean, _ := newTracePacer(load, rows, wholeShard).rates(); mean > maxRate {
-		return nil, settings.Errorf("speed", "the trace would send %.0f requests a second, and the limit is %d", mean, maxRate)
+	digest := xxhash.New()
+	for _, row := range t.rows {
+		t.times = append(t.times, row.At)
+		fmt.Fprintf(digest, "{%v %d %d %v}\n", row.At, row.PromptTokens, row.OutputTokens, row.Blocks)
 	}
-	return rows, nil
+	t.digest = digest.Sum64()
+	if mean, _ := newSchedule(load, t, wholeShard, 0, 0).pacer.Rates(); mean > maxRate {
+		return t, settings.Errorf("speed", "the trace would send %.0f requests a second, and the limit is %d", mean, maxRate)
+	}
+	return t, nil
 }
 
 func (p *profile) loadChecks() error {
@@ -190,6 +209,10 @@ func (p *profile) loadChecks() error {
 			err = validateName(check.Name())
 		case slices.Contains(p.checkNames(), check.Name()):
 			err = settings.Errorf("name", "%q is used twice; give each check a name of its own", check.Name())
+		case config.Method == datasets.TypeFingerprint && !p.isFingerprint():
+			err = settings.Errorf("method", "fingerprint needs a dataset of that type")
+		case config.Method == "tool_call" && !p.dataset.HasTools() && p.Request.ExtraBody["tools"] == nil:
+			err = settings.Errorf("method", "tool_call needs tools: in the dataset's rows, or in request.extra_body")
 		case check.NeedsExpected() && !p.dataset.HasExpected():
 			err = settings.Errorf("method", "%s needs expected answers, and the dataset has none; set expected here, or columns.expected there", config.Method)
 		}

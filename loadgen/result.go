@@ -1,6 +1,7 @@
 package loadgen
 
 import (
+	"slices"
 	"time"
 
 	"github.com/llmload/llmload/datasets"
@@ -39,6 +40,7 @@ const (
 	ClassEmpty             Class = "empty"
 	ClassMalformed         Class = "malformed"
 	ClassTooLarge          Class = "too_large"
+	ClassFiltered          Class = "filtered"
 )
 
 // Classes lists every Class.
@@ -46,7 +48,7 @@ func Classes() []Class {
 	return []Class{
 		ClassDNS, ClassConnect, ClassTLS, ClassAuth, ClassRateLimited, ClassClientError, ClassServerError,
 		ClassTimeout, ClassFirstTokenTimeout, ClassStall, ClassStreamError, ClassTruncated, ClassEmpty,
-		ClassMalformed, ClassTooLarge,
+		ClassMalformed, ClassTooLarge, ClassFiltered,
 	}
 }
 
@@ -60,11 +62,12 @@ const (
 	SkipPaused      SkipReason = "paused"
 	SkipBudget      SkipReason = "budget"
 	SkipBackoff     SkipReason = "backoff"
+	SkipUnready     SkipReason = "unready"
 )
 
 // SkipReasons lists every SkipReason.
 func SkipReasons() []SkipReason {
-	return []SkipReason{SkipMaxInFlight, SkipLate, SkipPaused, SkipBudget, SkipBackoff}
+	return []SkipReason{SkipMaxInFlight, SkipLate, SkipPaused, SkipBudget, SkipBackoff, SkipUnready}
 }
 
 // Result is what became of one request. A duration of zero was not measured.
@@ -88,15 +91,17 @@ type Result struct {
 	// Start is the time of the send, and ScheduleDelay how long after its planned time that was.
 	Start         time.Time
 	ScheduleDelay time.Duration
-	// Connect and TLS are set when the request opened a connection. Connect includes the DNS look-up.
-	Connect, TLS time.Duration
+	// These are set when the request opened a connection. Connect includes the DNS look-up.
+	DNS, Connect, TLS time.Duration
 	// Headers, TTFT, FirstAnswer, LastOutput and Duration run from Start.
 	Headers, TTFT, FirstAnswer, LastOutput, Duration time.Duration
-	// TPOT is set for a Success with two outputs or more.
+	// TPOT is set for a Success whose stream shows it.
 	TPOT time.Duration
 	// Untimed keeps a request out of the latency figures: it was sent during a warm-up, or
 	// llmload was frozen while it ran.
 	Untimed bool
+	// Lost is the time within Duration, and LostByTTFT that within TTFT, in which llmload may not have run.
+	Lost, LostByTTFT time.Duration
 
 	// Outputs counts the events that held text.
 	Outputs int
@@ -108,6 +113,12 @@ type Result struct {
 	OutputTokens    int
 	CountedByServer bool
 	FinishReason    string
+	// Finish is what FinishReason means: stop, length, tool_calls, content_filter or other. It is empty if that is.
+	Finish string
+	// ServedModel and SystemFingerprint are who the reply says it is from, cleaned as Message is.
+	ServedModel, SystemFingerprint string
+	// Remarks are set on a Success.
+	Remarks []Remark
 	// Cost is what the request cost at the target's prices.
 	Cost float64
 
@@ -115,9 +126,9 @@ type Result struct {
 	Checks []datasets.Verdict
 }
 
-// NormalizedTPOT is the duration of a Success for each output token, or 0 if it had none.
+// NormalizedTPOT is the duration of a Success for each output token, or 0 if that is not known.
 func (r *Result) NormalizedTPOT() time.Duration {
-	if r.Outcome != Success || r.OutputTokens == 0 {
+	if r.Outcome != Success || r.OutputTokens == 0 || slices.Contains(r.Remarks, RemarkOvercounted) {
 		return 0
 	}
 	return r.Duration / time.Duration(r.OutputTokens)

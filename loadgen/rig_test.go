@@ -67,6 +67,7 @@ type arrival struct {
 	at        time.Duration
 	host      string
 	Model     string
+	Messages  []struct{}
 	MaxTokens int `json:"max_tokens"`
 }
 
@@ -118,6 +119,17 @@ func (e *entry) Close() {
 			e.ledger.t.Errorf("closed with retired=%t, %d sent and %d done", e.retired, e.sent, len(e.results))
 		}
 	})
+}
+
+// opened returns the flows as they stand, since timers go on changing them.
+func (l *ledger) opened() []entry {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	flows := make([]entry, len(l.flows))
+	for i, e := range l.flows {
+		flows[i] = *e
+	}
+	return flows
 }
 
 // total adds up the flows that match, or all.

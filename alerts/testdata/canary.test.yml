@@ -1,6 +1,6 @@
 rule_files: [../llmload.rules.yml]
 evaluation_interval: 30s
-group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-symptoms, llmload-server, llmload-trends]
+group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
 tests:
 
   - name: a healthy canary
@@ -65,7 +65,7 @@ tests:
           - exp_labels: {severity: warning, job: llmload, instance: one}
             exp_annotations:
               summary: llmload at one cannot be scraped
-              description: Scrapes of llmload at one have failed for 5m, so the targets and replicas that only it probes are not watched.
+              description: Scrapes of llmload at one have failed, or given the same old figures, for 5m, so the targets and replicas that only it probes are not watched.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadprocessdown
 
   - name: a shard is missing
@@ -115,7 +115,7 @@ tests:
           - exp_labels: {severity: warning, target: c}
             exp_annotations:
               summary: llmload is running late for c
-              description: llmload was late for 20m 0s of the last 30m. While it is, c is not blamed for latency.
+              description: llmload was late for 20m 0s of the last 30m. While it is, c is not blamed for latency. See http://one/?target=c
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlate
 
   - name: requests are due and none goes
@@ -259,7 +259,7 @@ tests:
           - exp_labels: {severity: warning, target: a}
             exp_annotations:
               summary: a refuses llmload's key
-              description: 100% of the requests to a got a 401 or 403 in the last 10m. They say nothing of the server's health.
+              description: 100% of the requests to a were refused for its key or its account in the last 10m. They say nothing of the server's health.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadkeyrefused
       - {eval_time: 10m, alertname: LLMLoadTargetDown}
       - {eval_time: 10m, alertname: LLMLoadRequestsFailing}

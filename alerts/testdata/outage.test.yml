@@ -1,6 +1,6 @@
 rule_files: [../llmload.rules.yml]
 evaluation_interval: 15s
-group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-symptoms, llmload-server, llmload-trends]
+group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
 tests:
 
   - name: every request fails from 5m to 10m
@@ -57,6 +57,31 @@ tests:
               summary: a is not answering
               description: No request to a has succeeded for 90s or more. 30 are waiting with no output.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadtargetdown
+
+  - name: llmload dies at 5m, and a Pushgateway keeps serving its last push
+    interval: 15s
+    input_series:
+      - {series: 'llmload_target_replicas{target="a", job="llmload"}', values: '1x60'}
+      - {series: 'llmload_clock_timestamp_seconds{job="llmload"}', values: '0+15x20 300x39'}
+      - {series: 'llmload_requests_total{target="a", profile="p", outcome="success"}', values: '0+15x20 300x39'}
+      - {series: 'llmload_requests_in_flight{target="a", profile="p"}', values: '2x60'}
+      - {series: 'llmload_request_duration_seconds_count{target="a", profile="p"}', values: '0+15x20 300x39'}
+      - {series: 'llmload_request_duration_seconds_sum{target="a", profile="p"}', values: '0+30x20 600x39'}
+    promql_expr_test:
+      - expr: group by (alertname) (last_over_time(ALERTS{alertstate="firing", alertname=~"LLMLoad(Target|Process)Down"}[15m]))
+        eval_time: 14m
+        exp_samples: [{labels: '{alertname="LLMLoadProcessDown"}', value: 1}]
+
+  - name: planned work, which began in an outage
+    interval: 15s
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x39 0x20'}
+      - {series: 'llmload_target_paused{target="a"}', values: '0x35 1x24'}
+      - {series: 'llmload_requests_total{target="a", outcome="success"}', values: '0+15x20 300x39'}
+      - {series: 'llmload_errors_total{target="a", class="connect"}', values: '0x20 15+15x14 225x24'}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertstate="firing", severity="critical"})', eval_time: 8m30s, exp_samples: [{labels: '{}', value: 1}]}
+      - {expr: 'ALERTS{target="a"} or llmload:target_down:bool', eval_time: 14m, exp_samples: []}
 
   - name: trouble that is no outage
     interval: 15s

@@ -1,112 +1,152 @@
 rule_files: [../llmload.rules.yml]
 evaluation_interval: 1m
-group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-symptoms, llmload-server, llmload-trends]
+group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
 tests:
 
-  - name: TTFT doubles at 50m, and stays
+  - name: a decode step takes half as long again, from 90m to 120m
     interval: 1m
     input_series:
-      - {series: 'llmload_target_replicas{target="a"}', values: '1x125'}
-      - {series: 'llmload_profile_info{target="a", model="m", profile="p", hash="h1"}', values: '1x125'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="a", model="m", profile="p", le="0.08"}', values: '0x125'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="a", model="m", profile="p", le="0.1"}', values: '0+60x50 3000x74'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="a", model="m", profile="p", le="0.16"}', values: '0+60x50 3000x74'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="a", model="m", profile="p", le="0.2"}', values: '0+60x125'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="a", model="m", profile="p", le="+Inf"}', values: '0+60x125'}
-      - {series: 'llmload_time_to_first_token_seconds_count{target="a", model="m", profile="p"}', values: '0+60x125'}
-      - {series: 'llmload_time_to_first_token_seconds_sum{target="a", model="m", profile="p"}', values: '0+5.4x50 280.8+10.8x74'}
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x145'}
+      - {series: 'llmload_profile_info{target="a", model="m", profile="p", hash="h1"}', values: '1x145'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="n"}', values: '0+60x90 5460+60x29 7260+60x24'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="x"}', values: '0+60x90 5460+60x29 7260+60x24'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="xx"}', values: '0+60x90 5460+60x29 7260+60x24'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="y"}', values: '0+0.6x90 54.9+0.9x29 81.6+0.6x24'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="xy"}', values: '0+0.6x90 54.9+0.9x29 81.6+0.6x24'}
     alert_rule_test:
-      - {eval_time: 50m, alertname: LLMLoadLatencyRegression}
-      - eval_time: 60m
+      - {eval_time: 90m, alertname: LLMLoadLatencyRegression}
+      - eval_time: 105m
         alertname: LLMLoadLatencyRegression
         exp_alerts:
-          - exp_labels: {severity: warning, target: a, model: m, profile: p, metric: ttft}
-            exp_annotations:
-              summary: TTFT of a has stepped up
-              description: TTFT of m on a (profile p) is up 100%. The median was 90ms. It is now 180ms.
-              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencyregression
-      - eval_time: 125m
-        alertname: LLMLoadLatencyRegression
-        exp_alerts:
-          - exp_labels: {severity: warning, target: a, model: m, profile: p, metric: ttft}
-            exp_annotations:
-              summary: TTFT of a has stepped up
-              description: TTFT of m on a (profile p) is up 100%. The median was 90ms. It is now 180ms.
-              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencyregression
-
-  - name: TPOT doubles from 50m to 70m
-    interval: 1m
-    input_series:
-      - {series: 'llmload_target_replicas{target="a"}', values: '1x80'}
-      - {series: 'llmload_profile_info{target="a", model="m", profile="p", hash="h1"}', values: '1x80'}
-      - {series: 'llmload_time_per_output_token_seconds_bucket{target="a", model="m", profile="p", le="0.008"}', values: '0x80'}
-      - {series: 'llmload_time_per_output_token_seconds_bucket{target="a", model="m", profile="p", le="0.01"}', values: '0+60x50 3000x19 3060+60x9'}
-      - {series: 'llmload_time_per_output_token_seconds_bucket{target="a", model="m", profile="p", le="0.016"}', values: '0+60x50 3000x19 3060+60x9'}
-      - {series: 'llmload_time_per_output_token_seconds_bucket{target="a", model="m", profile="p", le="0.02"}', values: '0+60x80'}
-      - {series: 'llmload_time_per_output_token_seconds_bucket{target="a", model="m", profile="p", le="+Inf"}', values: '0+60x80'}
-      - {series: 'llmload_time_per_output_token_seconds_count{target="a", model="m", profile="p"}', values: '0+60x80'}
-      - {series: 'llmload_time_per_output_token_seconds_sum{target="a", model="m", profile="p"}', values: '0+0.54x50 28.08+1.08x19 49.14+0.54x9'}
-    alert_rule_test:
-      - eval_time: 60m
-        alertname: LLMLoadLatencyRegression
-        exp_alerts:
-          - exp_labels: {severity: warning, target: a, model: m, profile: p, metric: tpot}
+          - exp_labels: {severity: warning, target: a, model: m, profile: p, metric: tpot, phase: decode}
             exp_annotations:
               summary: TPOT of a has stepped up
-              description: TPOT of m on a (profile p) is up 100%. The median was 9ms. It is now 18ms.
+              description: A decode step of m on a (profile p) takes 50% longer than it did at this load. It last read normal at 1970-01-01 01:30:00 +0000 UTC.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencyregression
-      - {eval_time: 80m, alertname: LLMLoadLatencyRegression}
+      - {eval_time: 140m, alertname: LLMLoadLatencyRegression}
 
-  - name: steps that are no regression
+  - name: one of two replicas is slower, on a server with no metrics
     interval: 1m
     input_series:
-      # The profile changed.
-      - {series: 'llmload_target_replicas{target="a"}', values: '1x80'}
-      - {series: 'llmload_profile_info{target="a", model="m", profile="p", hash="h1"}', values: '1x50 stale'}
-      - {series: 'llmload_profile_info{target="a", model="m", profile="p", hash="h2"}', values: '_x50 1x30'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="a", model="m", profile="p", le="0.08"}', values: '0x80'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="a", model="m", profile="p", le="0.1"}', values: '0+60x50 3000x29'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="a", model="m", profile="p", le="0.16"}', values: '0+60x50 3000x29'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="a", model="m", profile="p", le="0.2"}', values: '0+60x80'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="a", model="m", profile="p", le="+Inf"}', values: '0+60x80'}
-      - {series: 'llmload_time_to_first_token_seconds_count{target="a", model="m", profile="p"}', values: '0+60x80'}
-      - {series: 'llmload_time_to_first_token_seconds_sum{target="a", model="m", profile="p"}', values: '0+5.4x50 280.8+10.8x29'}
-      # llmload fell behind.
-      - {series: 'llmload_target_replicas{target="b"}', values: '1x80'}
-      - {series: 'llmload_profile_info{target="b", model="m", profile="p", hash="h1"}', values: '1x80'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="b", model="m", profile="p", le="0.08"}', values: '0x80'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="b", model="m", profile="p", le="0.1"}', values: '0+60x50 3000x29'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="b", model="m", profile="p", le="0.16"}', values: '0+60x50 3000x29'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="b", model="m", profile="p", le="0.2"}', values: '0+60x80'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="b", model="m", profile="p", le="+Inf"}', values: '0+60x80'}
-      - {series: 'llmload_time_to_first_token_seconds_count{target="b", model="m", profile="p"}', values: '0+60x80'}
-      - {series: 'llmload_time_to_first_token_seconds_sum{target="b", model="m", profile="p"}', values: '0+5.4x50 280.8+10.8x29'}
-      - {series: 'llmload_schedule_delay_seconds_bucket{target="b", le="0.01"}', values: '0+60x50 3000x29'}
-      - {series: 'llmload_schedule_delay_seconds_bucket{target="b", le="1"}', values: '0+60x80'}
-      - {series: 'llmload_schedule_delay_seconds_bucket{target="b", le="+Inf"}', values: '0+60x80'}
-      # A stage raised the rate.
-      - {series: 'llmload_target_replicas{target="c"}', values: '1x80'}
-      - {series: 'llmload_profile_info{target="c", model="m", profile="p", hash="h1"}', values: '1x80'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="c", model="m", profile="p", le="0.08"}', values: '0x80'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="c", model="m", profile="p", le="0.1"}', values: '0+60x50 3000x29'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="c", model="m", profile="p", le="0.16"}', values: '0+60x50 3000x29'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="c", model="m", profile="p", le="0.2"}', values: '0+60x80'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="c", model="m", profile="p", le="+Inf"}', values: '0+60x80'}
-      - {series: 'llmload_time_to_first_token_seconds_count{target="c", model="m", profile="p"}', values: '0+60x80'}
-      - {series: 'llmload_time_to_first_token_seconds_sum{target="c", model="m", profile="p"}', values: '0+5.4x50 280.8+10.8x29'}
-      - {series: 'llmload_configured_requests_per_second{target="c", model="m", profile="p"}', values: '1x50 20x29'}
-      # A narrow distribution crossed the edge of a bucket: the mean rose by 2%.
-      - {series: 'llmload_target_replicas{target="d"}', values: '1x80'}
-      - {series: 'llmload_profile_info{target="d", model="m", profile="p", hash="h1"}', values: '1x80'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="d", model="m", profile="p", le="0.08"}', values: '0x80'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="d", model="m", profile="p", le="0.1"}', values: '0+60x50 3000x29'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="d", model="m", profile="p", le="0.1001"}', values: '0+60x50 3000x29'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="d", model="m", profile="p", le="0.125"}', values: '0+60x80'}
-      - {series: 'llmload_time_to_first_token_seconds_bucket{target="d", model="m", profile="p", le="+Inf"}', values: '0+60x80'}
-      - {series: 'llmload_time_to_first_token_seconds_count{target="d", model="m", profile="p"}', values: '0+60x80'}
-      - {series: 'llmload_time_to_first_token_seconds_sum{target="d", model="m", profile="p"}', values: '0+5.94x50 303.06+6.06x29'}
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x105'}
+      - {series: 'llmload_profile_info{target="a", model="m", profile="p", hash="h1"}', values: '1x105'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="r0", measure="unknown_tpot", batch_up_to="all", moment="n"}', values: '0+60x90 5460+60x14'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="r0", measure="unknown_tpot", batch_up_to="all", moment="x"}', values: '0+60x90 5460+60x14'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="r0", measure="unknown_tpot", batch_up_to="all", moment="xx"}', values: '0+60x90 5460+60x14'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="r0", measure="unknown_tpot", batch_up_to="all", moment="y"}', values: '0+0.6x90 55.2+1.2x14'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="r0", measure="unknown_tpot", batch_up_to="all", moment="xy"}', values: '0+0.6x90 55.2+1.2x14'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="r1", measure="unknown_tpot", batch_up_to="all", moment="n"}', values: '0+60x105'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="r1", measure="unknown_tpot", batch_up_to="all", moment="x"}', values: '0+60x105'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="r1", measure="unknown_tpot", batch_up_to="all", moment="xx"}', values: '0+60x105'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="r1", measure="unknown_tpot", batch_up_to="all", moment="y"}', values: '0+0.6x105'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="r1", measure="unknown_tpot", batch_up_to="all", moment="xy"}', values: '0+0.6x105'}
     alert_rule_test:
-      - {eval_time: 56m, alertname: LLMLoadLatencyRegression}
-      - {eval_time: 60m, alertname: LLMLoadLatencyRegression}
-      - {eval_time: 70m, alertname: LLMLoadLatencyRegression}
-      - {eval_time: 80m, alertname: LLMLoadLatencyRegression}
+      - eval_time: 105m
+        alertname: LLMLoadLatencyRegression
+        exp_alerts:
+          - exp_labels: {severity: warning, target: a, model: m, profile: p, metric: tpot, phase: unknown, replica: r0}
+            exp_annotations:
+              summary: TPOT of r0 of a has stepped up
+              description: TPOT of m on r0 of a (profile p) takes 100% longer than it did. The server's load cannot be read during replies, so other traffic may be the cause. It last read normal at 1970-01-01 01:30:00 +0000 UTC.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencyregression
+
+  - name: the network doubles, but only by a millisecond
+    interval: 1m
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x105'}
+      - {series: 'llmload_profile_info{target="a", model="m", profile="p", hash="h1"}', values: '1x105'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="network_ttft", batch_up_to="all", moment="n"}', values: '0+60x90 5460+60x14'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="network_ttft", batch_up_to="all", moment="x"}', values: '0+60x90 5460+60x14'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="network_ttft", batch_up_to="all", moment="xx"}', values: '0+60x90 5460+60x14'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="network_ttft", batch_up_to="all", moment="y"}', values: '0+0.06x90 5.52+0.12x14'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="network_ttft", batch_up_to="all", moment="xy"}', values: '0+0.06x90 5.52+0.12x14'}
+    alert_rule_test:
+      - {eval_time: 105m, alertname: LLMLoadLatencyRegression}
+
+  - name: the network takes 100ms more
+    interval: 1m
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x105'}
+      - {series: 'llmload_profile_info{target="a", model="m", profile="p", hash="h1"}', values: '1x105'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="network_ttft", batch_up_to="all", moment="n"}', values: '0+60x90 5460+60x14'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="network_ttft", batch_up_to="all", moment="x"}', values: '0+60x90 5460+60x14'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="network_ttft", batch_up_to="all", moment="xx"}', values: '0+60x90 5460+60x14'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="network_ttft", batch_up_to="all", moment="y"}', values: '0+0.6x90 60.6+6.6x14'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="network_ttft", batch_up_to="all", moment="xy"}', values: '0+0.6x90 60.6+6.6x14'}
+    alert_rule_test:
+      - eval_time: 105m
+        alertname: LLMLoadLatencyRegression
+        exp_alerts:
+          - exp_labels: {severity: warning, target: a, model: m, profile: p, metric: ttft, phase: network}
+            exp_annotations:
+              summary: TTFT of a has stepped up
+              description: The way to the engine of m on a (profile p) takes 1000% longer than it did at this load. It last read normal at 1970-01-01 01:30:00 +0000 UTC.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencyregression
+
+  - name: the baseline is changed along with the speed
+    interval: 1m
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x110'}
+      - {series: 'llmload_profile_info{target="a", model="m", profile="p", hash="h1"}', values: '1x90 stale'}
+      - {series: 'llmload_profile_info{target="a", model="m", profile="p", hash="h2"}', values: '_x91 1x19'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="n"}', values: '0+60x90'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="x"}', values: '0+60x90'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="xx"}', values: '0+60x90'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="y"}', values: '0+0.6x90'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="xy"}', values: '0+0.6x90'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h2", measure="decode_tpot", batch_up_to="8", moment="n"}', values: '_x90 0+60x20'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h2", measure="decode_tpot", batch_up_to="8", moment="x"}', values: '_x90 0+60x20'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h2", measure="decode_tpot", batch_up_to="8", moment="xx"}', values: '_x90 0+60x20'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h2", measure="decode_tpot", batch_up_to="8", moment="y"}', values: '_x90 0+1.2x20'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h2", measure="decode_tpot", batch_up_to="8", moment="xy"}', values: '_x90 0+1.2x20'}
+    alert_rule_test:
+      - {eval_time: 110m, alertname: LLMLoadLatencyRegression}
+
+  - name: twice the users, and the same work as fast
+    interval: 1m
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x110'}
+      - {series: 'llmload_profile_info{target="a", model="m", profile="p", hash="h1"}', values: '1x110'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="n"}', values: '0+60x110'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="x"}', values: '0+60x110'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="xx"}', values: '0+60x110'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="y"}', values: '0+0.6x110'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="xy"}', values: '0+0.6x110'}
+      - {series: 'llmload_time_per_output_token_seconds_count{target="a", model="m", profile="p"}', values: '0+60x110'}
+      - {series: 'llmload_time_per_output_token_seconds_bucket{target="a", model="m", profile="p", le="+Inf"}', values: '0+60x110'}
+      - {series: 'llmload_time_per_output_token_seconds_sum{target="a", model="m", profile="p"}', values: '0+0.6x90 54.9+0.9x19'}
+      - {series: 'llmload_server_prompt_tokens_total{target="a"}', values: '0+60000x90 5520000+120000x19'}
+      - {series: 'llmload_prompt_tokens_total{target="a", model="m", profile="p"}', values: '0+600x110'}
+      - {series: 'llmload_server_output_tokens_total{target="a"}', values: '0+60000x90 5520000+120000x19'}
+      - {series: 'llmload_output_tokens_total{target="a", model="m", profile="p"}', values: '0+600x110'}
+    alert_rule_test:
+      - {eval_time: 90m, alertname: LLMLoadBusier}
+      - {eval_time: 100m, alertname: LLMLoadLatencyRegression}
+      - eval_time: 100m
+        alertname: LLMLoadBusier
+        exp_alerts:
+          - exp_labels: {severity: info, target: a, model: m, profile: p}
+            exp_annotations:
+              summary: a is busier, and no slower
+              description: Latency of m on a (profile p) is up 50% on the half hour before. Other traffic has risen by two fifths or more, and the same work takes as long as it did.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadbusier
+
+  - name: latency rises with no more traffic
+    interval: 1m
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x110'}
+      - {series: 'llmload_profile_info{target="a", model="m", profile="p", hash="h1"}', values: '1x110'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="n"}', values: '0+60x110'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="x"}', values: '0+60x110'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="xx"}', values: '0+60x110'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="y"}', values: '0+0.6x110'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", measure="decode_tpot", batch_up_to="8", moment="xy"}', values: '0+0.6x110'}
+      - {series: 'llmload_time_per_output_token_seconds_count{target="a", model="m", profile="p"}', values: '0+60x110'}
+      - {series: 'llmload_time_per_output_token_seconds_bucket{target="a", model="m", profile="p", le="+Inf"}', values: '0+60x110'}
+      - {series: 'llmload_time_per_output_token_seconds_sum{target="a", model="m", profile="p"}', values: '0+0.6x90 54.9+0.9x19'}
+      - {series: 'llmload_server_prompt_tokens_total{target="a"}', values: '0+60000x110'}
+      - {series: 'llmload_prompt_tokens_total{target="a", model="m", profile="p"}', values: '0+600x110'}
+      - {series: 'llmload_server_output_tokens_total{target="a"}', values: '0+60000x110'}
+      - {series: 'llmload_output_tokens_total{target="a", model="m", profile="p"}', values: '0+600x110'}
+    alert_rule_test:
+      - {eval_time: 100m, alertname: LLMLoadBusier}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -14,15 +15,15 @@ import (
 	"github.com/prometheus/common/version"
 
 	"github.com/llmload/llmload/cmd/internal/bench"
+	"github.com/llmload/llmload/cmd/internal/bench/report"
+	"github.com/llmload/llmload/cmd/internal/bench/upload"
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/cmd/internal/daemon"
-	"github.com/llmload/llmload/cmd/internal/report"
-	"github.com/llmload/llmload/cmd/internal/upload"
 	"github.com/llmload/llmload/collector"
 )
 
 func benchCommand(app *kingpin.Application) command {
-	clause := app.Command("bench", "Make a bounded run, and write a report. Exits 0 if no SLO is missed, 3 if one is, and 1 if the run failed.")
+	clause := app.Command("bench", "Make a bounded run, and write a report. Exits 0 if no SLO or accuracy floor is missed, 3 if one is, and 1 if the run failed.")
 	flags, listener := addBenchFlags(clause), addWebFlags(clause, "")
 	return command{clause, func(ctx context.Context, out console) error {
 		loaded, err := flags.config(out)
@@ -126,6 +127,10 @@ func benchExit(result *report.Report, faults error) error {
 			if verdict.Standing == report.SLOMissed {
 				return exitError{exitMissed, errors.Join(fmt.Errorf("SLO %s was missed", verdict.Subject(result.SLOs)), faults)}
 			}
+		}
+		if at := slices.IndexFunc(result.Accuracy, report.Accuracy.BelowFloor); at >= 0 {
+			low := result.Accuracy[at]
+			return exitError{exitMissed, errors.Join(fmt.Errorf("the accuracy of %s by %s is below %s", low.Profile, low.Check, report.Percent(low.Min)), faults)}
 		}
 		return exitError{exitMissed, errors.Join(errors.New("an SLO was met on too few samples, which a strict run does not accept"), faults)}
 	}

@@ -12,8 +12,9 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
+	"github.com/llmload/llmload/cmd/internal/bench/translate"
 	"github.com/llmload/llmload/cmd/internal/config"
-	"github.com/llmload/llmload/cmd/internal/peers"
+	"github.com/llmload/llmload/internal/secret"
 	"github.com/llmload/llmload/internal/settings"
 	"github.com/llmload/llmload/loadgen"
 )
@@ -28,10 +29,12 @@ type benchFlags struct {
 	warmup, cooldown, arrivals   *string
 	promptTokens, outputTokens   *string
 	datasets, slos               *[]string
+	mlperf, minAccuracy          *string
 	requestsGiven, durationGiven bool
 	// These are made by the flags that were given.
 	planEdits    []func(*plan.Config)
 	requestEdits []func(*loadgen.Request)
+	sampling     []func(map[string]any)
 }
 
 // override makes a flag that, if it is given, replaces the field that at points to.
@@ -59,21 +62,40 @@ func addBenchFlags(clause *kingpin.CmdClause) *benchFlags {
 	f.warmup = clause.Flag("warmup", "A count or a time to send before each stage, and leave out of the figures.").PlaceHolder("N|TIME").String()
 	f.cooldown = clause.Flag("cooldown", "The same, after each stage.").PlaceHolder("N|TIME").String()
 	f.slos = clause.Flag("slo", "An SLO to judge by: a preset, a name in the config, or limits such as ttft=500ms,tpot=50ms,objective=0.99. May be repeated.").Strings()
-	f.datasets = clause.Flag("dataset", "A file of prompts, as [perf:|acc:]PATH[,KEY=VALUE...]. May be repeated. By default prompts are synthetic.").PlaceHolder("PATH").Strings()
-	f.promptTokens = clause.Flag("prompt-tokens", "Length of a synthetic prompt; 256 by default.").PlaceHolder("N").String()
-	f.outputTokens = clause.Flag("output-tokens", "Cap on a reply; 64 by default, or 1024 for accuracy.").PlaceHolder("N").String()
+	f.mlperf = clause.Flag("mlperf", "Run Offline, Server and Interactive with MLPerf's limits for a model, such as llama2-70b.").PlaceHolder("MODEL").String()
+	f.minAccuracy = clause.Flag("min-accuracy", "Exit 3 if a smaller share of an accuracy dataset's answers is right.").PlaceHolder("SHARE").String()
+	f.addTraffic(clause)
 	f.addOverrides(clause)
 	return f
 }
 
-func (f *benchFlags) addOverrides(clause *kingpin.CmdClause) {
+// addTraffic has the flags that say what each request is.
+func (f *benchFlags) addTraffic(clause *kingpin.CmdClause) {
 	type flag = kingpin.FlagClause
-	request, run := &f.requestEdits, &f.planEdits
+	request := &f.requestEdits
+	f.datasets = clause.Flag("dataset", "A file of prompts or the name of a public dataset, as [perf:|acc:]PATH[,KEY=VALUE...]. May be repeated. By default prompts are synthetic.").PlaceHolder("PATH").Strings()
+	f.promptTokens = clause.Flag("prompt-tokens", "Length of a synthetic prompt; 256 by default.").PlaceHolder("N").String()
+	f.outputTokens = clause.Flag("output-tokens", "Cap on a reply; 64 by default, or 1024 for accuracy.").PlaceHolder("N").String()
 	override(request, clause.Flag("stream", "Ask for streamed replies, as by default. --no-stream asks for one body."), (*flag).Bool, func(r *loadgen.Request) *bool { return &r.Stream })
 	override(request, clause.Flag("ignore-eos", "Ask the engine to generate up to the cap."), (*flag).Bool, func(r *loadgen.Request) *bool { return &r.IgnoreEOS })
 	override(request, clause.Flag("timeout", "How long a request may take; 2m by default.").PlaceHolder("TIME"), (*flag).Duration, func(r *loadgen.Request) *time.Duration { return &r.Timeout })
 	override(request, clause.Flag("first-token-timeout", "How long the first output may take; 1m by default.").PlaceHolder("TIME"), (*flag).Duration, func(r *loadgen.Request) *time.Duration { return &r.FirstTokenTimeout })
+	for _, key := range []string{"temperature", "top_p", "top_k", "repetition_penalty"} {
+		given := false
+		value := clause.Flag(strings.ReplaceAll(key, "_", "-"), "Sampling: the request's "+key+". By default the server chooses.").IsSetByUser(&given).PlaceHolder("N").Float64()
+		f.sampling = append(f.sampling, func(into map[string]any) {
+			if given {
+				into[key] = *value
+			}
+		})
+	}
+}
+
+func (f *benchFlags) addOverrides(clause *kingpin.CmdClause) {
+	type flag = kingpin.FlagClause
+	run := &f.planEdits
 	override(run, clause.Flag("pause", "Rest between stages.").PlaceHolder("TIME"), (*flag).Duration, func(p *plan.Config) *time.Duration { return &p.Pause })
+	override(run, clause.Flag("time-limit", "End the whole run after this long, and fail it.").PlaceHolder("TIME"), (*flag).Duration, func(p *plan.Config) *time.Duration { return &p.TimeLimit })
 	override(run, clause.Flag("target", "A target of the config to send to; all by default. May be repeated.").PlaceHolder("NAME"), (*flag).Strings, func(p *plan.Config) *[]string { return &p.Targets })
 	override(run, clause.Flag("profile", "A profile of the config to send; all by default. May be repeated.").PlaceHolder("NAME"), (*flag).Strings, func(p *plan.Config) *[]string { return &p.Profiles })
 	override(run, clause.Flag("share-load", "Divide the load among the targets, replicas and profiles, rather than give each all of it."), (*flag).Bool, func(p *plan.Config) *bool { return &p.ShareLoad })
@@ -95,7 +117,8 @@ func (f *benchFlags) config(out console) (*config.Config, error) {
 		return nil, err
 	}
 	run := cmp.Or(loaded.Bench, new(plan.Config))
-	loaded.Bench = run
+	loaded.Bench, run.ShareLoad = run, run.ShareLoad || len(*f.target.urls) > 1
+	*f.search = *f.search || *f.mlperf != ""
 	for _, edit := range f.planEdits {
 		edit(run)
 	}
@@ -105,7 +128,7 @@ func (f *benchFlags) config(out console) (*config.Config, error) {
 	if err := cmp.Or(f.setLoad(run), f.setLengths(run)); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(f.setDatasets(loaded, out), f.editProfiles(loaded), f.setSLOs(loaded)); err != nil {
+	if err := cmp.Or(f.setDatasets(loaded, out), f.editProfiles(loaded), f.setScenarios(loaded), f.setSLOs(loaded), f.setFloor(run)); err != nil {
 		return nil, err
 	}
 	// The file was valid by itself, so any fault now is a flag's.
@@ -121,26 +144,28 @@ func (f *benchFlags) base(out console) (*config.Config, error) {
 	if err := f.target.validate(); err != nil || *f.target.file == "" {
 		return f.target.load(profile)
 	}
-	return loadAnyConfig(*f.target.file, out)
+	loaded, _, err := loadAnyConfig(*f.target.file, out)
+	return loaded, err
 }
 
 // loadAnyConfig reads llmload's config, or another tool's.
-func loadAnyConfig(path string, out console) (*config.Config, error) {
+func loadAnyConfig(path string, out console) (_ *config.Config, foreign bool, _ error) {
 	data, err := config.Read(path)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	translated, warnings, recognised, err := peers.Translate(path, data)
+	translated, warnings, recognised, err := translate.Config(path, data)
 	if !recognised {
-		return config.Parse(path, data)
+		own, err := config.Parse(path, data)
+		return own, false, err
 	}
 	warn(out, warnings)
-	return translated, err
+	return translated, true, err
 }
 
 func warn(out console, warnings []string) {
 	for _, warning := range warnings {
-		fmt.Fprintln(out.stderr, "warning:", warning)
+		fmt.Fprintln(out.stderr, "warning:", secret.Scrub(warning))
 	}
 }
 

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
+	"github.com/llmload/llmload/cmd/internal/bench/translate"
 	"github.com/llmload/llmload/cmd/internal/config"
-	"github.com/llmload/llmload/cmd/internal/peers"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -29,7 +30,7 @@ func (f *benchFlags) setDatasets(loaded *config.Config, out console) error {
 	var performance, accuracy []loadgen.Profile
 	var passes []plan.Accuracy
 	for i, flag := range *f.datasets {
-		dataset, err := peers.ParseDataset(flag)
+		dataset, err := translate.ParseDataset(flag)
 		if err != nil {
 			return err
 		}
@@ -45,7 +46,7 @@ func (f *benchFlags) setDatasets(loaded *config.Config, out console) error {
 			continue
 		}
 		profile.Load, profile.SLOs = loadgen.Load{Concurrency: accuracyConcurrency}, nil
-		accuracy, passes = append(accuracy, profile), append(passes, plan.Accuracy{Profile: profile.Name, Requests: dataset.Samples})
+		accuracy, passes = append(accuracy, profile), append(passes, plan.Accuracy{Profile: profile.Name, Repeats: dataset.Repeats})
 	}
 	// With --url, accuracy datasets alone are the whole run, and the flags' load is theirs.
 	accuracyAlone := len(performance) == 0 && *f.target.file == ""
@@ -94,6 +95,7 @@ func (f *benchFlags) editProfiles(loaded *config.Config) error {
 		for _, edit := range f.requestEdits {
 			edit(&profile.Request)
 		}
+		f.setSampling(&profile.Request, loaded.Targets[0].API)
 		// A short cap is right for timing, and would cut off the answers that accuracy is judged by.
 		if measured || len(loaded.Profiles) == len(loaded.Bench.Accuracy) {
 			if err := setScalar("output-tokens", *f.outputTokens, &profile.Dataset.OutputTokens); err != nil {
@@ -109,6 +111,60 @@ func (f *benchFlags) editProfiles(loaded *config.Config) error {
 		if *f.arrivals != "" {
 			own := profile.Load
 			profile.Load = loadgen.Load{Type: *f.arrivals, Rate: cmp.Or(own.Rate, 1), Stages: own.Stages, MaxInFlight: own.MaxInFlight, Seed: own.Seed}
+		}
+	}
+	return nil
+}
+
+// setSampling puts the flags' values where the API wants them.
+func (f *benchFlags) setSampling(request *loadgen.Request, api string) {
+	given := make(map[string]any)
+	for _, edit := range f.sampling {
+		edit(given)
+	}
+	if len(given) == 0 {
+		return
+	}
+	if nest := map[string]string{"sglang": "sampling_params", "tgi": "parameters", "ollama": "options"}[api]; nest != "" {
+		own, _ := request.ExtraBody[nest].(map[string]any)
+		given = map[string]any{nest: overlaid(own, given)}
+	}
+	request.ExtraBody = overlaid(request.ExtraBody, given)
+}
+
+func overlaid(under, over map[string]any) map[string]any {
+	both := maps.Collect(maps.All(under))
+	maps.Copy(both, over)
+	return both
+}
+
+func (f *benchFlags) setFloor(run *plan.Config) error {
+	if *f.minAccuracy == "" {
+		return nil
+	}
+	floor, err := parseShare(*f.minAccuracy)
+	if err != nil || len(run.Accuracy) == 0 || run.Mode == plan.Performance {
+		return fmt.Errorf("--min-accuracy: %w", cmp.Or(err, errors.New("the run has no accuracy dataset")))
+	}
+	for i := range run.Accuracy {
+		run.Accuracy[i].Min = floor
+	}
+	return nil
+}
+
+// setScenarios adds an offline stage to the search, and the model's limits to the SLOs.
+func (f *benchFlags) setScenarios(loaded *config.Config) error {
+	const offlineRequests = 1000
+	if *f.mlperf == "" || loaded.Bench.FindCapacity == nil {
+		return nil
+	}
+	loaded.Bench.FindCapacity.Offline = cmp.Or(loaded.Bench.Requests, offlineRequests)
+	for _, scenario := range []string{"server", "interactive"} {
+		slo := "mlperf/" + *f.mlperf + "/" + scenario + ",name=" + scenario
+		if _, err := parseSLO(slo, nil); err == nil {
+			*f.slos = append(*f.slos, slo)
+		} else if scenario == "server" { // every model has this one
+			return fmt.Errorf("--mlperf: %w", err)
 		}
 	}
 	return nil

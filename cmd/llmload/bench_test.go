@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
-	"github.com/llmload/llmload/cmd/internal/report"
+	"github.com/llmload/llmload/cmd/internal/bench/report"
 	"github.com/llmload/llmload/loadgen/simulator"
 )
 
@@ -43,6 +43,7 @@ func TestBenchFlagsMakeTheConfig(t *testing.T) {
 	const url, file, quiz = "--url=127.0.0.1:1 ", "--config.file=gate.yml ", "--dataset=acc:rows.jsonl,accuracy_config.eval_method=exact_match,accuracy_config.ground_truth=answer "
 	for flags, want := range map[string]string{
 		url + "--rate=5,10 --rate=20 --duration=2s --warmup=3": "stages: - rate: 5 - rate: 10 - rate: 20 duration: 2s warmup: requests: 3",
+		url + "--mlperf=llama2-70b --requests=9":               "offline: 9",
 		url + "--find-capacity --rate=4":                       "find_capacity: start_rate: 4",
 		url + "--slo=ttft=1s,objective=99.9%,name=chat":        "slos: - chat slos: - name: chat ttft: 1s objective: 0.999",
 		url + "--slo=mlperf/llama2-70b/server,tpot=1s":         "preset: mlperf/llama2-70b/server tpot: 1s",

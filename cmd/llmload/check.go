@@ -1,15 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/dustin/go-humanize"
 
 	"github.com/llmload/llmload/cmd/internal/bench"
+	"github.com/llmload/llmload/cmd/internal/bench/report"
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/loadgen"
 )
@@ -18,7 +22,7 @@ func checkCommand(app *kingpin.Application) command {
 	clause := app.Command("check", "Validate a config and its datasets, and say what it would send in a day. Sends nothing.")
 	file := clause.Flag("config.file", "Config file.").Required().PlaceHolder("FILE").String()
 	return command{clause, func(ctx context.Context, out console) error {
-		loaded, err := loadAnyConfig(*file, out)
+		loaded, foreign, err := loadAnyConfig(*file, out)
 		if err != nil {
 			return err
 		}
@@ -36,16 +40,32 @@ func checkCommand(app *kingpin.Application) command {
 		}
 		warn(out, plan.Warnings())
 		fmt.Fprintf(out.stdout, "%s is valid.\n", *file)
-		for _, profile := range loaded.Profiles {
-			if rows := plan.Dataset(profile.Name).Len(); rows > 0 {
-				fmt.Fprintf(out.stdout, "Profile %q keeps %s rows of %s.\n", profile.Name, humanize.Comma(int64(rows)), profile.Dataset.Path)
-			}
+		if foreign {
+			fmt.Fprintln(out.stdout, "It is another tool's config, so only llmload bench runs it. For the daemon, convert it with llmload init --from.")
 		}
+		printDatasets(out, loaded.Profiles, plan)
 		if len(stages) > 0 {
-			fmt.Fprintf(out.stdout, "\nllmload bench would send:\n  %s\n\nLeft running, llmload would send:", strings.Join(stages, "\n  "))
+			fmt.Fprintf(out.stdout, "\nllmload bench would send:\n  %s\n", strings.Join(stages, "\n  "))
+			if foreign {
+				return nil
+			}
+			fmt.Fprint(out.stdout, "\nLeft running, llmload would send:")
 		}
 		return printVolumes(out, loaded.Volumes(plan))
 	}}
+}
+
+func printDatasets(out console, profiles []loadgen.Profile, plan *loadgen.Plan) {
+	forecasts := plan.Forecasts()
+	for _, profile := range profiles {
+		if rows := plan.Dataset(profile.Name).Len(); rows > 0 {
+			fmt.Fprintf(out.stdout, "Profile %q keeps %s rows of %s.\n", profile.Name, humanize.Comma(int64(rows)), cmp.Or(profile.Dataset.Path, profile.Dataset.Name))
+		}
+		at := slices.IndexFunc(forecasts, func(f loadgen.Forecast) bool { return f.Profile == profile.Name })
+		if at >= 0 && profile.Load.Kind() == loadgen.LoadTrace {
+			fmt.Fprintf(out.stdout, "Profile %q plays its trace at %s requests a second, on average.\n", profile.Name, report.Number(forecasts[at].Requests/(24*time.Hour).Seconds()))
+		}
+	}
 }
 
 func printVolumes(out console, volumes []config.Volume) error {

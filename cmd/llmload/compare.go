@@ -7,8 +7,8 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/llmload/llmload/cmd/internal/report"
-	"github.com/llmload/llmload/cmd/internal/report/compare"
+	"github.com/llmload/llmload/cmd/internal/bench/compare"
+	"github.com/llmload/llmload/cmd/internal/bench/report"
 )
 
 func compareCommand(app *kingpin.Application) command {

@@ -22,9 +22,17 @@ profiles:
     request: &impatient {first_token_timeout: 5s, stall_timeout: 3s}
 
   - name: known-answers
-    targets: [small]
     load: {rate: 2}
-    dataset: {type: known_answers}
+    dataset:
+      type: known_answers
+      questions: [copy, arithmetic, needle, cached_needle, tool_call, json_schema]
+    checks: [{method: known_answer}, {method: degenerate}, {method: script}]
+    slos: [server] # another request's prefill can double the TPOT of so short a reply
+    request: *impatient
+
+  - name: identity
+    load: {rate: 3}
+    dataset: {type: fingerprint}
     request: *impatient
 
   - name: shared-prefix

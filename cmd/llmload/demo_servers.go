@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/llmload/llmload/cmd/internal/status"
+	"github.com/llmload/llmload/cmd/internal/daemon/status"
 	"github.com/llmload/llmload/loadgen/simulator"
 )
 
@@ -18,8 +18,8 @@ import (
 var (
 	//go:embed demo.yml
 	demoConfig   string
-	demoReplicas = `- {targets: ["{{large-1}}"], labels: {replica: large-1}}
-- {targets: ["{{large-2}}"], labels: {replica: large-2}}
+	demoReplicas = `- {targets: ["{{large-1}}"], labels: {replica: large-1, version: v1}}
+- {targets: ["{{large-2}}"], labels: {replica: large-2, version: v2}}
 `
 )
 
@@ -34,9 +34,9 @@ type demoServer struct {
 // startDemoServers serves them on loopback until ctx ends.
 func startDemoServers(ctx context.Context) (demoServers, error) {
 	small := simulator.DefaultConfig()
-	small.Models = []string{"simulated-8b"}
+	small.Models, small.PrefillPerToken, small.Jitter, small.MaxBatch, small.Users = []string{"simulated-8b"}, 40*time.Microsecond, 0.05, 128, 1
 	large := small
-	large.Models, large.PrefillPerToken, large.Decode = []string{"simulated-70b"}, 220*time.Microsecond, 22*time.Millisecond
+	large.Models, large.PrefillPerToken, large.Decode = []string{"simulated-70b"}, 50*time.Microsecond, 16*time.Millisecond
 
 	servers := demoServers{{name: "large-1"}, {name: "large-2"}, {name: "small"}}
 	for i, config := range []simulator.Config{large, large, small} {

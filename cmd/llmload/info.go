@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	// spareFiles are left for listeners, logs, datasets and scrapes.
-	spareFiles = 64
 	// baseMemory and streamMemory are upper estimates, for the idle daemon and for each open stream.
 	baseMemory, streamMemory = 50 << 20, 50 << 10
 	// maxLimit stands for no limit.
@@ -80,7 +78,8 @@ func (m *machine) print(to io.Writer) error {
 			tightest, fewest = name, streams
 		}
 	}
-	row("open files", humanize.Comma(m.files), m.files-spareFiles, "ulimit -n, or LimitNOFILE under systemd")
+	// The engine keeps a sixteenth of them spare, and gives one server four fifths of the rest.
+	row("open files", humanize.Comma(m.files), (m.files-max(24, m.files/16))*4/5, "ulimit -n, or LimitNOFILE under systemd")
 	ports := fmt.Sprintf("%d to %d", m.firstPort, m.lastPort)
 	if m.portsAssumed {
 		ports += " (assumed)"

@@ -9,8 +9,8 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
+	"github.com/llmload/llmload/cmd/internal/bench/translate"
 	"github.com/llmload/llmload/cmd/internal/config"
-	"github.com/llmload/llmload/cmd/internal/peers"
 	"github.com/llmload/llmload/internal/settings"
 )
 
@@ -19,8 +19,8 @@ var templates embed.FS
 
 func initCommand(app *kingpin.Application) command {
 	clause := app.Command("init", "Print a config to start from.")
-	template := clause.Flag("template", "starter (the default), canary, gate for a release gate, or sweep.").
-		PlaceHolder("NAME").Enum("starter", "canary", "gate", "sweep")
+	template := clause.Flag("template", "starter (the default), canary, gate for a release gate, sweep, or submission for MLPerf's scenarios.").
+		PlaceHolder("NAME").Enum("starter", "canary", "gate", "sweep", "submission")
 	from := clause.Flag("from", "Print the equal of this inference-perf or inference-endpoint config.").PlaceHolder("FILE").String()
 	return command{clause, func(_ context.Context, out console) error {
 		var text []byte
@@ -45,17 +45,15 @@ func translateConfig(path string, out console) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	translated, warnings, recognised, err := peers.Translate(path, data)
+	translated, warnings, recognised, err := translate.Config(path, data)
 	if err != nil {
 		return nil, err
 	}
 	if !recognised {
 		return nil, whyNotTranslated(path, data)
 	}
-	text, notes, err := peers.Print(translated, data)
-	for _, warning := range append(warnings, notes...) {
-		fmt.Fprintln(out.stderr, "warning:", warning)
-	}
+	text, notes, err := translate.Print(translated, data)
+	warn(out, append(warnings, notes...))
 	const header = "# llmload bench runs this once, as its bench section says. The daemon sends each profile's load for good.\n"
 	return append([]byte(header), text...), err
 }

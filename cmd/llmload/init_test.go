@@ -29,6 +29,8 @@ func saveConfig(t *testing.T, text string) string {
 
 func TestEveryTemplatePassesCheck(t *testing.T) {
 	t.Setenv("LLMLOAD_API_KEY", "hunter2")
+	t.Setenv("HF_HOME", t.TempDir())
+	t.Setenv("HF_ENDPOINT", hubOf(t, map[string]string{"validation-00000-of-00001.parquet": newsParquet(t)}))
 	files, _ := templates.ReadDir("templates")
 	commands := [][]string{nil}
 	for _, file := range files {
@@ -73,7 +75,7 @@ func TestInfoNamesTheTightestLimit(t *testing.T) {
 		files int64
 		want  string
 	}{
-		{linux("max\n"), 1024, "About 960 streams can be open to one server at once; the limit is open files"},
+		{linux("max\n"), 1024, "About 768 streams can be open to one server at once; the limit is open files"},
 		{linux("max\n"), 1 << 20, "About 28,232 streams can be open to one server at once; the limit is local ports"},
 		{linux("134217728\n"), 1 << 20, "About 1,597 streams can be open to one server at once; the limit is memory"},
 		{fstest.MapFS{}, 1 << 20, "49152 to 65535 (assumed)"},

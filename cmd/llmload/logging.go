@@ -2,11 +2,14 @@ package main
 
 import (
 	"io"
+	stdlog "log"
 	"log/slog"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/go-kit/log"
 	slogkit "github.com/tjhop/slog-gokit"
+
+	"github.com/llmload/llmload/internal/secret"
 )
 
 var logLevels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
@@ -27,5 +30,9 @@ func (f logFlags) logger(out io.Writer) *slog.Logger {
 	if *f.format == "json" {
 		newLogger = log.NewJSONLogger
 	}
-	return slog.New(slogkit.NewGoKitHandler(newLogger(log.NewSyncWriter(out)), logLevels[*f.level]))
+	logger := slog.New(secret.Handler{Handler: slogkit.NewGoKitHandler(newLogger(log.NewSyncWriter(out)), logLevels[*f.level])})
+	// net/http logs a server's stray bytes there, once for each request.
+	stdlog.SetOutput(slog.NewLogLogger(logger.Handler(), slog.LevelDebug).Writer())
+	stdlog.SetFlags(0)
+	return logger
 }

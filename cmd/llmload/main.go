@@ -14,6 +14,8 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/version"
+
+	"github.com/llmload/llmload/internal/secret"
 )
 
 // Exit codes.
@@ -30,6 +32,8 @@ var commands = []func(*kingpin.Application) command{
 	probeCommand,
 	benchCommand,
 	compareCommand,
+	gateCommand,
+	fingerprintCommand,
 	demoCommand,
 	simulateCommand,
 	initCommand,
@@ -72,23 +76,28 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(stderr, "llmload:", err)
+	fmt.Fprintln(stderr, "llmload:", secret.Scrub(err.Error()))
 	if exit, ok := errors.AsType[exitError](err); ok {
 		return exit.code
 	}
 	return exitFailure
 }
 
-func dispatch(ctx context.Context, args []string, stdout, stderr io.Writer) error {
-	fillVersion()
+func newApp() (*kingpin.Application, logFlags, map[string]command) {
 	app := kingpin.New("llmload", "A Prometheus-native canary and load generator for LLM inference endpoints.")
-	app.Version(version.Print("llmload")).UsageWriter(stdout).ErrorWriter(stderr).HelpFlag.Short('h')
-	logging := addLogFlags(app)
-	byName := make(map[string]command)
+	app.Version(version.Print("llmload")).HelpFlag.Short('h')
+	logging, byName := addLogFlags(app), make(map[string]command)
 	for _, add := range commands {
 		added := add(app)
 		byName[added.clause.FullCommand()] = added
 	}
+	return app, logging, byName
+}
+
+func dispatch(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	fillVersion()
+	app, logging, byName := newApp()
+	app.UsageWriter(stdout).ErrorWriter(stderr)
 	name, err := app.Parse(args)
 	if err != nil {
 		return usageErrorf("%w; try --help", err)

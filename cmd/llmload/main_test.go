@@ -136,3 +136,19 @@ func exampleHub(t *testing.T) string {
 	t.Cleanup(hub.Close)
 	return hub.URL
 }
+
+func TestProbeSendsAProfileAndFailsOnItsCheck(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"choices":[{"message":{"content":"Lisbon\u001b[2J"},"finish_reason":"stop"}]}`)
+	}))
+	defer server.Close()
+	file := filepath.Join(t.TempDir(), "llmload.yml")
+	config := fmt.Sprintf("targets: [{name: t, url: %q, model: m}]\nprofiles: [{name: a}, {name: b, checks: [{method: contains, expected: Porto}]}]", server.URL)
+	if err := os.WriteFile(file, []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for profile, code := range map[string]int{"a": 0, "b": 3} {
+		wantRun(t, code, []string{"probe", "--config.file=" + file, "--profile=" + profile}, "Lisbon [2J")
+	}
+	wantRun(t, 1, []string{"probe", "--config.file=" + file, "--profile=c"}, `no profile named "c"`)
+}

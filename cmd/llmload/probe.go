@@ -8,41 +8,37 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/cmd/internal/daemon"
 	"github.com/llmload/llmload/cmd/internal/probe"
+	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
 )
 
 func probeCommand(app *kingpin.Application) command {
-	clause := app.Command("probe", "Send one request, and explain what came of it.")
+	clause := app.Command("probe", "Send one request, and explain what came of it. Exits 1 if it fails, and 3 if its answer fails a check.")
 	target := addTargetFlags(clause)
 	name := clause.Flag("target", "Which target of --config.file to probe. By default, the first.").PlaceHolder("NAME").String()
+	profileName := clause.Flag("profile", "Which profile of --config.file to send. By default, the target's first.").PlaceHolder("NAME").String()
 	replica := clause.Flag("replica", "Address to probe in place of the URL's host, as discovery would give it.").PlaceHolder("HOST:PORT").String()
 	var profile loadgen.Profile
 	profile.SetDefaults()
 	clause.Flag("stream", "With --url, ask for a streamed reply. --no-stream asks for one body.").Default("true").BoolVar(&profile.Request.Stream)
 	clause.Flag("timeout", "With --url, how long to wait for the whole reply.").Default("1m").DurationVar(&profile.Request.Timeout)
 	return command{clause, func(ctx context.Context, out console) error {
-		loaded, err := target.load(profile)
+		loaded, chosen, err := target.loadOne(profile, *name, *replica)
 		if err != nil {
 			return err
 		}
-		place := slices.IndexFunc(loaded.Targets, func(t config.Target) bool { return *name == "" || t.Name == *name })
-		if place < 0 {
-			return usageErrorf("--target: there is no target named %q", *name)
-		}
-		chosen := loaded.Targets[place]
-		if chosen.Discovery != nil && *replica == "" {
-			return usageErrorf("target %q finds its replicas by discovery; name one with --replica", chosen.Name)
-		}
-		finding, err := probe.Run(ctx, loaded, chosen, *replica, daemon.UserAgent())
+		finding, err := probe.Run(ctx, loaded, chosen, *profileName, *replica, daemon.UserAgent())
 		if err != nil {
 			return err
 		}
 		fmt.Fprint(out.stdout, finding)
 		if finding.Outcome != loadgen.Success {
 			return errors.New("the probe failed")
+		}
+		if failed := slices.Contains(finding.Checks, datasets.Fail); failed {
+			return exitError{exitMissed, errors.New("the answer failed a check")}
 		}
 		return nil
 	}}

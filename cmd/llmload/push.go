@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"strings"
@@ -10,24 +9,24 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/config"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/internal/text"
 )
 
 const maxHeaderFileBytes = 64 << 10
 
 type pushFlags struct {
-	url, headerFile *string
-	interval        *time.Duration
-	headers, labels *[]string
+	url, protocol, headerFile *string
+	interval                  *time.Duration
+	headers, labels           *[]string
 }
 
 func addPushFlags(clause *kingpin.CmdClause) pushFlags {
 	return pushFlags{
-		url: clause.Flag("push.url", "Also push metrics, as Prometheus text, to this URL, such as http://victoria:8428/api/v1/import/prometheus.").
+		url: clause.Flag("push.url", "Also push metrics to this URL, such as http://victoria:8428/api/v1/import/prometheus.").
 			Envar("LLMLOAD_PUSH_URL").PlaceHolder("URL").String(),
+		protocol: clause.Flag("push.protocol", "What --push.url takes: text, or remote-write, which has native histograms and outlasts an outage.").Default("text").Enum("text", "remote-write"),
 		interval: clause.Flag("push.interval", "Time between pushes.").Default("15s").Duration(),
 		headers: clause.Flag("push.header", "Header to send with each push. Repeat it for more.").
 			Envar("LLMLOAD_PUSH_HEADER").PlaceHolder(`"NAME: VALUE"`).Strings(),
@@ -40,12 +39,12 @@ func addPushFlags(clause *kingpin.CmdClause) pushFlags {
 // config returns nil if nothing is to be pushed. defaultLabels yield to --push.label.
 func (f pushFlags) config(defaultLabels map[string]string) (*collector.PushConfig, error) {
 	if *f.url == "" {
-		if *f.headerFile != "" || len(*f.labels) > 0 {
-			return nil, usageErrorf("--push.header-file and --push.label need --push.url")
+		if *f.headerFile != "" || len(*f.labels) > 0 || *f.protocol != "text" {
+			return nil, usageErrorf("--push.protocol, --push.header-file and --push.label need --push.url")
 		}
 		return nil, nil
 	}
-	push := &collector.PushConfig{URL: *f.url, Interval: *f.interval, Headers: map[string]config.Secret{}, Labels: map[string]string{}}
+	push := &collector.PushConfig{URL: *f.url, RemoteWrite: *f.protocol == "remote-write", Interval: *f.interval, Headers: map[string]config.Secret{}, Labels: map[string]string{}}
 	if *f.headerFile != "" {
 		if err := readHeaderFile(*f.headerFile, push.Headers); err != nil {
 			return nil, usageErrorf("--push.header-file: %w", err)
@@ -84,16 +83,11 @@ func readHeaderFile(path string, headers map[string]config.Secret) error {
 		return err
 	}
 	defer file.Close()
-	decoded := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	text, err := io.ReadAll(io.LimitReader(decoded, maxHeaderFileBytes+1))
+	lines, err := text.Read(file, maxHeaderFileBytes)
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	if len(text) > maxHeaderFileBytes {
-		return fmt.Errorf("%s is over %d KiB", path, maxHeaderFileBytes>>10)
-	}
-	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
-	for i, line := range strings.Split(lines, "\n") {
+	for i, line := range strings.Split(string(lines), "\n") {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !addHeader(line, headers) {
 			return fmt.Errorf(`%s:%d: a line must have the form "Name: value"`, path, i+1)
 		}

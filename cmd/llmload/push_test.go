@@ -46,7 +46,7 @@ func TestPushFlagFaults(t *testing.T) {
 	const address = "--push.url=http://127.0.0.1:1"
 	for _, test := range []struct{ file, first, second, want string }{
 		{"A: b\nhunter2\n", address, "--push.interval=1s", "headers:2:"},
-		{strings.Repeat("#", maxHeaderFileBytes+1), address, "--push.interval=1s", "over 64 KiB"},
+		{strings.Repeat("#", maxHeaderFileBytes+1), address, "--push.interval=1s", "limit of 64 KiB"},
 		{"", address, "--push.header=hunter2", "Name: value"},
 		{"", address, "--push.label=zone", "name=value"},
 		{"", "--push.label=a=b", "--push.interval=1s", "need --push.url"},

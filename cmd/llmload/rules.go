@@ -14,12 +14,14 @@ func rulesCommand(app *kingpin.Application) command {
 	clause := app.Command("rules", "Print the recording and alerting rules for Prometheus.")
 	options := alerts.DefaultOptions()
 	metadata := alerts.Metadata{Labels: map[string]string{}}
-	format := clause.Flag("format", "plain for a rule file, or prometheusrule for the Prometheus Operator.").Default("plain").Enum("plain", "prometheusrule")
+	format := clause.Flag("format", "plain for a rule file, prometheusrule for the Prometheus Operator, or alertmanager for their grouping and inhibition.").
+		Default("plain").Enum("plain", "prometheusrule", "alertmanager")
 	output := clause.Flag("output", "File to write, instead of printing.").PlaceHolder("FILE").String()
 	histograms := addHistogramsFlag(clause)
 	clause.Flag("selector", `Label matchers for llmload's series, such as 'job="llmload"'.`).PlaceHolder("MATCHERS").StringVar(&options.Selector)
 	clause.Flag("keep-label", "A label to carry into the alerts, such as cluster or one of a target's own. Repeatable.").PlaceHolder("NAME").StringsVar(&options.KeepLabels)
 	withDefault(clause, "runbook-url", "Page that each alert links to.", options.RunbookURL).StringVar(&options.RunbookURL)
+	clause.Flag("status-url", "Where people reach the status page. By default, alerts link to the address that is scraped.").PlaceHolder("URL").StringVar(&options.StatusURL)
 	withDefault(clause, "speedup", "Divide every window and wait by this, for a drill. Scrape that much more often too.", options.Speedup).IntVar(&options.Speedup)
 	clause.Flag("name", "Name of the PrometheusRule.").Default("llmload").StringVar(&metadata.Name)
 	clause.Flag("namespace", "Namespace of the PrometheusRule.").StringVar(&metadata.Namespace)
@@ -29,6 +31,9 @@ func rulesCommand(app *kingpin.Application) command {
 	return command{clause, func(_ context.Context, out console) error {
 		options.NativeHistograms = *histograms == "native"
 		render := alerts.RuleFile
+		if *format == "alertmanager" {
+			render = alerts.Alertmanager
+		}
 		if *format == "prometheusrule" {
 			render = func(o alerts.Options) ([]byte, error) { return alerts.PrometheusRule(o, metadata) }
 		} else if metadata.Namespace != "" || len(metadata.Labels) > 0 {

@@ -49,16 +49,17 @@ func runCommand(app *kingpin.Application) command {
 
 // daemonFlags are those of every command that runs the daemon.
 type daemonFlags struct {
-	web             webFlags
-	lifecycle       *bool
-	shutdownTimeout *time.Duration
-	push            pushFlags
+	web                   webFlags
+	lifecycle, showBodies *bool
+	shutdownTimeout       *time.Duration
+	push                  pushFlags
 }
 
 func addDaemonFlags(clause *kingpin.CmdClause, defaultAddress string) daemonFlags {
 	return daemonFlags{
 		web:             addWebFlags(clause, defaultAddress),
 		lifecycle:       clause.Flag("web.enable-lifecycle", "Accept POST /-/reload, /-/pause and /-/resume.").Bool(),
+		showBodies:      clause.Flag("web.show-bodies", "Show the prompts of your own datasets, and their replies, with the kept requests.").Bool(),
 		shutdownTimeout: clause.Flag("shutdown.timeout", "How long requests in flight may take to finish after SIGTERM.").Default("20s").Duration(),
 		push:            addPushFlags(clause),
 	}
@@ -76,10 +77,8 @@ func (f daemonFlags) serve(ctx context.Context, out console, options daemon.Opti
 	if err != nil {
 		return err
 	}
-	if push != nil {
-		boundPushAnswers()
-	}
-	options.Log, options.Lifecycle, options.Pushed = out.log, *f.lifecycle, push != nil
+	options.Log, options.Lifecycle, options.Pushed = out.log, *f.lifecycle, push != nil && !push.RemoteWrite
+	options.ShowBodies = *f.showBodies
 	running := daemon.New(options)
 	drain := func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), *f.shutdownTimeout)

@@ -53,6 +53,8 @@ func addSimulatorFlags(clause *kingpin.CmdClause) *simulator.Config {
 	count("max-queue", "Requests that may wait. The rest get a 503.", &config.MaxQueue)
 	count("max-context", "Tokens in one request, prompt and output together.", &config.MaxContext)
 	count("kv-cache-tokens", "Tokens that the KV cache holds.", &config.KVCacheTokens)
+	count("ranks", "Data-parallel ranks to claim.", &config.Ranks)
+	clause.Flag("users", "Requests a second from other users.").Default("0").Float64Var(&config.Users)
 	duration("prefill", "Time that every prefill takes.", &config.Prefill)
 	duration("prefill-per-token", "Added prefill time for each prompt token that is not cached.", &config.PrefillPerToken)
 	duration("decode", "Time that a decode step takes for a lone request.", &config.Decode)
@@ -66,7 +68,7 @@ func addFaultFlags(clause *kingpin.CmdClause) *simulator.Fault {
 	var fault simulator.Fault
 	clause.Flag("fault", fmt.Sprintf("Fault to start with, one of %v.", simulator.FaultKinds())).PlaceHolder("KIND").StringVar((*string)(&fault.Kind))
 	clause.Flag("fault.share", "Share of the requests that the fault affects.").Default("1").Float64Var(&fault.Share)
-	clause.Flag("fault.factor", "How many times slower slow_prefill and slow_decode are.").Default("10").Float64Var(&fault.Factor)
+	clause.Flag("fault.factor", "How many times slower slow_prefill and slow_decode are, or the requests a second that busier adds.").Default("10").Float64Var(&fault.Factor)
 	clause.Flag("fault.delay", "Length of a network_delay, or the Retry-After of rate_limit.").Default("1s").DurationVar(&fault.Delay)
 	return &fault
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -14,15 +16,23 @@ import (
 
 // targetFlags describe one target, in place of a config file.
 type targetFlags struct {
-	file, url, model, api, apiKey, apiKeyFile, maxTokensField *string
+	file, model, api, apiKey, apiKeyFile, maxTokensField *string
+	urls                                                 *[]string
 }
 
 func addTargetFlags(clause *kingpin.CmdClause) targetFlags {
+	f := addServerFlags(clause)
+	f.urls = clause.Flag("url", "URL of a server, in place of a config file. May be repeated.").Strings()
+	return f
+}
+
+// addServerFlags has all but the URL.
+func addServerFlags(clause *kingpin.CmdClause) targetFlags {
 	return targetFlags{
+		urls:       new([]string),
 		file:       clause.Flag("config.file", "Config file.").PlaceHolder("FILE").String(),
-		url:        clause.Flag("url", "URL of one server, in place of a config file.").String(),
 		model:      clause.Flag("model", "Model to ask for. By default, the first that the server lists.").String(),
-		api:        clause.Flag("api", "The server's API: chat (the default), completions, responses, embeddings, anthropic, sglang, tgi or ollama.").String(),
+		api:        clause.Flag("api", "The server's API: chat (the default), completions, responses, embeddings, anthropic, sglang, tgi, ollama, triton or jetstream.").String(),
 		apiKey:     clause.Flag("api-key", "API key for --url. Other users can see a flag, so prefer the variable.").Envar("LLMLOAD_API_KEY").PlaceHolder("KEY").String(),
 		apiKeyFile: clause.Flag("api-key-file", "File that holds the API key.").PlaceHolder("FILE").String(),
 		maxTokensField: clause.Flag("max-tokens-field", "Field that caps the output: max_tokens (the default) or max_completion_tokens.").
@@ -33,9 +43,9 @@ func addTargetFlags(clause *kingpin.CmdClause) targetFlags {
 // validate insists on either a file or a URL, since flags beside a file would be ignored.
 func (f targetFlags) validate() error {
 	switch {
-	case *f.file == "" && *f.url == "":
+	case *f.file == "" && strings.Join(*f.urls, "") == "":
 		return usageErrorf("give --url or --config.file; to see llmload at work with no server, try: llmload demo")
-	case *f.file != "" && *f.url+*f.model+*f.api+*f.apiKeyFile+*f.maxTokensField != "":
+	case *f.file != "" && strings.Join(*f.urls, "")+*f.model+*f.api+*f.apiKeyFile+*f.maxTokensField != "":
 		return usageErrorf("--config.file describes the targets itself; leave out --url, --model, --api, --api-key-file and --max-tokens-field")
 	}
 	return nil
@@ -45,7 +55,7 @@ func (f targetFlags) validate() error {
 func (f targetFlags) config(profile loadgen.Profile) (*config.Config, error) {
 	var target config.Target
 	target.SetDefaults()
-	target.Name, target.URL, target.Model, target.APIKeyFile = "default", *f.url, *f.model, *f.apiKeyFile
+	target.Model, target.APIKeyFile = *f.model, *f.apiKeyFile
 	if *f.apiKeyFile == "" {
 		target.APIKey = promconfig.Secret(*f.apiKey)
 	}
@@ -57,7 +67,13 @@ func (f targetFlags) config(profile loadgen.Profile) (*config.Config, error) {
 	}
 	whole := new(config.Config)
 	whole.SetDefaults()
-	whole.Targets, whole.Profiles = []config.Target{target}, []loadgen.Profile{profile}
+	whole.Profiles = []loadgen.Profile{profile}
+	for i, url := range *f.urls {
+		if target.Name, target.URL = "default", url; len(*f.urls) > 1 {
+			target.Name = "server-" + strconv.Itoa(i+1)
+		}
+		whole.Targets = append(whole.Targets, target)
+	}
 	if err := whole.Complete(); err != nil {
 		return nil, flagError(err)
 	}
@@ -81,4 +97,22 @@ func (f targetFlags) load(profile loadgen.Profile) (*config.Config, error) {
 		return config.Load(*f.file)
 	}
 	return f.config(profile)
+}
+
+// loadOne also picks the named target, or the first, which must be one server.
+func (f targetFlags) loadOne(profile loadgen.Profile, name, replica string) (*config.Config, config.Target, error) {
+	loaded, err := f.load(profile)
+	if err != nil {
+		return nil, config.Target{}, err
+	}
+	place := slices.IndexFunc(loaded.Targets, func(t config.Target) bool { return name == "" || t.Name == name })
+	switch {
+	case len(*f.urls) > 1:
+		return nil, config.Target{}, usageErrorf("this command takes one --url")
+	case place < 0:
+		return nil, config.Target{}, usageErrorf("--target: there is no target named %q", name)
+	case loaded.Targets[place].Discovery != nil && replica == "":
+		return nil, config.Target{}, usageErrorf("target %q finds its replicas by discovery; name one with --replica", loaded.Targets[place].Name)
+	}
+	return loaded, loaded.Targets[place], nil
 }

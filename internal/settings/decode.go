@@ -120,7 +120,7 @@ func (d *decoder) decodeForeign(node *yaml.Node, target callbackUnmarshaler, pat
 
 func (d *decoder) decodeStruct(node *yaml.Node, value reflect.Value, path []string) error {
 	if node.Kind != yaml.MappingNode {
-		return at(path, fmt.Errorf("want keys and values, not %s", describe(node)))
+		return at(path, fmt.Errorf("want keys and values, not %s", shapeOf(node)))
 	}
 	known := fieldsOf(value)
 	for key, child := range pairs(node) {
@@ -165,7 +165,7 @@ func (d *decoder) decodeList(node *yaml.Node, value reflect.Value, path []string
 
 func (d *decoder) decodeMap(node *yaml.Node, value reflect.Value, path []string) error {
 	if node.Kind != yaml.MappingNode {
-		return at(path, fmt.Errorf("want keys and values, not %s", describe(node)))
+		return at(path, fmt.Errorf("want keys and values, not %s", shapeOf(node)))
 	}
 	value.Set(reflect.MakeMap(value.Type()))
 	for key, child := range pairs(node) {

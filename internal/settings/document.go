@@ -7,12 +7,10 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/llmload/llmload/internal/text"
 )
 
 // MaxBytes is the size of the largest file that Parse accepts.
@@ -28,10 +26,10 @@ type Document struct {
 
 // Parse reads one YAML or JSON document. The name is only for errors.
 func Parse(name string, data []byte) (*Document, error) {
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("%s: the file is larger than the limit of %d MiB", name, MaxBytes>>20)
+	data, err := text.Read(bytes.NewReader(data), MaxBytes)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	data = asUTF8(data)
 	if countMarks(data) > maxNodes {
 		return nil, fmt.Errorf("%s: the file holds more than the limit of %d values", name, maxNodes)
 	}
@@ -57,18 +55,6 @@ func Parse(name string, data []byte) (*Document, error) {
 			root = next.Content[0]
 		}
 	}
-}
-
-// asUTF8 undoes what Windows editors do: a byte order mark, UTF-16, or the local code page.
-func asUTF8(data []byte) []byte {
-	fallback := transform.Transformer(transform.Nop)
-	if !utf8.Valid(data) {
-		fallback = charmap.Windows1252.NewDecoder()
-	}
-	if converted, _, err := transform.Bytes(unicode.BOMOverride(fallback), data); err == nil {
-		return converted
-	}
-	return data
 }
 
 // countMarks bounds the values in data from its punctuation, before the parser spends memory on each.

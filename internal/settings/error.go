@@ -7,6 +7,7 @@ package settings
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -17,9 +18,19 @@ type Error struct {
 	Err  error
 }
 
+// An unknown key is shown only as far as it looks like one: a slip beside api_key makes a key of the secret.
+var (
+	errUnknownKey = errors.New("unknown key")
+	likeAKey      = regexp.MustCompile(`^[\pL_.-]{0,40}\d{0,2}[\pL_]{0,20}$`)
+	leadingWord   = regexp.MustCompile(`^[a-z_]{0,20}`)
+)
+
 func (e *Error) Error() string {
 	var text strings.Builder
-	for _, step := range e.Path {
+	for i, step := range e.Path {
+		if i == len(e.Path)-1 && errors.Is(e.Err, errUnknownKey) && !likeAKey.MatchString(step) {
+			step = leadingWord.FindString(step) + "…"
+		}
 		if _, err := strconv.Atoi(step); err == nil {
 			text.WriteString("[" + step + "]")
 			continue

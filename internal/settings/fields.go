@@ -50,9 +50,9 @@ func (f *fields) unknownKey(key string) error {
 		}
 	}
 	if best != "" {
-		return fmt.Errorf("unknown key; did you mean %q?", best)
+		return fmt.Errorf("%w; did you mean %q?", errUnknownKey, best)
 	}
-	return fmt.Errorf("unknown key; the keys here are %s", strings.Join(f.keys, ", "))
+	return fmt.Errorf("%w; the keys here are %s", errUnknownKey, strings.Join(f.keys, ", "))
 }
 
 func editDistance(a, b string) int {

@@ -78,6 +78,14 @@ func setNumber(text string, value reflect.Value) error {
 	return nil
 }
 
+// shapeOf does not quote a value, which in the place of basic_auth's keys would be the password.
+func shapeOf(node *yaml.Node) string {
+	if node.Kind == yaml.ScalarNode {
+		return "a single value"
+	}
+	return describe(node)
+}
+
 // describe shows a short value. A long one is left out whole, since it may be a misplaced key.
 func describe(node *yaml.Node) string {
 	const maxShownBytes = 24

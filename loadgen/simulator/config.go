@@ -18,12 +18,17 @@ type Config struct {
 	MaxContext int
 	// KVCacheTokens limits the tokens of all running requests, and is also the prefix cache's size.
 	KVCacheTokens int
-	// A prefill takes Prefill, plus PrefillPerToken for each prompt token that is not cached.
+	// A prefill takes Prefill, plus PrefillPerToken for each prompt token that is not cached. For that
+	// second part it holds up every request that is decoding.
 	Prefill, PrefillPerToken time.Duration
 	// A decode step takes Decode, plus DecodePerRequest for each other request in the batch.
 	Decode, DecodePerRequest time.Duration
 	// Jitter is the sigma of the log-normal factor on each prefill and each decode step.
 	Jitter float64
+	// Users is how many requests a second come from other users.
+	Users float64
+	// Ranks is how many data-parallel ranks it claims. They all share the one batch.
+	Ranks int
 	// Seed fixes the jitter, the words of the replies, and which requests a fault picks.
 	Seed uint64
 }
@@ -59,6 +64,8 @@ func (c Config) validate() error {
 		return fmt.Errorf("a KV cache of %d tokens cannot hold one context of %d; raise the first or lower the second", c.KVCacheTokens, c.MaxContext)
 	case min(c.Prefill, c.PrefillPerToken, c.Decode, c.DecodePerRequest) < 0:
 		return errors.New("prefill and decode times must not be negative")
+	case !(c.Users >= 0 && c.Users <= maxFaultFactor) || c.Ranks < 0 || c.Ranks > 256:
+		return fmt.Errorf("the users' rate must be from 0 to %d, and the ranks from 0 to 256", maxFaultFactor)
 	case !(c.Jitter >= 0 && c.Jitter <= 2):
 		return fmt.Errorf("the jitter is %v; it must be from 0 to 2", c.Jitter)
 	}

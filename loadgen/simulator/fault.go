@@ -40,11 +40,26 @@ const (
 	StreamError FaultKind = "stream_error"
 	// Corrupt replies on time and in good form, with one token repeated in place of the answer.
 	Corrupt FaultKind = "corrupt"
+	// Busier adds Factor requests a second from other users. Nothing is slower.
+	Busier FaultKind = "busier"
+	// ChangedModel moves the log-probabilities, as other weights would.
+	ChangedModel FaultKind = "changed_model"
+	// BrokenTools leaks tool calls as text, and ignores a schema for the answer.
+	BrokenTools FaultKind = "broken_tools"
+	// CorruptCache is Corrupt for a prompt that was partly in the prefix cache.
+	CorruptCache FaultKind = "corrupt_cache"
+	// StrayScript adds a Thai word to the reply.
+	StrayScript FaultKind = "stray_script"
+	// HungRank is a Hang for the requests that are pinned to the last rank.
+	HungRank FaultKind = "hung_rank"
 )
 
 // FaultKinds lists every FaultKind but Healthy.
 func FaultKinds() []FaultKind {
-	return []FaultKind{SlowPrefill, SlowDecode, NetworkDelay, RateLimit, ServerError, Unauthorized, Hang, Stall, Cut, StreamError, Corrupt}
+	return []FaultKind{
+		SlowPrefill, SlowDecode, NetworkDelay, RateLimit, ServerError, Unauthorized, Hang, Stall, Cut, StreamError, Corrupt,
+		Busier, ChangedModel, BrokenTools, CorruptCache, StrayScript, HungRank,
+	}
 }
 
 const (
@@ -57,7 +72,7 @@ type Fault struct {
 	Kind FaultKind
 	// Share is the part of the requests that it affects. Zero means all.
 	Share float64
-	// Factor is for SlowPrefill and SlowDecode. Zero means 10.
+	// Factor is for SlowPrefill, SlowDecode and Busier. Zero means 10.
 	Factor float64
 	// Delay is for NetworkDelay and RateLimit. Zero means a second.
 	Delay time.Duration
@@ -91,7 +106,10 @@ func (s *Server) replaceFault(fault Fault) {
 		fault.Factor = cmp.Or(fault.Factor, 10)
 		fault.Delay = cmp.Or(fault.Delay, time.Second)
 	}
-	close(s.fault.Swap(&activeFault{fault, make(chan struct{})}).replaced)
+	active := &activeFault{fault, make(chan struct{})}
+	if close(s.fault.Swap(active).replaced); fault.Kind == Busier {
+		go s.serveUsers(fault.Factor, active.replaced)
+	}
 }
 
 // Fault returns the present fault, with its defaults filled in.

@@ -25,8 +25,10 @@ func TestEachFault(t *testing.T) {
 		Cut:         func(s seen) bool { return s.outputs == 5 && errors.Is(s.readError, io.ErrUnexpectedEOF) },
 		StreamError: func(s seen) bool { return s.status == 200 && s.outputs == 5 && s.errorMessage == deadEngine && s.done },
 		Corrupt:     func(s seen) bool { return s.text == strings.Repeat("!", 44) && s.last == 300*ms && s.done },
+		StrayScript: func(s seen) bool { return strings.HasSuffix(s.text, "สวัสดี") && s.done },
 	}
-	for _, kind := range FaultKinds() {
+	// The rest need a prompt of their own, and are tried through the daemon.
+	for kind := range shows {
 		inBubble(t, roundConfig(), func(t *testing.T, r *rig) {
 			r.setFault(Fault{Kind: kind})
 			if got := r.complete(promptOf("a", 100), 11); !shows[kind](got) {

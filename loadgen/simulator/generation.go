@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
+	"strconv"
 	"time"
 )
 
@@ -25,6 +26,8 @@ type generation struct {
 	usage   usage
 
 	timer *time.Timer
+	// prefilled is the server's, as of the latest step.
+	prefilled int64
 	// due is when the latest step was to end. Steps run from there, so a late wake-up does not add up.
 	due                                      time.Time
 	arrived, admitted, firstToken, lastToken time.Time
@@ -37,6 +40,9 @@ func (s *Server) generate(w http.ResponseWriter, r *http.Request, api *api) {
 
 	g := s.newGeneration()
 	defer g.timer.Stop()
+	if g.fault.Kind == HungRank && r.Header.Get("X-Data-Parallel-Rank") == strconv.Itoa(s.config.Ranks-1) {
+		g.fault.Kind = Hang
+	}
 	// The body is read first: only then does net/http notice a client that leaves.
 	req, refused := s.readRequest(w, r, api)
 	if g.fault.Kind == NetworkDelay && g.sleep(ctx, g.fault.Delay) != nil {
@@ -80,7 +86,13 @@ func (g *generation) run(ctx context.Context) error {
 	if err := g.prefill(ctx); err != nil {
 		return err
 	}
-	text := newAnswer(g.request, g.fault.Kind == Corrupt, g.random)
+	if g.fault.Kind == CorruptCache && g.usage.cached > 0 {
+		g.fault.Kind = Corrupt
+	} else if g.fault.Kind == Corrupt {
+		g.server.metrics.corrupted.Inc()
+	}
+	text := newAnswer(g.request, g.fault.Kind, g.random)
+	g.reply.shape(text.function, logprobsOf(g.request, g.fault.Kind == ChangedModel || g.fault.Kind == Corrupt, g.random))
 	// A fault strikes halfway, and before the last token even in a reply of one.
 	strikeAt := text.tokens / 2
 	if g.fault.Kind == Hang {
@@ -118,14 +130,19 @@ func (g *generation) prefill(ctx context.Context) error {
 
 func (g *generation) compute(ctx context.Context, tokens int) error {
 	config := &g.server.config
-	return g.sleep(ctx, g.vary(config.Prefill+time.Duration(tokens)*config.PrefillPerToken, SlowPrefill))
+	factor := g.vary(time.Second, SlowPrefill).Seconds()
+	shared := factor * float64(tokens) * float64(config.PrefillPerToken)
+	g.prefilled = g.server.prefilled.Add(int64(shared))
+	return g.sleep(ctx, time.Duration(factor*float64(config.Prefill)+shared))
 }
 
 func (g *generation) decode(ctx context.Context) error {
 	config := &g.server.config
 	batch, preempted := g.server.scheduler.grow(g.seat)
 	if !preempted {
-		return g.sleep(ctx, g.vary(config.Decode+time.Duration(batch-1)*config.DecodePerRequest, SlowDecode))
+		before := g.prefilled
+		g.prefilled = g.server.prefilled.Load()
+		return g.sleep(ctx, time.Duration(g.prefilled-before)+g.vary(config.Decode+time.Duration(batch-1)*config.DecodePerRequest, SlowDecode))
 	}
 	g.server.metrics.preemptions.Inc()
 	g.reply.flush()
@@ -146,7 +163,7 @@ func (g *generation) strike(ctx context.Context) error {
 		g.reply.flush()
 		select {
 		case <-g.fault.replaced:
-			g.due = time.Now()
+			g.due, g.prefilled = time.Now(), g.server.prefilled.Load()
 		case <-ctx.Done():
 		}
 		return ctx.Err()

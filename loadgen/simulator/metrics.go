@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,12 +21,12 @@ var (
 type metrics struct {
 	handler http.Handler
 
-	promptTokens, outputTokens, cacheQueries, cacheHits, preemptions prometheus.Counter
-	finished                                                         map[string]prometheus.Counter
-	ttft, itl, tpot, duration, queue, prefill, decode                prometheus.Histogram
+	promptTokens, outputTokens, cacheQueries, cacheHits, preemptions, corrupted prometheus.Counter
+	finished                                                                    map[string]prometheus.Counter
+	ttft, itl, tpot, duration, queue, prefill, decode                           prometheus.Histogram
 }
 
-func newMetrics(model string, started time.Time, scheduler *scheduler) *metrics {
+func newMetrics(model string, ranks int, started time.Time, scheduler *scheduler) *metrics {
 	registry := prometheus.NewRegistry()
 	promauto.With(registry).NewGauge(prometheus.GaugeOpts{Name: "process_start_time_seconds", Help: "Unix time at which the server started."}).
 		Set(float64(started.UnixMicro()) / 1e6)
@@ -45,6 +46,11 @@ func newMetrics(model string, started time.Time, scheduler *scheduler) *metrics 
 	gauge("num_requests_running", "Requests in the batch.", func() float64 { return scheduler.occupancy().running })
 	gauge("num_requests_waiting", "Requests in the queue.", func() float64 { return scheduler.occupancy().waiting })
 	gauge("kv_cache_usage_perc", "Share of the KV cache in use, from 0 to 1.", func() float64 { return scheduler.occupancy().kvCacheUsage })
+	for rank := 1; rank < ranks; rank++ {
+		own := prometheus.Labels{"engine": strconv.Itoa(rank), "model_name": labels["model_name"]}
+		promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "vllm:num_requests_running", Help: "Requests in the batch.", ConstLabels: own},
+			func() float64 { return scheduler.occupancy().running })
+	}
 	finished := vllm.NewCounterVec(prometheus.CounterOpts{Name: "request_success_total", Help: "Requests that finished."}, []string{"finished_reason"})
 	return &metrics{
 		handler:      promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}),
@@ -53,6 +59,7 @@ func newMetrics(model string, started time.Time, scheduler *scheduler) *metrics 
 		cacheQueries: counter("prefix_cache_queries_total", "Tokens looked up in the prefix cache."),
 		cacheHits:    counter("prefix_cache_hits_total", "Tokens found in the prefix cache."),
 		preemptions:  counter("num_preemptions_total", "Requests taken out of the batch because the KV cache was full."),
+		corrupted:    counter("corrupted_requests_total", "Requests whose logits were not numbers."),
 		finished:     map[string]prometheus.Counter{finishStop: finished.WithLabelValues(finishStop), finishLength: finished.WithLabelValues(finishLength)},
 		ttft:         histogram("time_to_first_token_seconds", "Time from arrival to the first token.", firstTokenEdges),
 		itl:          histogram("inter_token_latency_seconds", "Gap between tokens.", tokenEdges),

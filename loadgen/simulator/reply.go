@@ -1,9 +1,11 @@
 package simulator
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -46,6 +48,8 @@ func (u usage) appendTo(out []byte) []byte {
 
 // reply writes one answer. A failed write needs no handling: it cancels the request's context.
 type reply interface {
+	// shape comes before any token. If function is set, they are its arguments. logprobs go with the first.
+	shape(function, logprobs string)
 	// token adds text. Only the last has a finish reason.
 	token(text, finishReason string)
 	// flush sends what can be sent so far.
@@ -70,7 +74,28 @@ func newReply(w http.ResponseWriter, api *api, req *request, id uint64) reply {
 	}
 }
 
+// form is what shape has said.
+type form struct{ function, logprobs string }
+
+func (f *form) shape(function, logprobs string) { *f = form{function, logprobs} }
+
+// appendChoice adds the only element of a list of choices, and closes the list. A call goes in holder.
+func (f *form) appendChoice(out []byte, around [2]string, holder, text, finishReason string) []byte {
+	if f.function != "" {
+		around = [2]string{fmt.Sprintf(`"%s":{"tool_calls":[{"index":0,"id":"call-0","type":"function","function":{"name":%s,"arguments":`, holder, appendQuoted(nil, f.function)), "}}]}"}
+		finishReason = strings.Replace(finishReason, finishStop, "tool_calls", 1)
+	}
+	out = append(append(out, `{"index":0,`...), around[0]...)
+	out = append(appendQuoted(out, text), around[1]...)
+	out = append(append(append(out, `,"logprobs":`...), cmp.Or(f.logprobs, "null")...), `,"finish_reason":`...)
+	if f.logprobs = ""; finishReason == "" {
+		return append(out, "null}]"...)
+	}
+	return append(appendQuoted(out, finishReason), "}]"...)
+}
+
 type streamedReply struct {
+	form
 	w                   http.ResponseWriter
 	control             *http.ResponseController
 	api                 *api
@@ -83,10 +108,10 @@ func (r *streamedReply) token(text, finishReason string) {
 	out := r.buffer[:0]
 	if r.owesRole {
 		r.owesRole = false
-		out = appendChoice(append(out, r.head...), [2]string{`"delta":{"role":"assistant","content":`, `}`}, "", "")
+		out = new(form).appendChoice(append(out, r.head...), [2]string{`"delta":{"role":"assistant","content":`, `}`}, "", "", "")
 		out = append(out, "}\n\n"...)
 	}
-	out = appendChoice(append(out, r.head...), r.api.chunk, text, finishReason)
+	out = r.appendChoice(append(out, r.head...), r.api.chunk, "delta", text, finishReason)
 	r.write(append(out, "}\n\n"...))
 }
 
@@ -111,6 +136,7 @@ func (r *streamedReply) write(events []byte) {
 }
 
 type wholeReply struct {
+	form
 	w                  http.ResponseWriter
 	api                *api
 	head, finishReason string
@@ -125,7 +151,7 @@ func (r *wholeReply) token(text, finishReason string) {
 func (r *wholeReply) flush() {}
 
 func (r *wholeReply) end(counts usage) {
-	out := appendChoice([]byte(r.head), r.api.whole, string(r.text), r.finishReason)
+	out := r.appendChoice([]byte(r.head), r.api.whole, "message", string(r.text), r.finishReason)
 	out = append(counts.appendTo(append(out, ',')), '}')
 	r.w.Header().Set("Content-Type", "application/json")
 	r.w.Header().Set("Content-Length", strconv.Itoa(len(out)))
@@ -146,17 +172,6 @@ func cut(w http.ResponseWriter) {
 	if connection, _, err := control.Hijack(); err == nil {
 		_ = connection.Close()
 	}
-}
-
-// appendChoice adds the only element of a list of choices, and closes the list.
-func appendChoice(out []byte, around [2]string, text, finishReason string) []byte {
-	out = append(append(out, `{"index":0,`...), around[0]...)
-	out = append(appendQuoted(out, text), around[1]...)
-	out = append(out, `,"logprobs":null,"finish_reason":`...)
-	if finishReason == "" {
-		return append(out, "null}]"...)
-	}
-	return append(appendQuoted(out, finishReason), "}]"...)
 }
 
 // appendQuoted adds a JSON string, without the allocations of encoding/json.

@@ -30,8 +30,13 @@ type request struct {
 	StreamOptions       *struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
-	IgnoreEOS bool   `json:"ignore_eos"`
-	CacheSalt string `json:"cache_salt"`
+	Tools []struct {
+		Function struct{ Name string } `json:"function"`
+	} `json:"tools"`
+	ResponseFormat struct{ Type string } `json:"response_format"`
+	TopLogprobs    int                   `json:"top_logprobs"`
+	IgnoreEOS      bool                  `json:"ignore_eos"`
+	CacheSalt      string                `json:"cache_salt"`
 
 	// rendered is the prompt after the chat template, and question its last message.
 	rendered, question     string

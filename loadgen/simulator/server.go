@@ -1,8 +1,3 @@
-// Package simulator is an inference server without a model. It speaks, queues, caches and reports
-// as vLLM does, and fails on request.
-//
-// It shares no wire code with llmload's client, so that their mistakes cannot cancel. It runs no
-// goroutine of its own and works under testing/synctest if it is made inside the bubble.
 package simulator
 
 import (
@@ -25,6 +20,8 @@ type Server struct {
 	metrics   *metrics
 	fault     atomic.Pointer[activeFault]
 	requests  atomic.Uint64
+	// prefilled is all the time for which prefills have held up decoding.
+	prefilled atomic.Int64
 	closed    context.Context
 	close     context.CancelFunc
 }
@@ -43,7 +40,7 @@ func New(config Config) (*Server, error) {
 		cache:     newPrefixCache(config.KVCacheTokens),
 	}
 	s.closed, s.close = context.WithCancel(context.Background())
-	s.metrics = newMetrics(config.Models[0], s.started, s.scheduler)
+	s.metrics = newMetrics(config.Models[0], config.Ranks, s.started, s.scheduler)
 	s.fault.Store(&activeFault{replaced: make(chan struct{})})
 
 	s.routes.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) { s.generate(w, r, &chatAPI) })
@@ -55,6 +52,9 @@ func New(config Config) (*Server, error) {
 	s.routes.HandleFunc("GET /-/fault", s.showFault)
 	s.routes.HandleFunc("PUT /-/fault", s.putFault)
 	s.routes.HandleFunc("DELETE /-/fault", s.deleteFault)
+	if config.Users > 0 {
+		go s.serveUsers(config.Users, nil)
+	}
 	return s, nil
 }
 

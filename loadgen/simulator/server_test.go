@@ -129,6 +129,7 @@ func TestDecodeSlowsWithTheBatch(t *testing.T) {
 	config.DecodePerRequest = 5 * ms
 	inBubble(t, config, func(t *testing.T, r *rig) {
 		long := []<-chan seen{r.inBackground("a", 100), r.inBackground("b", 100)}
+		time.Sleep(150 * ms) // until their prefills are over
 		if got := r.complete("c", 11); got.last-got.first != 200*ms {
 			t.Errorf("ten steps in a batch of three took %s, want 200ms", got.last-got.first)
 		}
@@ -242,4 +243,29 @@ func BenchmarkStreamOf64Tokens(b *testing.B) {
 	for b.Loop() {
 		server.ServeHTTP(&httptest.ResponseRecorder{}, httptest.NewRequest(http.MethodPost, "/v1/chat/completions", strings.NewReader(body)))
 	}
+}
+
+func TestAPrefillHoldsUpDecoding(t *testing.T) {
+	inBubble(t, roundConfig(), func(t *testing.T, r *rig) {
+		long := r.inBackground("a", 101)
+		time.Sleep(500 * ms)
+		r.complete(promptOf("b", 100), 1)
+		if got := <-long; got.last-got.first != 1100*ms {
+			t.Errorf("100 steps of 10ms, and another's prefill of 100ms, took %s", got.last-got.first)
+		}
+	})
+}
+
+func TestOtherUsersFillTheBatchUntilTheFaultEnds(t *testing.T) {
+	config := roundConfig()
+	config.MaxBatch = 64
+	inBubble(t, config, func(t *testing.T, r *rig) {
+		r.setFault(Fault{Kind: Busier, Factor: 3})
+		time.Sleep(time.Minute)
+		r.setFault(Fault{})
+		time.Sleep(time.Minute)
+		if served, running := r.metric("vllm:prompt_tokens_total"), r.metric("vllm:num_requests_running"); served < 25_000 || served > 50_000 || running > 0 {
+			t.Errorf("about 180 users should have come and gone: %v prompt tokens, %v running", served, running)
+		}
+	})
 }

@@ -17,9 +17,9 @@ func (b *Bench) accuracyPasses(endpoints []endpoint) ([]stage, error) {
 		if err != nil {
 			return nil, fmt.Errorf("accuracy: %w", err)
 		}
-		dataset, lanes := b.prepared.Dataset(accuracy.Profile), lanesOf(profiles, endpoints)
+		dataset, pairs := b.prepared.Dataset(accuracy.Profile), pairsOf(profiles, endpoints)
 		load, endsItself := ownLoad(profiles[0])
-		whole := offer{load: load, measured: plan.Span{Requests: cmp.Or(accuracy.Requests, dataset.Len())}}
+		whole := offer{load: load, measured: plan.Span{Requests: cmp.Or(accuracy.Requests, dataset.Len()*max(1, accuracy.Repeats))}}
 		switch {
 		case len(profiles[0].Checks)+len(dataset.DefaultChecks()) == 0:
 			return nil, fmt.Errorf("accuracy: profile %q has no checks", accuracy.Profile)
@@ -27,12 +27,12 @@ func (b *Bench) accuracyPasses(endpoints []endpoint) ([]stage, error) {
 			return nil, fmt.Errorf("accuracy: the dataset of profile %q is generated, so set requests", accuracy.Profile)
 		case endsItself:
 			return nil, fmt.Errorf("accuracy: profile %q needs a rate or a concurrency, not stages or a trace", accuracy.Profile)
-		case len(lanes) == 0:
+		case len(pairs) == 0:
 			return nil, fmt.Errorf("accuracy: profile %q sends to none of the chosen targets", accuracy.Profile)
 		}
 		var offers []offer
 		for _, target := range b.targets {
-			replicas := slices.DeleteFunc(slices.Clone(lanes), func(l lane) bool { return l.target != target })
+			replicas := slices.DeleteFunc(slices.Clone(pairs), func(l pair) bool { return l.target != target })
 			if len(offers) == 0 || !b.plan.ShareLoad {
 				offers = append(offers, divide(whole, replicas, true)...)
 			}

@@ -16,8 +16,8 @@ import (
 	"slices"
 
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
+	"github.com/llmload/llmload/cmd/internal/bench/report"
 	"github.com/llmload/llmload/cmd/internal/config"
-	"github.com/llmload/llmload/cmd/internal/report"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -35,24 +35,29 @@ type Options struct {
 
 // Bench is a run that has been checked. End it with Close.
 type Bench struct {
-	options  Options
-	config   *config.Config
-	plan     plan.Config
-	engine   *loadgen.Engine
-	prepared *loadgen.Plan
-	targets  []*config.Target
-	// shared says that a stage's load is that of all lanes together.
+	options   Options
+	config    *config.Config
+	plan      plan.Config
+	engine    *loadgen.Engine
+	prepared  *loadgen.Plan
+	targets   []*config.Target
+	responses *report.ResponseLog
+	// shared says that a stage's load is that of all pairs together.
 	shared   bool
 	seed     uint64
 	workload string
 
-	lanes          []lane
+	pairs          []pair
 	stages, passes []stage
 }
 
 // Prepare checks the run that the complete config c describes, and loads its datasets. It sends nothing to the targets.
 func Prepare(ctx context.Context, c *config.Config, options Options) (*Bench, error) {
-	engine := loadgen.New(loadgen.Options{UserAgent: options.UserAgent, Dial: options.Dial})
+	responses, sending := new(report.ResponseLog), loadgen.Options{UserAgent: options.UserAgent, Dial: options.Dial}
+	if c.Bench != nil && len(c.Bench.Accuracy) > 0 && c.Bench.Mode != plan.Performance {
+		sending.Inspect, sending.EvidenceBytes = responses.Inspect, 1<<20
+	}
+	engine := loadgen.New(sending)
 	prepared, err := engine.Prepare(ctx, c.Engine())
 	var b *Bench
 	if err = c.Locate(err); err == nil {
@@ -62,7 +67,7 @@ func Prepare(ctx context.Context, c *config.Config, options Options) (*Bench, er
 		engine.Shutdown(ctx)
 		return nil, err
 	}
-	b.options, b.engine = options, engine
+	b.options, b.engine, b.responses = options, engine, responses
 	return b, nil
 }
 
@@ -100,7 +105,7 @@ func newBench(c *config.Config, prepared *loadgen.Plan) (b *Bench, err error) {
 
 // arrange makes every stage that is known in advance.
 func (b *Bench) arrange(endpoints []endpoint) (err error) {
-	if b.lanes, err = b.chooseLanes(endpoints); err != nil {
+	if b.pairs, err = b.choosePairs(endpoints); err != nil {
 		return err
 	}
 	if b.plan.Mode != plan.Performance {
@@ -109,14 +114,14 @@ func (b *Bench) arrange(endpoints []endpoint) (err error) {
 		}
 	}
 	b.seed = b.plan.Seed
-	for _, lane := range b.lanes {
-		b.seed = cmp.Or(b.seed, lane.profile.Load.Seed)
+	for _, pair := range b.pairs {
+		b.seed = cmp.Or(b.seed, pair.profile.Load.Seed)
 	}
 	b.seed, b.workload = cmp.Or(b.seed, 1+uint64(rand.Uint32())), b.describeWorkload()
 	switch {
-	case len(b.lanes) == 0 && (len(b.passes) == 0 || b.kind() != report.KindStages || len(b.plan.Stages) > 0 && b.plan.Mode == plan.Performance):
+	case len(b.pairs) == 0 && (len(b.passes) == 0 || b.kind() != report.KindStages || len(b.plan.Stages) > 0 && b.plan.Mode == plan.Performance):
 		return errors.New("there is nothing to measure: no chosen profile, other than an accuracy one, sends to a chosen target")
-	case len(b.lanes) == 0:
+	case len(b.pairs) == 0:
 		return b.checkLoads(b.passes)
 	case b.kind() != report.KindStages:
 		return b.checkSearch()
@@ -128,9 +133,9 @@ func (b *Bench) arrange(endpoints []endpoint) (err error) {
 }
 
 func (b *Bench) checkSearch() error {
-	first := b.lanes[0]
+	first := b.pairs[0]
 	switch {
-	case !b.plan.ShareLoad && slices.ContainsFunc(b.lanes, func(l lane) bool { return l.target != first.target || l.profile != first.profile }):
+	case !b.plan.ShareLoad && slices.ContainsFunc(b.pairs, func(l pair) bool { return l.target != first.target || l.profile != first.profile }):
 		return errors.New("a sweep or a capacity search measures one profile on one target; choose them with --profile and --target, or give --share-load")
 	case b.plan.FindCapacity == nil:
 		return b.checkLoads(append(b.passes, b.stageAt(plan.Stage{Concurrency: b.plan.Sweep.MaxConcurrency, Requests: b.plan.Sweep.MaxConcurrency})))
@@ -168,8 +173,8 @@ func (b *Bench) kind() report.Kind {
 // describeWorkload hashes what shapes the requests, and nothing that differs between two machines or servers.
 func (b *Bench) describeWorkload() string {
 	hash := sha256.New()
-	for _, lanes := range byProfile(b.lanes) {
-		profile := *lanes[0].profile
+	for _, pairs := range byProfile(b.pairs) {
+		profile := *pairs[0].profile
 		profile.Dataset.Path = ""
 		// The engine has already encoded each of these.
 		_ = json.NewEncoder(hash).Encode([]any{

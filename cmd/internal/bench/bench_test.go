@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/llmload/llmload/cmd/internal/report"
+	"github.com/llmload/llmload/cmd/internal/bench/report"
 	"github.com/llmload/llmload/loadgen/simulator"
 )
 

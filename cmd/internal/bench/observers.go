@@ -1,56 +1,9 @@
 package bench
 
 import (
-	"time"
-
-	"github.com/llmload/llmload/cmd/internal/report"
+	"github.com/llmload/llmload/cmd/internal/bench/report"
 	"github.com/llmload/llmload/loadgen"
 )
-
-// fanOut tells several observers, in order.
-type fanOut []loadgen.Observer
-
-func (all fanOut) Open(flow loadgen.Flow) loadgen.Recorder {
-	opened := make(recorders, len(all))
-	for i, observer := range all {
-		opened[i] = observer.Open(flow)
-	}
-	return opened
-}
-
-type recorders []loadgen.Recorder
-
-func (all recorders) each(tell func(loadgen.Recorder)) {
-	for _, recorder := range all {
-		tell(recorder)
-	}
-}
-
-func (all recorders) Skipped(reason loadgen.SkipReason, count int) {
-	all.each(func(r loadgen.Recorder) { r.Skipped(reason, count) })
-}
-
-func (all recorders) Sent(delay time.Duration) { all.each(func(r loadgen.Recorder) { r.Sent(delay) }) }
-
-func (all recorders) FirstOutput(result *loadgen.Result) {
-	all.each(func(r loadgen.Recorder) { r.FirstOutput(result) })
-}
-
-func (all recorders) FirstAnswer(result *loadgen.Result) {
-	all.each(func(r loadgen.Recorder) { r.FirstAnswer(result) })
-}
-
-func (all recorders) Gap(result *loadgen.Result, gap time.Duration) {
-	all.each(func(r loadgen.Recorder) { r.Gap(result, gap) })
-}
-
-func (all recorders) Done(result *loadgen.Result) {
-	all.each(func(r loadgen.Recorder) { r.Done(result) })
-}
-
-func (all recorders) Retire() { all.each(loadgen.Recorder.Retire) }
-
-func (all recorders) Close() { all.each(loadgen.Recorder.Close) }
 
 // keepOpen leaves flows open, so that their counters carry on from one stage to the next.
 type keepOpen struct{ loadgen.Observer }

@@ -9,7 +9,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/llmload/llmload/cmd/internal/report"
+	"github.com/llmload/llmload/cmd/internal/bench/report"
+	"github.com/llmload/llmload/cmd/internal/stats"
 )
 
 const (
@@ -107,7 +108,7 @@ func speeds(ttft, tpot, latency, tokensPerSecond float64) string {
 }
 
 func stageLine(stage report.Stage) string {
-	median := func(d *report.Distribution) float64 {
+	median := func(d *stats.Distribution) float64 {
 		if d == nil {
 			return 0
 		}

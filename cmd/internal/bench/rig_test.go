@@ -11,8 +11,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/llmload/llmload/cmd/internal/bench/report"
 	"github.com/llmload/llmload/cmd/internal/config"
-	"github.com/llmload/llmload/cmd/internal/report"
 	"github.com/llmload/llmload/internal/pipenet"
 	"github.com/llmload/llmload/loadgen/simulator"
 )

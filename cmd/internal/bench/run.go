@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
-	"github.com/llmload/llmload/cmd/internal/report"
+	"github.com/llmload/llmload/cmd/internal/bench/report"
+	"github.com/llmload/llmload/cmd/internal/fleet"
+	"github.com/llmload/llmload/cmd/internal/observe"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -31,13 +33,17 @@ type running struct {
 // Run sends the stages and writes the report to dir, also if ctx ends first. It returns no report if
 // nothing could be sent, and a report with an error if some of its files could not be written.
 func (b *Bench) Run(ctx context.Context, dir *report.Dir) (*report.Report, error) {
+	if limit := b.plan.TimeLimit; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
 	options, err := b.start(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
 	r := &running{Bench: b, dir: dir, run: report.NewRun(options), progress: newProgress(b.options.Progress)}
-	r.servers = newServerWatch(b.lanes, b.engine, r.run.Note)
-	defer r.servers.close()
+	r.servers = newServerWatch(ctx, b.pairs, b.engine, r.run.Note)
 	for _, warning := range b.prepared.Warnings() {
 		b.options.Log.Warn(warning)
 		r.run.Note(warning)
@@ -56,11 +62,14 @@ func (b *Bench) Run(ctx context.Context, dir *report.Dir) (*report.Report, error
 func (b *Bench) start(ctx context.Context, dir *report.Dir) (options report.Options, err error) {
 	var endpoints []endpoint
 	for _, target := range b.targets {
-		found, err := b.findEndpoints(ctx, target)
+		// They are found once: a run whose servers change would measure nothing in particular.
+		found, err := fleet.Find(ctx, target, b.options.Log)
 		if err != nil {
 			return options, err
 		}
-		endpoints = append(endpoints, found...)
+		for _, replica := range found {
+			endpoints = append(endpoints, endpoint{target, replica})
+		}
 	}
 	if err := b.arrange(endpoints); err != nil {
 		return options, err
@@ -68,6 +77,10 @@ func (b *Bench) start(ctx context.Context, dir *report.Dir) (options report.Opti
 	options = report.Options{
 		Version: b.options.Version, Kind: b.kind(), Seed: b.seed,
 		HourlyPrice: b.plan.HourlyPrice, SharedLoad: b.shared, Strict: b.plan.Strict,
+	}
+	options.Floors = make(map[string]float64)
+	for _, accuracy := range b.plan.Accuracy {
+		options.Floors[accuracy.Profile] = accuracy.Min
 	}
 	if options.Config, err = publicConfig(b.config); err != nil {
 		return options, fmt.Errorf("recording the config: %w", err)
@@ -89,14 +102,19 @@ func (r *running) send(ctx context.Context) {
 			r.runStage(ctx, stage)
 		}
 	}
-	for _, pass := range r.passes {
-		if ctx.Err() == nil {
-			meter := r.run.BeginAccuracy(pass.load)
-			r.offer(ctx, "Accuracy of "+pass.offers[0].profile.Name, pass, meter)
-			r.run.EndAccuracy(meter)
-		}
+	if len(r.passes) > 0 && ctx.Err() == nil {
+		r.unwritten = append(r.unwritten, r.responses.During(r.dir, func() {
+			for i := 0; i < len(r.passes) && ctx.Err() == nil; i++ {
+				pass := r.passes[i]
+				meter := r.run.BeginAccuracy(pass.load)
+				r.offer(ctx, "Accuracy of "+pass.offers[0].profile.Name, pass, meter)
+				r.run.EndAccuracy(meter)
+			}
+		}))
 	}
-	if ctx.Err() != nil {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) && r.plan.TimeLimit > 0 {
+		r.run.Fail("the run reached its time limit of " + r.plan.TimeLimit.String())
+	} else if ctx.Err() != nil {
 		r.run.Fail("the run was interrupted before its end")
 	}
 	r.checkSLOsJudged()
@@ -111,7 +129,7 @@ func (r *running) checkSLOsJudged() {
 	if len(judged) == 0 {
 		tell = r.run.Fail
 	}
-	takesAll := slices.ContainsFunc(r.lanes, func(l lane) bool { return l.profile.SLOs == nil })
+	takesAll := slices.ContainsFunc(r.pairs, func(l pair) bool { return l.profile.SLOs == nil })
 	for _, slo := range r.config.SLOs {
 		if takesAll && !slices.Contains(judged, slo.Name) {
 			tell(fmt.Sprintf("SLO %q judged nothing: it limits TTFT or TPOT, and no reply was streamed", slo.Name))
@@ -144,8 +162,8 @@ func (r *running) runStage(ctx context.Context, s stage) (report.Stage, bool) {
 	if !sleep(ctx, s.rest) {
 		return report.Stage{}, false
 	}
-	if len(s.offers) < len(r.lanes) && r.kind() == report.KindStages {
-		r.run.Note(fmt.Sprintf("stage %d was too small to share among all %d targets, replicas and profiles, and used the first %d", index, len(r.lanes), len(s.offers)))
+	if len(s.offers) < len(r.pairs) && r.kind() == report.KindStages {
+		r.run.Note(fmt.Sprintf("stage %d was too small to share among all %d targets, replicas and profiles, and used the first %d", index, len(r.pairs), len(s.offers)))
 	}
 	endWatch := r.servers.watch(ctx)
 	meter := r.run.BeginStage(s.load)
@@ -156,7 +174,7 @@ func (r *running) runStage(ctx context.Context, s stage) (report.Stage, bool) {
 	return result, ctx.Err() == nil
 }
 
-// offer sends a stage on all its lanes, and returns when every request is done.
+// offer sends a stage on all its pairs, and returns when every request is done.
 func (r *running) offer(ctx context.Context, title string, s stage, meter *report.Meter) {
 	r.progress.say(title + ": " + s.String())
 	if s.load.Type == report.AllAtOnce {
@@ -175,14 +193,14 @@ func (r *running) offer(ctx context.Context, title string, s stage, meter *repor
 }
 
 func (r *running) sendOffers(ctx context.Context, s stage, meter *report.Meter, measured bool) {
-	var lanes sync.WaitGroup
+	var pairs sync.WaitGroup
 	windows, faults := make([]*window, len(s.offers)), make([]error, len(s.offers))
 	for i, o := range s.offers {
 		windows[i] = newWindow(o.warmup, o.measured, o.cooldown, time.Now().Add(o.delay))
 	}
 	for i, o := range s.offers {
 		w := windows[i]
-		observers := fanOut{w, meter.Observer(func(sequence int) bool { return measured && w.measures(sequence) })}
+		observers := observe.All{observe.Ends{Observer: w}, meter.Observer(func(sequence int) bool { return measured && w.measures(sequence) })}
 		if r.options.Observer != nil {
 			observers = append(observers, keepOpen{r.options.Observer})
 		}
@@ -197,13 +215,13 @@ func (r *running) sendOffers(ctx context.Context, s stage, meter *report.Meter, 
 		if batch.Load.Seed = r.seed; r.kind() == report.KindStages {
 			batch.Load.Seed += uint64(len(r.run.Stages()))
 		}
-		lanes.Go(func() {
+		pairs.Go(func() {
 			if sleep(ctx, o.delay) {
 				faults[i] = r.engine.Run(ctx, r.prepared, batch)
 			}
 		})
 	}
-	r.progress.follow(lanes.Wait, meter, windows, measured)
+	r.progress.follow(pairs.Wait, meter, windows, measured)
 	if err := cmp.Or(faults...); err != nil {
 		r.run.Fail(fmt.Sprintf("the load %s could not be sent: %v", s.load, err))
 	}

@@ -9,7 +9,8 @@ import (
 	"strconv"
 
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
-	"github.com/llmload/llmload/cmd/internal/report"
+	"github.com/llmload/llmload/cmd/internal/bench/report"
+	"github.com/llmload/llmload/cmd/internal/stats"
 )
 
 const (
@@ -29,8 +30,13 @@ func rounded(value float64, digits int) float64 {
 
 // findCapacity doubles the rate until an SLO is missed, and then bisects. Each trial informs every SLO.
 func (r *running) findCapacity(ctx context.Context, search plan.Search) {
-	own, _ := ownLoad(r.lanes[0].profile)
+	own, _ := ownLoad(r.pairs[0].profile)
 	search.StartRate = min(cmp.Or(search.StartRate, own.Rate, 1), search.MaxRate)
+	if search.Offline > 0 {
+		if result, ran := r.runStage(ctx, r.stageAt(plan.Stage{AllAtOnce: true, Requests: search.Offline})); !ran || len(result.Problems) > 0 {
+			return
+		}
+	}
 	for rate := search.StartRate; rate > 0; rate = nextRate(search, r.run.Stages()) {
 		if len(r.run.Stages()) == plan.MaxStages {
 			r.run.Fail(fmt.Sprintf("the search did not end in %d stages; use fewer SLOs or a coarser precision", plan.MaxStages))
@@ -53,7 +59,7 @@ func (b *Bench) trialAt(rate float64) stage {
 	enough := int(math.Ceil(rate * defaultDuration.Seconds()))
 	most := enough
 	for _, slo := range b.config.SLOs {
-		most = max(most, min(report.SamplesNeeded(slo.Objective, 0), enough*maxTrialMinutes))
+		most = max(most, min(stats.SamplesNeeded(slo.Objective, 0), enough*maxTrialMinutes))
 	}
 	trial := b.stageAt(plan.Stage{Rate: rate, Requests: most})
 	trial.enough = enough

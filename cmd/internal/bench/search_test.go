@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/llmload/llmload/cmd/internal/report"
-	"github.com/llmload/llmload/cmd/internal/report/compare"
+	"github.com/llmload/llmload/cmd/internal/bench/compare"
+	"github.com/llmload/llmload/cmd/internal/bench/report"
 	"github.com/llmload/llmload/loadgen/simulator"
 )
 
@@ -95,6 +95,21 @@ func TestASearchFindsARateLimit(t *testing.T) {
 		got := r.run(constant + "slos: [{name: s, ttft: 1s, objective: 0.5}]\nbench: {requests: 100, find_capacity: {}}")
 		if found := got.Capacity[0]; found.Rate > 1/0.07 || found.MissedAt < 1/0.07 || got.Result != report.Passed || !strings.Contains(got.Text(), "held back") {
 			t.Error(got.Text())
+		}
+		if _, why, _ := strings.Cut(got.Text(), "What the next rate missed"); !strings.Contains(why, "The objective is 50%") {
+			t.Error(got.Text())
+		}
+	})
+}
+
+func TestOfflineStandsBesideEachCapacity(t *testing.T) {
+	withRig(t, steadyServer(), func(r *rig) {
+		got := r.run(constant + "slos: [{name: server, ttft: 2s}, {name: interactive, ttft: 1ms}]\nbench: {requests: 100, find_capacity: {offline: 40}}")
+		_, scenarios, _ := strings.Cut(strings.Join(strings.Fields(got.Text()), " "), "Scenarios")
+		for _, want := range []string{"offline all answered", "server met on too few samples at", "interactive missed at"} {
+			if !strings.Contains(scenarios, want) || got.Stages[0].Successes.Count != 40 {
+				t.Fatalf("want %q in\n%s", want, got.Text())
+			}
 		}
 	})
 }

@@ -3,26 +3,19 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/llmload/llmload/cmd/internal/config"
+	"github.com/llmload/llmload/internal/secret"
 )
-
-const hidden = "<secret>"
 
 // publicConfig returns c for a report, which is uploaded and passed around. Keys that are typed as
 // secrets hide themselves. This also hides those that people put in URLs, headers and bodies.
 func publicConfig(c *config.Config) (json.RawMessage, error) {
-	shown := *c
-	shown.Targets = slices.Clone(c.Targets)
-	for i := range shown.Targets {
-		shown.Targets[i].URL = shown.Targets[i].SafeURL()
-	}
-	text, err := yaml.Marshal(&shown)
+	text, err := yaml.Marshal(c)
 	if err != nil {
 		return nil, err
 	}
@@ -30,20 +23,22 @@ func publicConfig(c *config.Config) (json.RawMessage, error) {
 	if err := yaml.Unmarshal(text, &tree); err != nil {
 		return nil, err
 	}
-	secretKey := regexp.MustCompile(`(?i)^(values|endpoint_params|claims)$|key$|token$|secret|passw|credential|signature|salt|^auth|headers$`)
 	var public strings.Builder
 	encoder := json.NewEncoder(&public)
 	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(redact(tree, "", false, secretKey))
+	err = encoder.Encode(redact(tree, "", false))
 	return json.RawMessage(public.String()), err
 }
 
+// secretLists are keys of Prometheus's HTTP client whose values may be anything.
+var secretLists = []string{"values", "endpoint_params", "claims"}
+
 // redact hides every text under a secret key, and the secrets of every URL.
-func redact(value any, key string, secret bool, secretKey *regexp.Regexp) any {
+func redact(value any, key string, hidden bool) any {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, inner := range value {
-			value[key] = redact(inner, key, secret || secretKey.MatchString(key), secretKey)
+			value[key] = redact(inner, key, hidden || secret.IsName(key) || slices.Contains(secretLists, key))
 		}
 	case map[any]any:
 		// JSON has only text for keys, and a logit_bias has numbers.
@@ -51,32 +46,18 @@ func redact(value any, key string, secret bool, secretKey *regexp.Regexp) any {
 		for key, inner := range value {
 			named[fmt.Sprint(key)] = inner
 		}
-		return redact(named, key, secret, secretKey)
+		return redact(named, key, hidden)
 	case []any:
 		for i, inner := range value {
-			value[i] = redact(inner, key, secret, secretKey)
+			value[i] = redact(inner, key, hidden)
 		}
 	case string:
-		if secret && value != "" {
-			return hidden
+		if hidden && value != "" {
+			return secret.Hidden
 		}
 		if strings.HasSuffix(key, "url") || key == "api_server" || strings.Contains(value, "://") && !strings.ContainsAny(value, " \n") {
-			return publicURL(value)
+			return secret.SafeURL(value)
 		}
 	}
 	return value
-}
-
-func publicURL(text string) string {
-	address, _, hasQuery := strings.Cut(text, "?")
-	if at := strings.LastIndexByte(address, '@'); at >= 0 && !strings.HasPrefix(address, "hf://") {
-		scheme, _, hasScheme := strings.Cut(address[:at], "://")
-		if address = address[at+1:]; hasScheme {
-			address = scheme + "://" + address
-		}
-	}
-	if hasQuery {
-		address += "?" + hidden
-	}
-	return address
 }

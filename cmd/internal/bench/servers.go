@@ -3,28 +3,28 @@ package bench
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"math"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/llmload/llmload/cmd/internal/report"
+	"github.com/llmload/llmload/cmd/internal/bench/report"
+	"github.com/llmload/llmload/cmd/internal/fleet"
 	"github.com/llmload/llmload/collector"
 	"github.com/llmload/llmload/loadgen"
 )
 
 const (
-	serverPrefix  = "llmload_server_"
-	scrapeTimeout = 3 * time.Second
+	serverPrefix = "llmload_server_"
 	// Each server is scraped once a second, unless that would be more than scrapesPerSecond in all.
 	scrapesPerSecond = 20
 )
 
-// serverWatch reads the servers' own metrics at both ends of each stage, and between them.
+// serverWatch reads the servers' own metrics at both ends of each stage, and has them scraped in between.
 type serverWatch struct {
 	servers []*watchedServer
-	engine  *loadgen.Engine
 	note    func(string)
 }
 
@@ -35,79 +35,70 @@ type watchedServer struct {
 	fault error
 }
 
-func newServerWatch(lanes []lane, engine *loadgen.Engine, note func(string)) *serverWatch {
-	watch, seen := &serverWatch{engine: engine, note: note}, map[endpoint]bool{}
-	for _, lane := range lanes {
-		target := lane.target
-		if seen[lane.endpoint] || target.ServerMetrics.Disabled() {
-			continue
+// newServerWatch keeps those that have metrics. Most hosted APIs have none, and should not be asked every second.
+func newServerWatch(ctx context.Context, pairs []pair, engine *loadgen.Engine, note func(string)) *serverWatch {
+	w, seen := &serverWatch{note: note}, map[endpoint]bool{}
+	for _, p := range pairs {
+		if !seen[p.endpoint] && !p.target.ServerMetrics.Disabled() {
+			seen[p.endpoint] = true
+			client, _ := p.target.Client() // The engine has made one like it.
+			w.servers = append(w.servers, &watchedServer{Server: fleet.Server(p.target, p.replica, client, engine)})
 		}
-		seen[lane.endpoint] = true
-		client, err := target.Client()
-		if err != nil {
-			note(fmt.Sprintf("the metrics of target %q were not read: %v", target.Name, err))
-			continue
-		}
-		watch.servers = append(watch.servers, &watchedServer{Server: collector.Server{
-			Target: target.Name, Replica: lane.replica.Name, Address: lane.replica.Address, Config: target.ServerMetrics,
-			Base: target.BaseURL(lane.replica.Address), ConfiguredBase: target.BaseURL(""), Client: client,
-		}})
 	}
-	return watch
+	w.readIdle(ctx)
+	w.servers = slices.DeleteFunc(w.servers, func(s *watchedServer) bool {
+		if s.fault != nil && (s.Pressure != nil || strings.EqualFold(s.Config.Enabled, "true")) {
+			note(fmt.Sprintf("the metrics of target %q were not read: %v", s.Target, s.fault))
+		}
+		return s.fault != nil
+	})
+	return w
+}
+
+func (w *serverWatch) readIdle(ctx context.Context) {
+	var all sync.WaitGroup
+	for _, s := range w.servers {
+		all.Go(func() {
+			snapshot, err := collector.ScrapeOnce(ctx, s.Server)
+			s.take(snapshot, err, false)
+		})
+	}
+	all.Wait()
+}
+
+func (s *watchedServer) take(snapshot collector.Snapshot, err error, underLoad bool) {
+	if err != nil {
+		s.fault = err
+	} else {
+		s.stage.add(snapshot.At, snapshot.Values, underLoad)
+	}
 }
 
 // watch returns once the stage may start. Call end when its requests are done.
 func (w *serverWatch) watch(ctx context.Context) (end func() []report.Server) {
-	ctx, stop := context.WithCancel(ctx)
-	var ready, ended sync.WaitGroup
-	for _, server := range w.servers {
-		ready.Add(1)
-		ended.Go(func() { w.follow(ctx, server, ready.Done) })
+	var wanted []collector.Server
+	for _, s := range w.servers {
+		s.stage, s.fault = readings{}, nil
+		server := s.Server
+		server.Config.Interval = min(server.Config.Interval, max(time.Second, time.Duration(len(w.servers))*time.Second/scrapesPerSecond))
+		// The loop's first scrape may come before the load has.
+		server.OnScrape = func(snapshot collector.Snapshot, err error) { s.take(snapshot, err, s.stage.scrapes > 1) }
+		wanted = append(wanted, server)
 	}
-	ready.Wait()
+	w.readIdle(ctx)
+	loop := collector.NewServers(slog.New(slog.DiscardHandler))
+	loop.Sync(wanted)
 	return func() []report.Server {
-		stop()
-		ended.Wait()
+		loop.Close()
+		w.readIdle(context.WithoutCancel(ctx))
 		return w.endStage()
-	}
-}
-
-func (w *serverWatch) follow(ctx context.Context, server *watchedServer, ready func()) {
-	server.stage, server.fault = readings{}, nil
-	w.scrape(ctx, server, false)
-	ready()
-	// Most hosted APIs have no metrics, and should not be asked every second.
-	if server.stage.scrapes == 0 && server.run.scrapes == 0 {
-		return
-	}
-	interval := max(time.Second, time.Duration(len(w.servers))*time.Second/scrapesPerSecond)
-	for sleep(ctx, min(interval, server.Config.Interval)) {
-		w.scrape(ctx, server, true)
-	}
-	w.scrape(context.WithoutCancel(ctx), server, false)
-}
-
-// scrape takes gauges only under load: at a stage's two ends the server is idle.
-func (w *serverWatch) scrape(ctx context.Context, server *watchedServer, underLoad bool) {
-	limited, cancel := context.WithTimeout(ctx, scrapeTimeout)
-	defer cancel()
-	snapshot, err := collector.ScrapeOnce(limited, server.Server)
-	if err != nil {
-		if ctx.Err() == nil {
-			server.fault = err
-		}
-		return
-	}
-	server.stage.add(time.Now(), snapshot.Values, underLoad)
-	if underLoad {
-		w.engine.ReportPressure(server.Target, server.Replica, snapshot.Values[serverPrefix+"requests_waiting"], snapshot.Values[serverPrefix+"kv_cache_usage_ratio"])
 	}
 }
 
 func (w *serverWatch) endStage() (stage []report.Server) {
 	for _, server := range w.servers {
 		server.run.merge(&server.stage)
-		if server.fault != nil && (server.run.scrapes > 0 || strings.EqualFold(server.Config.Enabled, "true")) {
+		if server.fault != nil {
 			w.note(fmt.Sprintf("a scrape of the metrics of target %q failed: %v", server.Target, server.fault))
 		}
 		if server.stage.wentBack {
@@ -127,12 +118,6 @@ func (w *serverWatch) total() (run []report.Server) {
 		}
 	}
 	return run
-}
-
-func (w *serverWatch) close() {
-	for _, server := range w.servers {
-		server.Client.CloseIdleConnections()
-	}
 }
 
 // readings adds up one server's scrapes. Its zero value is empty.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
-	"github.com/llmload/llmload/cmd/internal/report"
+	"github.com/llmload/llmload/cmd/internal/bench/report"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -18,7 +18,7 @@ const (
 	defaultSweepDuration = 30 * time.Second
 )
 
-// stage is what each lane sends in one stage.
+// stage is what each pair sends in one stage.
 type stage struct {
 	offers []offer
 	load   report.Load
@@ -28,12 +28,12 @@ type stage struct {
 	enough int
 }
 
-// offer is one lane's part of a stage.
+// offer is one pair's part of a stage.
 type offer struct {
-	lane
+	pair
 	load                       loadgen.Load
 	warmup, measured, cooldown plan.Span
-	// delay staggers lanes that share a rate, which would otherwise all send at the same instants.
+	// delay staggers pairs that share a rate, which would otherwise all send at the same instants.
 	delay time.Duration
 }
 
@@ -66,9 +66,9 @@ func describe(length plan.Span) string {
 // part is the index-th of count near-equal parts of whole.
 func part(whole, index, count int) int { return (whole + count - 1 - index) / count }
 
-// divide gives each lane all of a load, or a part if it is shared. A lane whose part is nothing gets no offer.
-func divide(whole offer, lanes []lane, shared bool) []offer {
-	count := len(lanes)
+// divide gives each pair all of a load, or a part if it is shared. A pair whose part is nothing gets no offer.
+func divide(whole offer, pairs []pair, shared bool) []offer {
+	count := len(pairs)
 	for _, limit := range []int{whole.load.Concurrency, whole.measured.Requests} {
 		if shared && limit > 0 {
 			count = min(count, limit)
@@ -77,7 +77,7 @@ func divide(whole offer, lanes []lane, shared bool) []offer {
 	offers := make([]offer, count)
 	for i := range offers {
 		o := whole
-		o.lane = lanes[i]
+		o.pair = pairs[i]
 		if o.warmup == (plan.Span{}) {
 			o.warmup.Duration = o.target.Warmup
 		}
@@ -117,7 +117,7 @@ func (b *Bench) bound() plan.Span {
 
 // stageAt makes a stage of the plan's, a sweep's or a search's.
 func (b *Bench) stageAt(level plan.Stage) stage {
-	if level.OnePass || level.AllAtOnce {
+	if level.OnePass || level.AllAtOnce || level.WholePasses {
 		level.Requests = b.onePass(level)
 	}
 	whole := offer{
@@ -129,7 +129,7 @@ func (b *Bench) stageAt(level plan.Stage) stage {
 		whole.load.Concurrency = level.Requests
 		whole.measured, whole.cooldown = plan.Span{Requests: whole.load.Concurrency}, plan.Span{}
 	}
-	offers := divide(whole, b.lanes, b.shared)
+	offers := divide(whole, b.pairs, b.shared)
 	for i := range offers {
 		load, own := &offers[i].load, offers[i].profile.Load
 		load.MaxInFlight = own.MaxInFlight
@@ -147,12 +147,15 @@ func (b *Bench) stageAt(level plan.Stage) stage {
 // onePass is the number of rows in the datasets, unless the plan has a number of requests.
 func (b *Bench) onePass(level plan.Stage) int {
 	rows, counted := 0, map[*loadgen.Profile]bool{}
-	for _, lane := range b.lanes {
-		if length := b.prepared.Dataset(lane.profile.Name).Len(); !b.shared {
+	for _, pair := range b.pairs {
+		if length := b.prepared.Dataset(pair.profile.Name).Len(); !b.shared {
 			rows = max(rows, length)
-		} else if !counted[lane.profile] {
-			rows, counted[lane.profile] = rows+length, true
+		} else if !counted[pair.profile] {
+			rows, counted[pair.profile] = rows+length, true
 		}
+	}
+	if level.WholePasses && rows > 0 {
+		level.Requests = (level.Requests + rows - 1) / rows * rows
 	}
 	return cmp.Or(level.Requests, b.plan.Requests, rows)
 }
@@ -184,27 +187,27 @@ func (b *Bench) fixedStages() ([]stage, error) {
 	if len(stages) > 0 {
 		return stages, nil
 	}
-	groups := byProfile(b.lanes)
-	if len(groups) == 1 && len(b.lanes[0].profile.Load.Stages) > 0 {
-		return b.profileStages(b.lanes[0].profile.Load)
+	groups := byProfile(b.pairs)
+	if len(groups) == 1 && len(b.pairs[0].profile.Load.Stages) > 0 {
+		return b.profileStages(b.pairs[0].profile.Load)
 	}
 	var offers []offer
-	for _, lanes := range groups {
-		whole, err := b.ownOffer(lanes)
+	for _, pairs := range groups {
+		whole, err := b.ownOffer(pairs)
 		if err != nil {
 			return nil, err
 		}
-		offers = append(offers, divide(whole, lanes, b.shared)...)
+		offers = append(offers, divide(whole, pairs, b.shared)...)
 	}
 	return []stage{b.stageOf(offers)}, nil
 }
 
-func byProfile(lanes []lane) (groups [][]lane) {
-	for i, lane := range lanes {
-		if i == 0 || lane.profile != lanes[i-1].profile {
+func byProfile(pairs []pair) (groups [][]pair) {
+	for i, pair := range pairs {
+		if i == 0 || pair.profile != pairs[i-1].profile {
 			groups = append(groups, nil)
 		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], lane)
+		groups[len(groups)-1] = append(groups[len(groups)-1], pair)
 	}
 	return groups
 }
@@ -219,12 +222,12 @@ func ownLoad(profile *loadgen.Profile) (load loadgen.Load, endsItself bool) {
 	return load, endsItself
 }
 
-func (b *Bench) ownOffer(lanes []lane) (offer, error) {
-	profile := lanes[0].profile
+func (b *Bench) ownOffer(pairs []pair) (offer, error) {
+	profile := pairs[0].profile
 	load, endsItself := ownLoad(profile)
 	whole := offer{load: load, warmup: b.plan.Warmup, measured: b.bound(), cooldown: b.plan.Cooldown}
-	if load.Kind() == loadgen.LoadTrace && b.shared && len(lanes) > 1 {
-		return offer{}, fmt.Errorf("the trace of profile %q cannot be shared among %d endpoints; remove share_load", profile.Name, len(lanes))
+	if load.Kind() == loadgen.LoadTrace && b.shared && len(pairs) > 1 {
+		return offer{}, fmt.Errorf("the trace of profile %q cannot be shared among %d endpoints; remove share_load", profile.Name, len(pairs))
 	}
 	if endsItself && b.plan.Requests == 0 && b.plan.Duration == 0 {
 		if whole.measured = (plan.Span{}); whole.cooldown != (plan.Span{}) {

@@ -17,7 +17,7 @@ const (
 	finished
 )
 
-// window follows one lane through a stage's phases, by the order of its sends. The load never stops
+// window follows one pair through a stage's phases, by the order of its sends. The load never stops
 // between them, so the measured requests meet a server that is as busy as in the steady state.
 type window struct {
 	loadgen.NopRecorder
@@ -46,7 +46,7 @@ func newWindow(warmup, measured, cooldown plan.Span, start time.Time) *window {
 func (w *window) absent(phase int) bool { return phase != measuring && w.spans[phase] == plan.Span{} }
 
 // bound returns the limits that the engine can keep exactly. Where counts and times are mixed, the
-// window ends the lane through stop, which may let an unmeasured send or two through first.
+// window ends the pair through stop, which may let an unmeasured send or two through first.
 func (w *window) bound() (total plan.Span) {
 	counted, timed := true, true
 	for phase, span := range w.spans {

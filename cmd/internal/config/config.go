@@ -7,9 +7,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
-	"github.com/llmload/llmload/cmd/internal/discovery"
+	"github.com/llmload/llmload/cmd/internal/fleet/discovery"
 	"github.com/llmload/llmload/collector"
 	"github.com/llmload/llmload/internal/settings"
 	"github.com/llmload/llmload/loadgen"
@@ -32,6 +33,8 @@ type Target struct {
 	loadgen.Target `yaml:",inline"`
 	ServerMetrics  collector.ServerConfig `yaml:"server_metrics"`
 	Discovery      *discovery.Config      `yaml:"discovery,omitempty"`
+	// Ranks is empty, or auto to probe each data-parallel rank as a replica.
+	Ranks string `yaml:"ranks,omitempty"`
 }
 
 // SetDefaults gives every key its default.
@@ -75,6 +78,9 @@ func Parse(path string, data []byte) (*Config, error) {
 	document, err := settings.Parse(path, data)
 	if err != nil {
 		return nil, err
+	}
+	if keys := document.Keys(); !slices.Contains(keys, "targets") && (slices.Contains(keys, "server") || slices.Contains(keys, "endpoint_config")) {
+		return nil, fmt.Errorf("%s looks like another tool's config, which only llmload bench runs; convert it with llmload init --from", path)
 	}
 	config := new(Config)
 	if err := document.Decode(config); err != nil {
@@ -128,6 +134,9 @@ func (t Target) validateServer() error {
 	if t.Backoff != nil && t.ServerMetrics.Disabled() {
 		return settings.Errorf("backoff", "this reads the server's metrics, which server_metrics turns off")
 	}
+	if t.Ranks != "" && (t.Ranks != "auto" || t.ServerMetrics.Disabled()) {
+		return settings.Errorf("ranks", "the only value is auto, and it needs the server's metrics")
+	}
 	if t.Discovery != nil {
 		if err := t.Discovery.Validate(); err != nil {
 			return settings.Under("discovery", err)
@@ -140,7 +149,8 @@ func (t Target) validateServer() error {
 func (c *Config) Engine() loadgen.Config {
 	traffic := loadgen.Config{Profiles: c.Profiles, SLOs: c.SLOs}
 	for _, target := range c.Targets {
-		target.Discovered = target.Discovery != nil
+		target.Ranked = target.Ranks != ""
+		target.Discovered = target.Discovery != nil || target.Ranked
 		traffic.Targets = append(traffic.Targets, target.Target)
 	}
 	return traffic

@@ -15,8 +15,12 @@ import (
 	"github.com/prometheus/common/version"
 
 	"github.com/llmload/llmload/cmd/internal/config"
-	"github.com/llmload/llmload/cmd/internal/status"
+	"github.com/llmload/llmload/cmd/internal/daemon/evidence"
+	"github.com/llmload/llmload/cmd/internal/daemon/status"
+	"github.com/llmload/llmload/cmd/internal/fleet"
+	"github.com/llmload/llmload/cmd/internal/observe"
 	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/internal/secret"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -29,6 +33,8 @@ type Options struct {
 	Log    *slog.Logger
 	// Lifecycle enables the routes that reload, pause and resume.
 	Lifecycle bool
+	// ShowBodies keeps the prompts of users' own datasets, and their replies, with the evidence.
+	ShowBodies bool
 	// Pushed says that metrics also leave as text, which has no native histograms.
 	Pushed bool
 	// Faults is nil but in the demo.
@@ -41,9 +47,9 @@ type Daemon struct {
 	log      *slog.Logger
 	engine   *loadgen.Engine
 	traffic  *collector.Traffic
-	servers  *collector.Servers
+	fleet    *fleet.Fleet
 	page     *status.Page
-	failures *failureLog
+	evidence *evidence.Store
 	registry *prometheus.Registry
 	ready    atomic.Bool
 	spare    spareThread
@@ -53,8 +59,6 @@ type Daemon struct {
 	reloading   sync.WaitGroup
 
 	mu        sync.Mutex
-	targets   map[string]*target
-	profiles  int
 	loadedAt  time.Time
 	reloadErr error
 }
@@ -66,16 +70,20 @@ func UserAgent() string { return "llmload/" + version.Version }
 func New(options Options) *Daemon {
 	d := &Daemon{
 		options: options, log: options.Log, traffic: collector.New(collector.HistogramConfig{}),
-		servers: collector.NewServers(options.Log), failures: newFailureLog(options.Log),
 		registry: prometheus.NewRegistry(), reloads: make(chan chan<- error), stopReloads: func() {},
 	}
 	d.page = status.New(status.Options{Version: version.Version, State: d.state, Faults: options.Faults})
-	d.engine = loadgen.New(loadgen.Options{
-		UserAgent: UserAgent(), Shard: options.Shard,
-		Observer: observers{traffic: d.traffic, outcomes: []loadgen.Observer{d.page, d.failures}},
+	d.evidence = evidence.New(options.ShowBodies, func(target, replica string) (collector.Snapshot, bool) {
+		return d.fleet.Servers.Latest(target, replica)
 	})
+	d.engine = loadgen.New(loadgen.Options{
+		UserAgent: UserAgent(), Shard: options.Shard, Inspect: d.evidence.Inspect,
+		Observer: observe.All{observe.Ends{Observer: d.page}, observe.Ends{Observer: newFailureLog(d.log)}, d.traffic},
+	})
+	d.fleet = fleet.New(d.engine, options.Shard, d.log, d.spare.setFlows)
+	d.traffic.MeasureWork(d.fleet.Servers)
 	d.registry.MustRegister(
-		d.traffic, d.servers, stateCollector{d}, versioncollector.NewCollector("llmload"),
+		d.traffic, d.fleet.Servers, stateCollector{d}, versioncollector.NewCollector("llmload"),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)
 	return d
@@ -128,24 +136,18 @@ func (d *Daemon) Shutdown(ctx context.Context) {
 	d.stopReloads()
 	d.reloading.Wait()
 	d.engine.Shutdown(ctx)
-	d.mu.Lock()
-	targets := d.targets
-	d.mu.Unlock()
-	for _, t := range targets {
-		t.release(nil)
-	}
-	d.servers.Close()
+	d.fleet.Close()
 }
 
 func (d *Daemon) state() status.State {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	state := status.State{ConfigFile: d.options.File, LoadedAt: d.loadedAt, Paused: d.engine.Paused(), Replicas: make(map[string]int)}
+	state := status.State{ConfigFile: d.options.File, LoadedAt: d.loadedAt, Paused: d.engine.Paused(), Targets: make(map[string]status.Target)}
 	if d.reloadErr != nil {
-		state.ReloadError = d.reloadErr.Error()
+		state.ReloadError = secret.Scrub(d.reloadErr.Error())
 	}
-	for name, t := range d.targets {
-		state.Replicas[name] = len(t.replicas)
+	for _, t := range d.fleet.Targets() {
+		state.Targets[t.Name] = status.Target{Replicas: len(t.Replicas), DiscoveryError: t.DiscoveryError, PausedUntil: d.engine.PausedUntil(t.Name)}
 	}
 	return state
 }

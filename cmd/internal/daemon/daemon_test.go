@@ -249,3 +249,20 @@ func TestRoutes(t *testing.T) {
 		t.Errorf("native histograms alone, with push: %s", said)
 	}
 }
+
+func TestOneTargetCanBePausedForATime(t *testing.T) {
+	address, _ := startServer(t)
+	d := start(t, Options{Lifecycle: true}, fmt.Sprintf("targets: [{name: a, url: %q}, {name: b, url: %[1]q}]", address))
+	for _, step := range []struct {
+		path           string
+		status, paused int
+	}{
+		{"pause?target=c", 400, 0}, {"pause?traget=a", 400, 0}, {"pause?target=a&for=soon", 400, 0}, {"pause?target=a&for=8d", 400, 0},
+		{"pause?target=a&for=30m", 200, 1}, {"resume?target=b", 200, 1}, {"pause?for=1h", 200, 2}, {"resume?target=b", 200, 1}, {"resume", 200, 0},
+	} {
+		status, said := d.call("POST", "/-/"+step.path)
+		if paused, _ := d.sum("target_paused"); status != step.status || int(paused) != step.paused || d.engine.Paused() {
+			t.Errorf("%s: %d %s, and %v are paused", step.path, status, said, paused)
+		}
+	}
+}

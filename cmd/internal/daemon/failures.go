@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/llmload/llmload/internal/throttle"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -15,96 +16,73 @@ const (
 	recoveryTime = 30 * time.Second
 )
 
-// failureLog logs why a target fails: at once, and then sparingly.
+// failureLog logs why a target fails, at once and then sparingly, and once what is odd about its replies.
 type failureLog struct {
 	log *slog.Logger
 
 	mu      sync.Mutex
-	targets map[string]*targetFailures
+	targets map[string]*targetLog
 }
 
-type targetFailures struct {
-	flows   int
-	last    time.Time
-	logged  bool
-	byClass map[loadgen.Class]*classFailures
-}
-
-type classFailures struct {
-	loggedAt time.Time
-	unlogged int
+type targetLog struct {
+	flows             int
+	failures, remarks *throttle.Throttle
 }
 
 func newFailureLog(log *slog.Logger) *failureLog {
-	return &failureLog{log: log, targets: make(map[string]*targetFailures)}
+	return &failureLog{log: log, targets: make(map[string]*targetLog)}
 }
 
 func (f *failureLog) Open(flow loadgen.Flow) loadgen.Recorder {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.targets[flow.Target] == nil {
-		f.targets[flow.Target] = &targetFailures{byClass: make(map[loadgen.Class]*classFailures)}
+		f.targets[flow.Target] = &targetLog{failures: throttle.Every(reminderInterval), remarks: throttle.Every(throttle.Once)}
 	}
 	f.targets[flow.Target].flows++
-	return &failureRecorder{failures: f, target: flow.Target, profile: flow.Profile, replica: flow.Replica}
-}
-
-// note counts a result, and returns how many failures a line about it would stand for, if one is due.
-func (f *failureLog) note(target string, result *loadgen.Result, now time.Time) (failures int, due bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	t := f.targets[target]
-	if result.Outcome == loadgen.Success {
-		due = t.logged && now.Sub(t.last) >= recoveryTime
-		t.logged = t.logged && !due
-		return 0, due
-	}
-	if t.byClass[result.Class] == nil {
-		t.byClass[result.Class] = new(classFailures)
-	}
-	class := t.byClass[result.Class]
-	t.last = now
-	class.unlogged++
-	if t.logged && now.Sub(class.loggedAt) < reminderInterval {
-		return 0, false
-	}
-	failures = class.unlogged
-	t.logged, class.loggedAt, class.unlogged = true, now, 0
-	return failures, true
+	return &failureRecorder{failureLog: f, targetLog: f.targets[flow.Target], target: flow.Target, profile: flow.Profile, replica: flow.Replica}
 }
 
 type failureRecorder struct {
 	loadgen.NopRecorder
-	failures                 *failureLog
+	*failureLog
+	*targetLog
 	target, profile, replica string
 }
 
-func (r *failureRecorder) Done(result *loadgen.Result) {
-	failures, due := r.failures.note(r.target, result, time.Now())
-	if !due {
-		return
-	}
-	log := r.failures.log.With("target", r.target)
-	if result.Outcome == loadgen.Success {
-		log.Info("requests succeed again")
-		return
-	}
-	if log = log.With("profile", r.profile); r.replica != "" {
+func (r *failureRecorder) about(result *loadgen.Result) *slog.Logger {
+	log := r.log.With("target", r.target, "profile", r.profile)
+	if r.replica != "" {
 		log = log.With("replica", r.replica)
 	}
-	log = log.With("url", result.URL, "err", result.Message, "request_id", result.RequestID, "since_last_line", failures)
-	if result.Outcome == loadgen.Incomplete {
-		log.Warn("llmload could not finish a request")
-	} else {
-		log.Warn("request failed", "class", string(result.Class))
+	return log.With("request_id", result.RequestID, "see", "/status/request#"+result.RequestID, "url", result.URL)
+}
+
+func (r *failureRecorder) Done(result *loadgen.Result) {
+	for _, remark := range result.Remarks {
+		subject := string(remark)
+		if remark == loadgen.RemarkUnknownFinish {
+			subject += result.FinishReason
+		}
+		if _, due := r.remarks.Due(subject); due {
+			r.about(result).Warn(remark.Explain(), "remark", string(remark), "finish_reason", result.FinishReason, "tokens", result.OutputTokens)
+		}
+	}
+	if result.Outcome == loadgen.Success {
+		if r.failures.Recovered(recoveryTime) {
+			r.log.Info("requests succeed again", "target", r.target)
+		}
+	} else if times, due := r.failures.Due(string(result.Class)); due && result.Outcome == loadgen.Incomplete {
+		r.about(result).Warn("llmload could not finish a request", "err", result.Message, "since_last_line", times)
+	} else if due {
+		r.about(result).Warn("request failed", "err", result.Message, "since_last_line", times, "class", string(result.Class))
 	}
 }
 
 func (r *failureRecorder) Close() {
-	r.failures.mu.Lock()
-	defer r.failures.mu.Unlock()
-	t := r.failures.targets[r.target]
-	if t.flows--; t.flows == 0 {
-		delete(r.failures.targets, r.target)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.flows--; r.flows == 0 {
+		delete(r.targets, r.target)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/klauspost/compress/gzhttp"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
@@ -17,10 +18,11 @@ const (
 
 // MetricsHandler serves what source gathers, in every exposition format.
 func MetricsHandler(source prometheus.Gatherer, log *slog.Logger) http.Handler {
-	metrics := promhttp.HandlerFor(source, promhttp.HandlerOpts{
-		EnableOpenMetrics: true, MaxRequestsInFlight: maxScrapes,
+	// With promhttp's own gzip, a fleet's scrape takes a quarter longer.
+	metrics := gzhttp.GzipHandler(promhttp.HandlerFor(source, promhttp.HandlerOpts{
+		EnableOpenMetrics: true, MaxRequestsInFlight: maxScrapes, DisableCompression: true,
 		ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
-	})
+	}))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		control := http.NewResponseController(w)
 		if control.SetWriteDeadline(time.Now().Add(scrapeTimeout)) == nil {

@@ -81,32 +81,17 @@ func (d *Daemon) load(ctx context.Context, version config.Version) error {
 	if err != nil {
 		return wanted.Locate(err)
 	}
-	targets, err := d.prepareTargets(wanted.Targets)
+	targets, err := d.fleet.Prepare(wanted.Targets)
 	if err != nil {
 		return wanted.Locate(err)
 	}
 	d.traffic.Configure(wanted.Histograms, wanted.SLOs)
-	d.commit(plan, targets, len(wanted.Profiles))
+	d.fleet.Commit(plan, targets, len(wanted.Profiles))
+	d.mu.Lock()
+	d.loadedAt, d.reloadErr = time.Now(), nil
+	d.mu.Unlock()
 	d.logLoad(wanted, plan)
 	return nil
-}
-
-func (d *Daemon) commit(plan *loadgen.Plan, targets map[string]*target, profiles int) {
-	d.mu.Lock()
-	before := d.targets
-	d.engine.Commit(plan)
-	for name, t := range targets {
-		t.succeed(before[name])
-		if t.watcher != nil && (before[name] == nil || before[name].watcher != t.watcher) {
-			d.watch(name, t.watcher)
-		}
-	}
-	d.targets, d.profiles, d.loadedAt, d.reloadErr = targets, profiles, time.Now(), nil
-	d.syncReplicas()
-	d.mu.Unlock()
-	for name, t := range before {
-		t.release(targets[name])
-	}
 }
 
 // maxLoggedLines keeps a config of thousands of targets from flooding the log at each reload.

@@ -2,9 +2,11 @@ package daemon
 
 import (
 	"maps"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/llmload/llmload/cmd/internal/fleet"
 	"github.com/llmload/llmload/internal/catalog"
 )
 
@@ -26,6 +28,7 @@ func (c stateCollector) readings() []prometheus.Metric {
 	defer c.mu.Unlock()
 	metrics := []prometheus.Metric{
 		reading(catalog.Paused, oneIf(c.engine.Paused()), nil),
+		reading(catalog.Clock, float64(time.Now().UnixMilli())/1e3, nil),
 		reading(catalog.FrozenSeconds, c.engine.Frozen().Seconds(), nil),
 	}
 	if c.loadedAt.IsZero() {
@@ -35,12 +38,27 @@ func (c stateCollector) readings() []prometheus.Metric {
 		reading(catalog.ReloadSuccessful, oneIf(c.reloadErr == nil), nil),
 		reading(catalog.ReloadTimestamp, float64(c.loadedAt.UnixMilli())/1e3, nil),
 	)
-	for name, t := range c.targets {
-		labels := prometheus.Labels{"target": name}
+	for _, t := range c.fleet.Targets() {
+		labels := prometheus.Labels{"target": t.Name}
 		maps.Copy(labels, t.Labels)
-		metrics = append(metrics, reading(catalog.TargetReplicas, float64(len(t.replicas)), labels))
-		if t.watcher != nil {
-			metrics = append(metrics, reading(catalog.DiscoveryErrors, float64(t.pastErrors+t.watcher.Errors()), labels))
+		metrics = append(metrics, reading(catalog.TargetReplicas, float64(len(t.Replicas)), labels))
+		metrics = append(metrics, reading(catalog.TargetPaused, oneIf(!c.engine.PausedUntil(t.Name).IsZero()), labels))
+		if t.Discovered {
+			metrics = append(metrics, reading(catalog.DiscoveryErrors, float64(t.DiscoveryErrors), labels))
+			metrics = append(metrics, c.replicaInfo(t, labels)...)
+		}
+	}
+	return metrics
+}
+
+// replicaInfo covers this shard's replicas. A target's own label wins over one that was discovered.
+func (c stateCollector) replicaInfo(t fleet.Target, own prometheus.Labels) (metrics []prometheus.Metric) {
+	for _, replica := range t.Replicas {
+		if c.options.Shard.Owns(t.Name, replica.Name) {
+			labels := prometheus.Labels{"replica": replica.Name}
+			maps.Copy(labels, replica.LabelMap())
+			maps.Copy(labels, own)
+			metrics = append(metrics, reading(catalog.ReplicaInfo, 1, labels))
 		}
 	}
 	return metrics

@@ -3,16 +3,11 @@ package probe
 import (
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/llmload/llmload/loadgen"
 )
 
-const (
-	checkAPI = "Check that the URL is the model server's and not a login page's, and that --api names the API that it speaks."
-	buffered = "The reply came all at once, so TTFT and TPOT say little. A proxy may be buffering the stream: " +
-		"turn off its buffering and compression (in nginx, proxy_buffering off), or probe the server directly."
-)
+const checkAPI = "Check that the URL is the model server's and not a login page's, and that --api names the API that it speaks."
 
 var adviceByClass = map[loadgen.Class]string{
 	loadgen.ClassDNS:               "Check the host's name. A Kubernetes Service's name resolves only inside its cluster.",
@@ -33,12 +28,10 @@ var adviceByClass = map[loadgen.Class]string{
 // advice says what to try next, if anything.
 func (f *Finding) advice() string {
 	switch {
-	case f.Outcome == loadgen.Success && f.looksBuffered():
-		return buffered
 	case f.Class == loadgen.ClassAuth && f.target.APIKey == "" && f.target.APIKeyFile == "":
 		return "No API key was sent. Give one in LLMLOAD_API_KEY, or with --api-key-file."
 	case f.Class == loadgen.ClassAuth:
-		return "The API key was refused. Check that it is current and may use this model. If it belongs in another header, set api_key_header in a config file."
+		return "The API key was refused. Check that it is current, may use this model, and has credit left. If it belongs in another header, set api_key_header in a config file."
 	case f.Class == loadgen.ClassClientError:
 		return f.adviseOnRefusal()
 	}
@@ -67,13 +60,4 @@ func (f *Finding) adviseOnRefusal() string {
 		return "Check the model's name, or leave out --model to use the first that the server lists."
 	}
 	return checkAPI
-}
-
-// looksBuffered is true when the outputs came closer together than any model makes them, after a long wait.
-func (f *Finding) looksBuffered() bool {
-	const waitToSpan = 20
-	if f.TTFT == 0 {
-		return f.flow.Streamed
-	}
-	return f.Outputs > 1 && f.TPOT < time.Millisecond && f.TTFT > waitToSpan*(f.LastOutput-f.TTFT)
 }

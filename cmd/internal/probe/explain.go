@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/internal/secret"
+	"github.com/llmload/llmload/internal/text"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -28,13 +30,26 @@ func (f *Finding) String() string {
 		out.add("Model", "unknown")
 	}
 	out.add("Request ID", f.RequestID)
+	if f.evidence.ServerRequestID != f.RequestID {
+		out.add("Server's request ID", f.evidence.ServerRequestID)
+	}
 	out.add("Result", f.verdict())
 	out.add("Cause", f.Message)
+	for _, remark := range f.Remarks {
+		out.add("Remark", remark.Explain())
+	}
 	for i, verdict := range f.Checks {
 		out.add("Check "+f.flow.Checks[i]+" ", string(verdict))
 	}
 
+	const shownBytes = 1000
+	out.add("Expected", text.OneLine(f.evidence.Expected, shownBytes))
+	if f.Status/100 == 2 {
+		out.add("Reply", text.OneLine(f.evidence.Reply, shownBytes))
+	}
+
 	out.WriteString("\n")
+	out.add("DNS look-up", shown(f.DNS))
 	out.add("Connecting", shown(f.Connect))
 	out.add("TLS handshake", shown(f.TLS))
 	out.add("Headers after", shown(f.Headers))
@@ -88,7 +103,7 @@ func (f *Finding) explainTokens(out *lines) {
 
 func (f *Finding) serverMetrics() string {
 	if f.serverErr != nil {
-		return fmt.Sprintf("not found at %s: %v", f.server.URL, f.serverErr)
+		return "not found: " + secret.Scrub(f.serverErr.Error())
 	}
 	text := fmt.Sprintf("found at %s: %s", f.server.URL, f.server.Engine)
 	if running, known := f.server.Values[catalog.ServerRunning.Name]; known {

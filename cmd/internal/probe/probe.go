@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/llmload/llmload/cmd/internal/config"
+	"github.com/llmload/llmload/cmd/internal/fleet"
 	"github.com/llmload/llmload/collector"
 	"github.com/llmload/llmload/loadgen"
 )
@@ -15,30 +16,35 @@ import (
 // Finding is what one request and one scrape showed. Its String is the explanation.
 type Finding struct {
 	loadgen.Result
-	flow   loadgen.Flow
-	target config.Target
+	evidence loadgen.Evidence
+	flow     loadgen.Flow
+	target   config.Target
 
 	server    collector.Snapshot
 	serverErr error
 }
 
-// Run sends target, at address unless that is empty, one request of the first profile that it gets.
-func Run(ctx context.Context, loaded *config.Config, target config.Target, address, userAgent string) (*Finding, error) {
-	engine := loadgen.New(loadgen.Options{UserAgent: userAgent})
+// Run sends target, at address unless that is empty, one request of the named profile, or else of the first that it gets.
+func Run(ctx context.Context, loaded *config.Config, target config.Target, profile, address, userAgent string) (*Finding, error) {
+	finding := &Finding{target: target}
+	engine := loadgen.New(loadgen.Options{UserAgent: userAgent, Inspect: finding.inspect})
 	defer engine.Shutdown(ctx)
 	plan, err := engine.Prepare(ctx, loaded.Engine())
 	if err != nil {
 		return nil, loaded.Locate(err)
 	}
-	routes := plan.Forecasts()
-	first := slices.IndexFunc(routes, func(route loadgen.Forecast) bool { return route.Target == target.Name })
-	if first < 0 {
+	forecasts := plan.Forecasts()
+	first := slices.IndexFunc(forecasts, func(f loadgen.Forecast) bool {
+		return f.Target == target.Name && (profile == "" || f.Profile == profile)
+	})
+	if first < 0 && profile != "" {
+		return nil, fmt.Errorf("no profile named %q sends to target %q", profile, target.Name)
+	} else if first < 0 {
 		return nil, fmt.Errorf("no profile sends to target %q", target.Name)
 	}
-	finding := &Finding{target: target}
 	err = engine.Run(ctx, plan, loadgen.Batch{
-		Target: target.Name, Profile: routes[first].Profile, Replica: loadgen.Replica{Name: address, Address: address},
-		Load: loadgen.Load{Concurrency: 1}, Requests: 1, Observer: finding,
+		Target: target.Name, Profile: forecasts[first].Profile, Replica: loadgen.Replica{Name: address, Address: address},
+		Load: loadgen.Load{Concurrency: 1}, Requests: 1,
 	})
 	if err != nil {
 		return nil, err
@@ -59,19 +65,9 @@ func (f *Finding) scrape(ctx context.Context, address string) {
 		return
 	}
 	defer client.CloseIdleConnections()
-	f.server, f.serverErr = collector.ScrapeOnce(ctx, collector.Server{
-		Target: f.target.Name, Replica: address, Address: address, Config: f.target.ServerMetrics,
-		Base: f.target.BaseURL(address), ConfiguredBase: f.target.BaseURL(""), Client: client,
-	})
+	f.server, f.serverErr = collector.ScrapeOnce(ctx, fleet.Server(&f.target, loadgen.Replica{Name: address, Address: address}, client, nil))
 }
 
-// Open makes a Finding the observer of its request.
-func (f *Finding) Open(flow loadgen.Flow) loadgen.Recorder { return recorder{finding: f, flow: flow} }
-
-type recorder struct {
-	loadgen.NopRecorder
-	finding *Finding
-	flow    loadgen.Flow
+func (f *Finding) inspect(flow loadgen.Flow, result *loadgen.Result, evidence func() loadgen.Evidence) {
+	f.Result, f.flow, f.evidence = *result, flow, evidence()
 }
-
-func (r recorder) Done(result *loadgen.Result) { r.finding.Result, r.finding.flow = *result, r.flow }

@@ -12,6 +12,9 @@ const (
 	sgLang
 	tgi
 	llamaCpp
+	tensorRT
+	triton
+	nim
 	engineCount
 )
 
@@ -23,6 +26,9 @@ var engines = [engineCount]struct {
 	sgLang:   {"SGLang", []string{"sglang:", "sglang_"}},
 	tgi:      {"TGI", []string{"tgi_"}},
 	llamaCpp: {"llama.cpp", []string{"llamacpp:", "llamacpp_"}},
+	tensorRT: {"TensorRT-LLM", []string{"trtllm_", "trtllm:"}},
+	triton:   {"Triton", []string{"nv_"}},
+	nim:      {"NIM", []string{""}},
 }
 
 // names has each engine's names for one metric, without the prefix. An engine may serve an old name
@@ -34,11 +40,14 @@ var aliases = []struct {
 	names  names
 }{
 	{catalog.ServerRunning, names{
-		vLLM: {"num_requests_running"}, sgLang: {"num_running_reqs"}, tgi: {"batch_current_size"}, llamaCpp: {"requests_processing"}}},
+		vLLM: {"num_requests_running"}, sgLang: {"num_running_reqs"}, tgi: {"batch_current_size"}, llamaCpp: {"requests_processing"},
+		tensorRT: {"num_requests_running"}, nim: {"num_requests_running"}}},
 	{catalog.ServerWaiting, names{
-		vLLM: {"num_requests_waiting"}, sgLang: {"num_queue_reqs"}, tgi: {"queue_size"}, llamaCpp: {"requests_deferred"}}},
+		vLLM: {"num_requests_waiting"}, sgLang: {"num_queue_reqs"}, tgi: {"queue_size"}, llamaCpp: {"requests_deferred"},
+		tensorRT: {"num_requests_waiting"}, triton: {"inference_pending_request_count"}, nim: {"num_requests_waiting"}}},
 	{catalog.ServerKVCacheUsage, names{
-		vLLM: {"kv_cache_usage_perc", "gpu_cache_usage_perc"}, sgLang: {"token_usage"}, llamaCpp: {"kv_cache_usage_ratio"}}},
+		vLLM: {"kv_cache_usage_perc", "gpu_cache_usage_perc"}, sgLang: {"token_usage"}, llamaCpp: {"kv_cache_usage_ratio"},
+		tensorRT: {"kv_cache_utilization"}, nim: {"gpu_cache_usage_perc"}}},
 	{catalog.ServerPromptTokens, names{
 		vLLM: {"prompt_tokens_total"}, sgLang: {"prompt_tokens_total"}, tgi: {"request_input_length_sum"}, llamaCpp: {"prompt_tokens_total"}}},
 	{catalog.ServerOutputTokens, names{
@@ -49,6 +58,10 @@ var aliases = []struct {
 		vLLM: {"prefix_cache_hits_total", "gpu_prefix_cache_hits_total"}}},
 	{catalog.ServerPreemptions, names{
 		vLLM: {"num_preemptions_total"}, sgLang: {"num_retracted_requests_total"}}},
+	{catalog.ServerDraftTokens, names{vLLM: {"spec_decode_num_draft_tokens_total"}}},
+	{catalog.ServerAcceptedTokens, names{vLLM: {"spec_decode_num_accepted_tokens_total"}}},
+	{catalog.ServerAcceptance, names{sgLang: {"spec_accept_rate"}}},
+	{catalog.ServerCorrupted, names{vLLM: {"corrupted_requests_total"}}},
 	{catalog.ServerTTFT, names{
 		vLLM: {"time_to_first_token_seconds"}, sgLang: {"time_to_first_token_seconds"}}},
 	// What vLLM used to call the time per output token is the gap between tokens.
@@ -91,7 +104,7 @@ func aliasedSamples() (samples [engineCount]map[string]bool) {
 func cutEngine(name []byte) (engine int, rest []byte, found bool) {
 	for engine := range engines {
 		for _, prefix := range engines[engine].prefixes {
-			if len(name) > len(prefix) && string(name[:len(prefix)]) == prefix {
+			if len(name) > len(prefix) && string(name[:len(prefix)]) == prefix && (prefix != "" || aliased[engine][string(name)]) {
 				return engine, name[len(prefix):], true
 			}
 		}

@@ -3,9 +3,11 @@
 package enginepage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +19,10 @@ import (
 )
 
 // ErrNoEngine is the error for a page without any series of a known engine.
-var ErrNoEngine = errors.New("the page has no series of vLLM, SGLang, TGI or llama.cpp")
+var ErrNoEngine = errors.New("the page has no series of an engine that llmload knows")
+
+// ErrDrained is the error for trtllm-serve's /metrics, a JSON array that each reading empties.
+var ErrDrained = errors.New("the page is a JSON array, which its server empties at each reading")
 
 // Options says what to keep beyond the stable names' values, sums and counts.
 type Options struct {
@@ -73,6 +78,23 @@ func parse(text string) (samples, error) {
 	return parsed, err
 }
 
+// LongestQueue is the most requests that wait for one engine, if the page says. Data-parallel engines
+// queue apart, so their sum is no measure of how full the server is.
+func (p *Page) LongestQueue() (longest float64, known bool) {
+	byEngine := make(map[string]float64)
+	for _, stable := range p.Stable {
+		if stable.Metric != catalog.ServerWaiting {
+			continue
+		}
+		for _, series := range stable.Series {
+			engine := valueOf(series.Labels, "engine")
+			byEngine[engine] += series.Value
+			longest = max(longest, byEngine[engine])
+		}
+	}
+	return longest, len(byEngine) > 0
+}
+
 // Total returns a metric's value for the whole server, or 0 if the page lacks it.
 func (p *Page) Total(metric *catalog.Metric) float64 {
 	for _, stable := range p.Stable {
@@ -81,4 +103,34 @@ func (p *Page) Total(metric *catalog.Metric) float64 {
 		}
 	}
 	return 0
+}
+
+// Has reports whether the page gives a metric.
+func (p *Page) Has(metric *catalog.Metric) bool {
+	return slices.ContainsFunc(p.Stable, func(stable Stable) bool { return stable.Metric == metric })
+}
+
+// Ranks returns a page for each data-parallel engine, in the order of their numbers, if there are several.
+func (p *Page) Ranks() []*Page {
+	byNumber := make(map[int]*Page)
+	for _, stable := range p.Stable {
+		parts := make(map[int][]Series)
+		for _, series := range stable.Series {
+			if number, err := strconv.Atoi(valueOf(series.Labels, "engine")); err == nil {
+				parts[number] = append(parts[number], series)
+			}
+		}
+		for number, series := range parts {
+			byNumber[number] = cmp.Or(byNumber[number], new(Page))
+			byNumber[number].Stable = append(byNumber[number].Stable, Stable{stable.Metric, series})
+		}
+	}
+	var ranks []*Page
+	for _, number := range slices.Sorted(maps.Keys(byNumber)) {
+		ranks = append(ranks, byNumber[number])
+	}
+	if len(ranks) < 2 {
+		return nil
+	}
+	return ranks
 }

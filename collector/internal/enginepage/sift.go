@@ -42,6 +42,9 @@ func sift(page io.Reader, options Options) (*sieve, error) {
 		lines.Reset(nil)
 		readers.Put(lines)
 	}()
+	if head, _ := lines.Peek(2); bytes.HasPrefix(bytes.TrimSpace(head), []byte("[")) {
+		return nil, ErrDrained
+	}
 	s := &sieve{options: options, kinds: make(map[string]Kind), helps: make(map[string]string)}
 	for continued := false; ; {
 		line, err := lines.ReadSlice('\n')
@@ -95,7 +98,8 @@ func (s *sieve) wants(name []byte) (needed, passed bool) {
 	if !found {
 		return string(name) == startTimeName, false
 	}
-	s.seen[engine] = true
+	// Any program may have the other names that come with no prefix.
+	s.seen[engine] = s.seen[engine] || len(rest) < len(name) || string(name) == "num_requests_waiting"
 	needed = aliased[engine][string(rest)] && (s.options.Buckets || !bytes.HasSuffix(rest, []byte("_bucket")))
 	// In OpenMetrics, a _created gauge would collide with the counter that it belongs to.
 	return needed, s.options.Passthrough && !bytes.HasSuffix(rest, []byte("_created"))

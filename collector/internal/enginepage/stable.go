@@ -106,23 +106,24 @@ func byEngine(series []Series, metric *catalog.Metric) ([]Series, error) {
 	return merged, nil
 }
 
-func stableLabels(labels []Label) []Label {
-	value := func(name string) string {
-		if i := slices.IndexFunc(labels, func(label Label) bool { return label.Name == name }); i >= 0 {
-			return labels[i].Value
-		}
-		return ""
+func valueOf(labels []Label, name string) string {
+	if i := slices.IndexFunc(labels, func(label Label) bool { return label.Name == name }); i >= 0 {
+		return labels[i].Value
 	}
+	return ""
+}
+
+func stableLabels(labels []Label) []Label {
 	stable := []Label{
-		{"engine", cmp.Or(value("engine"), value("dp_rank"))},
-		{"model", cmp.Or(value("model_name"), value("model"))},
+		{"engine", cmp.Or(valueOf(labels, "engine"), valueOf(labels, "dp_rank"))},
+		{"model", cmp.Or(valueOf(labels, "model_name"), valueOf(labels, "model"))},
 	}
 	return slices.DeleteFunc(stable, func(label Label) bool { return label.Value == "" })
 }
 
 // add takes in another part of the same server. Buckets are kept only at the edges that both have.
 func (s *Series) add(part Series, metric *catalog.Metric) {
-	if metric == catalog.ServerKVCacheUsage {
+	if metric == catalog.ServerKVCacheUsage || metric == catalog.ServerAcceptance {
 		s.Value = max(s.Value, part.Value)
 		return
 	}

@@ -15,7 +15,7 @@ func fleetBoard(h promql.Histograms) board {
 		description: "Replicas side by side, what the servers say of themselves, and the canary's own health.",
 		variables:   []*dashboard.QueryVariableBuilder{variable("replica", "Replica", ofTarget("llmload_requests_in_flight"))},
 		rows: []row{
-			{title: "Replicas, as the canary sees them", lines: replicaPanels(h)},
+			{title: "Replicas, as the canary sees them (each graph shows its eight highest)", lines: replicaPanels(h)},
 			{title: "What the servers say", lines: serverPanels()},
 			{title: "The canary's own health", lines: [][]panel{canaryFigures(), canaryGraphs(h)}},
 		},
@@ -25,20 +25,20 @@ func fleetBoard(h promql.Histograms) board {
 func replicaPanels(h promql.Histograms) [][]panel {
 	median := func(title, histogram string) panel {
 		return graph(title, "One line apart from the others is a sick replica; all moving together is load or a rollout.", units.Seconds,
-			overTime(h.Quantile(0.5, canary(histogram, onReplicas), interval, perModel+", replica"), modelName+" {{replica}}"))
+			overTime(worst(h.Quantile(0.5, canary(histogram, onReplicas), interval, perModel+", replica")), replicaName+" {{profile}}"))
 	}
 	share := func(counter, part, whole string) string {
-		return ratio(rate(canary(counter, onReplicas, part), interval, perReplica), rate(canary(counter, onReplicas, whole), interval, perReplica))
+		return worst(ratio(rate(canary(counter, onReplicas, part), interval, perReplica), rate(canary(counter, onReplicas, whole), interval, perReplica)))
 	}
 	return [][]panel{
 		{median("Median time to first token", ttft), median("Median time per output token", tpot)},
 		{
 			graph("Failed requests", "Share of each replica's requests that failed.", units.PercentUnit,
-				overTime(share("llmload_requests_total", `outcome="error"`, `outcome!="incomplete"`), replicaName)).drawnAs(lines().Min(0).AxisSoftMax(0.1)),
+				overTime(share("llmload_requests_total", `outcome="error"`, `outcome!="incomplete"`), replicaName)),
 			graph("Wrong answers", "Share of each replica's judged answers that failed a check.", units.PercentUnit,
-				overTime(share("llmload_checks_total", `result="fail"`, `result!="inconclusive"`), replicaName)).drawnAs(lines().Min(0).AxisSoftMax(0.1)).orElse("No profile has checks"),
+				overTime(share("llmload_checks_total", `result="fail"`, `result!="inconclusive"`), replicaName)).orElse("No profile has checks"),
 			graph("Requests in flight", "The canary's requests that have not ended. They pile up on a hung replica before any of them fails.", units.Short,
-				overTime("sum by ("+perReplica+") ("+canary("llmload_requests_in_flight", onReplicas)+")", replicaName)),
+				overTime(worst("sum by ("+perReplica+") ("+canary("llmload_requests_in_flight", onReplicas)+")"), replicaName)),
 			graph("Replicas", "Replicas that discovery has found, and those that some llmload process probes.", units.Short,
 				overTime("max by (target) ("+ofTarget("llmload_target_replicas")+")", "{{target}} found"),
 				overTime("count by (target) (group by ("+perReplica+") ("+ofTarget("llmload_requests_in_flight")+"))", "{{target}} probed"),
@@ -54,7 +54,7 @@ func serverPanels() [][]panel {
 	}
 	perSecond := func(name string) string { return serverRate(series(name), perReplica) }
 	server := func(title, description, unit, expr string) panel {
-		return graph(title, description, unit, overTime(expr, replicaName)).orElse(noServerMetrics)
+		return graph(title, description, unit, overTime(worst(expr), replicaName)).orElse(noServerMetrics)
 	}
 	return [][]panel{
 		{
@@ -67,7 +67,7 @@ func serverPanels() [][]panel {
 			server("Time in the queue", "Mean over all the server's traffic.", units.Seconds, serverMean(series("queue_time_seconds"), perReplica)),
 			server("Output tokens a second", "Tokens generated for all clients.", units.Short, perSecond("output_tokens_total")),
 			server("Prefix cache hits", "Share of all clients' prompt tokens that were found in the cache.", units.PercentUnit, ratio(perSecond("prefix_cache_hits_total"), perSecond("prefix_cache_queries_total"))),
-			server("Metrics readable", "1 while llmload can scrape the server. At 0, the other panels of this row have gaps.", units.Short, "max by ("+perReplica+") ("+series("up")+")"),
+			server("Metrics unreadable", "1 while llmload cannot scrape the server. The other panels of this row then have gaps.", units.Short, "1 - max by ("+perReplica+") ("+series("up")+") > 0").orElse("All can be read"),
 		},
 	}
 }

@@ -35,8 +35,10 @@ func latencyBoard(h promql.Histograms) board {
 					percentiles("Time to first answer token", "To the first output that is not reasoning.", "llmload_time_to_first_answer_token_seconds"),
 				},
 			}},
+			{title: "Slower, or busier?", lines: [][]panel{workPanels(h)}},
 			{title: "Where the time went", lines: whereTheTimeWent(h)},
 			{title: "Requests and errors", lines: [][]panel{requestPanels(h)}},
+			{title: "Are the answers right?", lines: qualityPanels()},
 		},
 	}
 }

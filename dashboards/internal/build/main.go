@@ -35,7 +35,7 @@ func write() error {
 func render() (map[string][]byte, error) {
 	files := make(map[string][]byte)
 	for folder, h := range map[string]promql.Histograms{".": {}, "native": {Native: true}} {
-		for _, b := range []board{sloBoard(), latencyBoard(h), fleetBoard(h)} {
+		for _, b := range []board{sloBoard(h), latencyBoard(h), fleetBoard(h)} {
 			built, err := b.build()
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", b.uid, err)

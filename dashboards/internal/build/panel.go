@@ -55,7 +55,14 @@ func atEnd(expr, legend string) *prometheus.DataqueryBuilder {
 
 // graph draws lines, never stacked. A point covers at least a minute, since a canary sends little.
 func graph(title, description, unit string, queries ...*prometheus.DataqueryBuilder) panel {
-	return panel{title: title, description: description, unit: unit, queries: queries, look: lines().Min(0)}
+	look := lines().Min(0)
+	// Grafana gives a graph of zeros an axis up to 100, or 10,000%.
+	if unit == units.Short {
+		look.AxisSoftMax(1)
+	} else if unit != units.Seconds {
+		look.AxisSoftMax(0.1)
+	}
+	return panel{title: title, description: description, unit: unit, queries: queries, look: look}
 }
 
 func lines() *timeseries.PanelBuilder {
@@ -88,11 +95,20 @@ func figure(title, description, unit string, query *prometheus.DataqueryBuilder,
 		ColorMode(common.BigValueColorModeValue).
 		TextMode(common.BigValueTextModeValueAndName).
 		Orientation(common.VizOrientationAuto).
+		Text(common.NewVizTextDisplayOptionsBuilder().TitleSize(14).ValueSize(20)).
 		ReduceOptions(common.NewReduceDataOptionsBuilder().Calcs([]string{"lastNotNull"}))
 	if unit == units.PercentUnit {
 		look.Decimals(2)
 	}
 	return panel{title: title, description: description, unit: unit, queries: []*prometheus.DataqueryBuilder{query}, look: look}
+}
+
+// list is a figure for each series, one below another.
+func list(title, description, unit string, query *prometheus.DataqueryBuilder, colours *dashboard.ThresholdsConfigBuilder) panel {
+	p := figure(title, description, unit, query, colours)
+	look, _ := p.look.(*stat.PanelBuilder)
+	look.Height(6).Orientation(common.VizOrientationHorizontal)
+	return p
 }
 
 func colours(base string, steps ...dashboard.Threshold) *dashboard.ThresholdsConfigBuilder {

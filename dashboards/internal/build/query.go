@@ -7,7 +7,7 @@ import (
 	"github.com/llmload/llmload/internal/promql"
 )
 
-// The dashboards read only llmload's own series, so they work without the rules.
+// But for the list of firing alerts and the expected times, the dashboards read only llmload's own series, so they work without the rules.
 
 const (
 	interval = "$__rate_interval"
@@ -40,6 +40,11 @@ func process(expr string) string {
 
 func rate(series, window, by string) string {
 	return fmt.Sprintf("sum by (%s) (rate(%s[%s]))", by, series, window)
+}
+
+// worst keeps the eight series with the highest peak in the time range. More cannot be told apart.
+func worst(expr string) string {
+	return fmt.Sprintf("(%[1]s) and topk(8, max_over_time((%[1]s)[$__range:] @ end()))", expr)
 }
 
 // ratio has a gap, not a made-up value, where nothing was counted.

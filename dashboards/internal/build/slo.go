@@ -3,14 +3,16 @@ package main
 import (
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/units"
+
+	"github.com/llmload/llmload/internal/promql"
 )
 
-func sloBoard() board {
+func sloBoard(h promql.Histograms) board {
 	return board{
 		uid: "llmload-slo", title: "llmload / SLO", from: "now-24h",
-		description: "How many of the canary's requests meet each SLO, and how fast the error budget is going.",
+		description: "What is wrong now, how many of the canary's requests meet each SLO, and how fast the error budget is going.",
 		variables:   []*dashboard.QueryVariableBuilder{eachValue("slo", "SLO", canary("llmload_slo_objective_ratio"))},
-		rows:        []row{{title: "SLO $slo", repeat: "slo", lines: [][]panel{sloFigures(), sloGraphs()}}},
+		rows:        []row{nowRow(h), {title: "SLO $slo", repeat: "slo", lines: [][]panel{sloFigures(), sloGraphs()}}},
 	}
 }
 

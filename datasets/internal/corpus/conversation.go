@@ -29,16 +29,13 @@ type conversation struct {
 
 // readConversation takes a closing assistant turn as the reference. In a log, which may break off
 // after a question, the last assistant turn is the reference wherever it is.
-func readConversation(items []table.Value, isLog bool) (conversation, error) {
-	if len(items) == 1 && items[0].Kind == table.Scalar && !isEmpty(items[0].Text) {
-		return conversation{turns: []Turn{{Role: user, Text: items[0].Text}}}, nil
-	}
+func readConversation(items []table.Value, isLog bool, history string) (conversation, error) {
 	if len(items) > maxParts {
 		return conversation{}, errTooManyParts
 	}
 	var c conversation
 	for _, item := range items {
-		turn, err := readTurn(item)
+		turn, err := readTurn(nested(item))
 		if err != nil {
 			return conversation{}, err
 		}
@@ -46,6 +43,12 @@ func readConversation(items []table.Value, isLog bool) (conversation, error) {
 	}
 	if len(c.turns) == 0 {
 		return conversation{}, errors.New("its conversation has no turn by the user")
+	}
+	switch history {
+	case AllHistory:
+		return c, nil
+	case NoHistory:
+		c.turns = c.turns[:min(2, len(c.turns))]
 	}
 	if last := len(c.turns) - 1; isLog && last > 0 && c.turns[last].Role == user {
 		c.turns = c.turns[:last]

@@ -19,6 +19,13 @@ const (
 	// BytesPerToken is the usual rate for natural text, Chinese included.
 	BytesPerToken = 4
 
+	// NoHistory sends a conversation's first turn alone.
+	NoHistory = "none"
+	// AllHistory sends even its last reply.
+	AllHistory = "all"
+	// NoColumn stands in place of a name, and keeps one from being guessed.
+	NoColumn = "-"
+
 	maxShownRows = 10
 	// hopelessRows is how many rows may fail, with none read, before the file is given up.
 	hopelessRows = 100_000
@@ -31,6 +38,12 @@ var wrapperKeys = []string{"data", "rows", "records", "items", "examples", "samp
 type Row struct {
 	Turns    []Turn
 	Expected string
+	// Tools is a JSON list in the form of OpenAI's chat.
+	Tools []byte
+	// Images are files, which go with the user's first turn.
+	Images [][]byte
+	// Cap is the row's own, or 0.
+	Cap int
 	// ReferenceTokens estimates the length of the reference answer. It is 0 without one.
 	ReferenceTokens int
 }
@@ -52,14 +65,20 @@ func (r Row) Bytes() int {
 
 func (r Row) memory() int {
 	const rowBytes, turnBytes = 128, 48
-	return rowBytes + turnBytes*len(r.Turns) + r.Bytes() + len(r.Expected)
+	size := rowBytes + turnBytes*len(r.Turns) + r.Bytes() + len(r.Expected) + len(r.Tools)
+	for _, image := range r.Images {
+		size += len(image)
+	}
+	return size
 }
 
 // Options says which rows to keep.
 type Options struct {
 	Format  string
 	Columns Columns
-	Keep    func(Row) bool
+	// History is empty, NoHistory or AllHistory. Instruction follows each prompt.
+	History, Instruction string
+	Keep                 func(Row) bool
 	// Samples of 0 keeps as many as fit DefaultKeptBytes.
 	Samples int
 	Shuffle bool
@@ -68,11 +87,11 @@ type Options struct {
 
 // Load returns at least one row, or an error. Neither errors nor warnings name the file.
 func Load(ctx context.Context, path string, options Options) (rows []Row, warnings []string, err error) {
-	l := &loader{options: options, shaper: shaper{columns: options.Columns}, sample: newSample(options)}
+	l := &loader{options: options, shaper: shaper{columns: options.Columns, history: options.History, instruction: options.Instruction}, sample: newSample(options)}
 	l.unseen = slices.DeleteFunc([]namedColumn{
 		{"prompt", options.Columns.Prompt}, {"system", options.Columns.System},
 		{"reference", options.Columns.Reference}, {"expected", options.Columns.Expected},
-	}, func(column namedColumn) bool { return column.name == "" })
+	}, func(column namedColumn) bool { return column.name == "" || column.name == NoColumn })
 
 	if err := table.Read(ctx, path, table.Options{Format: options.Format, IsHeader: l.shaper.isHeader}, l.visit); err != nil {
 		return nil, nil, err
@@ -200,6 +219,7 @@ func (l *loader) warnings() []string {
 	for _, reason := range l.shown {
 		warnings = append(warnings, "skipped "+reason)
 	}
+	warnings = append(warnings, l.shaper.unsent...)
 	if l.firstWindows1252 != nil {
 		warnings = append(warnings, fmt.Sprintf("%s isn't UTF-8, and was read as Windows-1252", l.firstWindows1252))
 	}

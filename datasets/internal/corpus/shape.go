@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/llmload/llmload/datasets/internal/table"
@@ -13,13 +14,13 @@ import (
 var (
 	turnColumns     = []string{"conversations", "conversation", "messages", "body.messages"}
 	promptColumns   = []string{"prompt", "body.prompt", "text_input"}
-	questionColumns = []string{"question", "instruction", "problem", "query", "user_prompt", "article", "prompts", "questions"}
+	questionColumns = []string{"question", "instruction", "problem", "query", "user_prompt", "article", "prompts", "questions", "turns"}
 	// vagueColumns hold the prompt only in a file that has no better name.
-	vagueColumns     = []string{"text", "input", "inputs", "document"}
-	contextColumns   = []string{"input", "context"}
+	vagueColumns     = []string{"text", "input", "inputs", "document", "product_title"}
+	contextColumns   = []string{"input", "context", "passage", "product_description"}
 	systemColumns    = []string{"system", "system_prompt", "system_message"}
 	referenceColumns = []string{"response", "output", "completion", "reference", "highlights", "summary"}
-	expectedColumns  = []string{"expected", "expected_answer", "answer", "ground_truth"}
+	expectedColumns  = []string{"expected", "expected_answer", "answer", "ground_truth", "answer_key"}
 )
 
 var (
@@ -34,7 +35,10 @@ type Columns struct{ Prompt, System, Reference, Expected string }
 type shaper struct {
 	columns Columns
 	// clearlyNamed is set by the first prompt column that isn't vague.
-	clearlyNamed bool
+	clearlyNamed         bool
+	history, instruction string
+	// unsent says which parts of the rows go unused.
+	unsent []string
 }
 
 func (s *shaper) isHeader(header table.Value) bool {
@@ -93,11 +97,14 @@ func (s *shaper) shape(record table.Value) (Row, error) {
 	if err := cmp.Or(systemErr, expectedErr, referenceErr); err != nil {
 		return Row{}, err
 	}
-	talk, err := s.conversationOf(record, prompt)
+	talk, err := s.conversationOf(prompt)
 	if err != nil {
 		return Row{}, err
 	}
 	row := Row{Turns: talk.prompt(system), Expected: strings.TrimSpace(expected)}
+	if err := s.addParts(&row, record, prompt); err != nil {
+		return Row{}, err
+	}
 	switch {
 	case s.columns.Reference != "":
 		row.ReferenceTokens = Tokens(len(reference))
@@ -107,7 +114,7 @@ func (s *shaper) shape(record table.Value) (Row, error) {
 	return row, nil
 }
 
-func (s *shaper) conversationOf(record, prompt table.Value) (conversation, error) {
+func (s *shaper) conversationOf(prompt table.Value) (conversation, error) {
 	// A table's cell holds a conversation as JSON text.
 	if prompt.Kind == table.Scalar && strings.HasPrefix(prompt.Text, "[") && isNamed(prompt, turnColumns...) {
 		parsed, err := table.ParseJSON([]byte(prompt.Text))
@@ -118,19 +125,30 @@ func (s *shaper) conversationOf(record, prompt table.Value) (conversation, error
 	}
 	switch {
 	case prompt.Kind == table.List:
-		return readConversation(prompt.Items, isNamed(prompt, "conversations", "conversation"))
+		return s.readList(prompt)
 	case prompt.Kind == table.Object:
 		return conversation{}, fmt.Errorf("its prompt is an object of %s: name one with a dot in columns.prompt", prompt.Names())
 	case isEmpty(prompt.Text):
 		return conversation{}, errEmptyPrompt
 	}
-	text := prompt.Text
-	if isNamed(prompt, "instruction") && s.columns.Prompt == "" {
-		if context, _ := record.First(contextColumns...); !isEmpty(context.Text) {
-			text += "\n\n" + context.Text
-		}
+	return conversation{turns: []Turn{{Role: user, Text: prompt.Text}}}, nil
+}
+
+// readList takes plain texts for the user's turns, as in MT-bench, unless the column is of conversations.
+func (s *shaper) readList(list table.Value) (conversation, error) {
+	if len(list.Items) == 0 || list.Items[0].Kind != table.Scalar || isNamed(list, turnColumns...) {
+		return readConversation(list.Items, isNamed(list, "conversations", "conversation"), s.history)
 	}
-	return conversation{turns: []Turn{{Role: user, Text: text}}}, nil
+	if isEmpty(list.Items[0].Text) {
+		return conversation{}, errEmptyPrompt
+	}
+	if !slices.ContainsFunc(list.Items, func(item table.Value) bool { return !item.Literal }) {
+		return conversation{}, errors.New("its prompt is a list of numbers, and llmload sends text, not token ids")
+	}
+	if len(list.Items) > 1 {
+		s.leave("only the first text in column " + table.Quote(list.Name) + " is sent")
+	}
+	return conversation{turns: []Turn{{Role: user, Text: list.Items[0].Text}}}, nil
 }
 
 // textOf reads the named column, or else the first of guesses. Only a named column must be text.

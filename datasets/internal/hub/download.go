@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -10,22 +11,51 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/llmload/llmload/internal/origin"
+	"github.com/llmload/llmload/internal/retryafter"
+	"github.com/llmload/llmload/internal/secret"
 )
 
 const (
-	attempts     = 3
+	attempts  = 6
+	firstWait = time.Second
+	// longestWait is the hub's window for rate limits.
+	longestWait  = 5 * time.Minute
 	maxRedirects = 10
 	stallTimeout = 30 * time.Second
 )
 
 var errStalled = fmt.Errorf("nothing arrived for %v", stallTimeout)
 
-// brokenError is a transfer that began and broke off, which is worth resuming.
-type brokenError struct{ error }
+// passingError is worth another attempt after a wait: a transfer that broke off, or a hub that is busy.
+type passingError struct {
+	error
+	wait time.Duration
+}
 
-func (e brokenError) Unwrap() error { return e.error }
+func (e passingError) Unwrap() error { return e.error }
+
+var (
+	busyStatuses = []int{408, 429, 500, 502, 503, 504}
+	// limitResets finds the seconds in a header such as RateLimit: "api";r=0;t=55.
+	limitResets = regexp.MustCompile(`;\s*r=0\s*;\s*t=(\d{1,6})`)
+)
+
+// waitAfter is what a busy hub asks for, or else doubles with each refusal.
+func (d *download) waitAfter(header http.Header) time.Duration {
+	d.refusals++
+	if match := limitResets.FindStringSubmatch(header.Get("RateLimit")); match != nil {
+		seconds, _ := strconv.Atoi(match[1])
+		return min(time.Duration(seconds+1)*time.Second, longestWait)
+	}
+	return cmp.Or(retryafter.Wait(header, time.Now(), longestWait), firstWait<<(d.refusals-1))
+}
 
 type download struct {
 	location *url.URL
@@ -33,9 +63,10 @@ type download struct {
 	part     *os.File
 	maxBytes int64
 
-	written int64
-	etag    string // of the bytes written
-	digest  string // the SHA-256 that the hub gives for a large file
+	refusals int
+	written  int64
+	etag     string // of the bytes written
+	digest   string // the SHA-256 that the hub gives for a large file
 }
 
 func (d *download) run(ctx context.Context) error {
@@ -47,7 +78,13 @@ func (d *download) run(ctx context.Context) error {
 		if err == nil {
 			return d.verify()
 		}
-		if !errors.As(err, new(brokenError)) || attempt == attempts || ctx.Err() != nil {
+		passing, ok := errors.AsType[passingError](err)
+		if !ok || attempt == attempts || ctx.Err() != nil {
+			return err
+		}
+		select {
+		case <-time.After(passing.wait):
+		case <-ctx.Done():
 			return err
 		}
 	}
@@ -61,7 +98,7 @@ func (d *download) redirect(next *http.Request, before []*http.Request) error {
 	if digest := strings.Trim(next.Response.Header.Get("X-Linked-Etag"), `"`); len(digest) == 2*sha256.Size {
 		d.digest = digest
 	}
-	if next.URL.Host != d.location.Host || next.URL.Scheme != d.location.Scheme {
+	if !origin.Same(next.URL, d.location) {
 		next.Header.Del("Authorization")
 	}
 	return nil
@@ -96,7 +133,7 @@ func (d *download) attempt(ctx context.Context, client *http.Client) error {
 			return nil
 		}
 		if readErr != nil {
-			return brokenError{fmt.Errorf("the transfer broke off after %d bytes, and nothing was cached: %w", d.written, readErr)}
+			return passingError{error: fmt.Errorf("the transfer broke off after %d bytes, and nothing was cached: %w", d.written, readErr)}
 		}
 	}
 }
@@ -115,10 +152,7 @@ func (d *download) request(ctx context.Context, client *http.Client) (*http.Resp
 		request.Header.Set("If-Range", d.etag)
 	}
 	reply, err := client.Do(request)
-	if withURL := new(url.Error); errors.As(err, &withURL) {
-		err = withURL.Err // a redirect's address is signed, and so a secret
-	}
-	return reply, err
+	return reply, secret.WithoutURL(err) // a redirect's address is signed, and so a secret
 }
 
 // accept decides whether a reply is the file, or the rest of it.
@@ -130,8 +164,10 @@ func (d *download) accept(reply *http.Response) error {
 		return fmt.Errorf("status %d: check the dataset's name, and if it is private or gated, set HF_TOKEN to a token with access", status)
 	case status == http.StatusNotFound:
 		return errors.New("status 404: check the dataset's name, the revision and the file's path")
+	case slices.Contains(busyStatuses, status):
+		return passingError{fmt.Errorf("status %d: try again later", status), d.waitAfter(reply.Header)}
 	case status != http.StatusOK:
-		return fmt.Errorf("status %d: try again later", status)
+		return fmt.Errorf("status %d: check HF_ENDPOINT and any proxy", status)
 	case strings.HasPrefix(reply.Header.Get("Content-Type"), "text/html"):
 		return errors.New("the reply is a web page: check HF_ENDPOINT and any proxy")
 	case reply.ContentLength > d.maxBytes:

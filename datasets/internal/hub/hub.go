@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -31,6 +32,9 @@ func Fetch(ctx context.Context, address Address, maxBytes int64) (string, error)
 	}
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
+	}
+	if slices.Contains([]string{"1", "on", "yes", "true"}, strings.ToLower(strings.TrimSpace(os.Getenv("HF_HUB_OFFLINE")))) {
+		return "", errors.New("the file is not in the cache, and HF_HUB_OFFLINE says to stay offline: unset it once, or give a local path")
 	}
 	part, err := createPart(path)
 	if err != nil {

@@ -102,9 +102,12 @@ func TestAFailedDownloadLeavesNothingBehind(t *testing.T) {
 		"broke off":       breakOff,
 		"set HF_TOKEN":    status(http.StatusUnauthorized),
 		"the file's path": status(http.StatusNotFound),
-		"status 503":      status(http.StatusServiceUnavailable),
-		"a web page":      func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in") },
-		"limit of 1 MiB":  func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, strings.Repeat(content, 200)) },
+		"status 503": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", "0.001")
+			w.WriteHeader(http.StatusServiceUnavailable)
+		},
+		"a web page":     func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in") },
+		"limit of 1 MiB": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, strings.Repeat(content, 200)) },
 		"many redirects": func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "/?signature=secret", http.StatusFound)
 		},
@@ -173,4 +176,41 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("%q is fetched from %s into %s", text, location, path)
 		}
 	})
+}
+
+func TestABusyHubIsAskedAgainWhenItSays(t *testing.T) {
+	var requests atomic.Int32
+	startHub(t, func(w http.ResponseWriter, r *http.Request) {
+		if n := requests.Add(1); n < 3 {
+			w.Header().Set("Retry-After", "0.001")
+			w.WriteHeader([]int{http.StatusTooManyRequests, http.StatusBadGateway}[n-1])
+		} else {
+			serve(w, r)
+		}
+	})
+	if text, err := fetch(t, "hf://o/n/a.txt"); err != nil || text != content {
+		t.Errorf("got %d bytes, %v", len(text), err)
+	}
+	var d download
+	for i, c := range []struct {
+		limit string
+		want  time.Duration
+	}{{"", time.Second}, {`"api";r=9;t=55`, 2 * time.Second}, {`"api";r=0;t=55`, 56 * time.Second}, {`"api";r=0;t=9999`, longestWait}} {
+		if got := d.waitAfter(http.Header{"Ratelimit": {c.limit}}); got != c.want {
+			t.Errorf("refusal %d, %s: a wait of %s", i, c.limit, got)
+		}
+	}
+}
+
+func TestOfflineUsesOnlyTheCache(t *testing.T) {
+	startHub(t, serve)
+	for _, step := range []struct {
+		offline string
+		loads   bool
+	}{{"1", false}, {"Yes", false}, {"0", true}, {"TRUE", true}} {
+		t.Setenv("HF_HUB_OFFLINE", step.offline)
+		if _, err := fetch(t, "hf://o/n/a.txt"); (err == nil) != step.loads || err != nil && !strings.Contains(err.Error(), "HF_HUB_OFFLINE") {
+			t.Errorf("HF_HUB_OFFLINE=%s: %v", step.offline, err)
+		}
+	}
 }

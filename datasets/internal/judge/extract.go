@@ -81,6 +81,32 @@ func BoxedMath() Extractor {
 	}}
 }
 
+// IsWorkedSum reports whether an expected answer is in GSM8K's form, which no reply could match whole.
+func IsWorkedSum(expected string) bool {
+	_, last, found := strings.Cut(expected, "#### ")
+	return found && decimal().MatchString(plainMath(last))
+}
+
+var anyNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\B-)?\$?\d+(?:,\d{3})*(?:\.\d+)?`) })
+
+// LastNumber extracts what is boxed, or else the number after ####, or else the last of a finished reply.
+func LastNumber() Extractor {
+	return Extractor{Expected: BoxedMath().Expected, Answer: func(reply string, finished bool) (string, bool) {
+		_, marked, _ := strings.Cut(reply, "\n#### ")
+		if boxed, found := findBoxed(reply, finished); found {
+			marked = boxed
+		}
+		if line, _, _ := strings.Cut(marked, "\n"); decimal().MatchString(plainMath(line)) {
+			return plainMath(line), true
+		}
+		numbers := anyNumber().FindAllString(reply, -1)
+		if len(numbers) == 0 || !finished {
+			return "", false
+		}
+		return plainMath(numbers[len(numbers)-1]), true
+	}}
+}
+
 func findBoxed(reply string, _ bool) (string, bool) {
 	at := max(strings.LastIndex(reply, `\boxed`), strings.LastIndex(reply, `\fbox`))
 	if at < 0 {

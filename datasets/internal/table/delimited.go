@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/llmload/llmload/internal/text"
 )
 
 // encoding/csv has no bound on a row, and either refuses the stray quotes of hand-made files or lets
@@ -106,9 +108,9 @@ func (h header) record(cells []string) Value {
 	return record
 }
 
-func readDelimited(text io.Reader, h header, visit Visitor) error {
+func readDelimited(input io.Reader, h header, visit Visitor) error {
 	splitter, rows := cellSplitter{separator: h.separator}, 0
-	err := scan(text, splitter.split, func(line int, row []byte) error {
+	err := scan(input, splitter.split, func(line int, row []byte) error {
 		cells := withoutEmptyTail(splitter.texts())
 		filled := len(cells)
 		// Joined files repeat their header, and a table copied from a chat ends in a code fence.
@@ -117,7 +119,7 @@ func readDelimited(text io.Reader, h header, visit Visitor) error {
 		}
 		rows++
 		record := Record{Place: Place{Line: line}, Value: h.record(cells), Err: splitter.err}
-		_, record.Windows1252 = repair(row)
+		_, record.Windows1252 = text.Repair(row)
 		if filled > len(h.names) {
 			record.Err = fmt.Errorf("it has %d cells under a header of %d: put quotes around a cell that holds %q", filled, len(h.names), h.separator)
 		}
@@ -139,7 +141,7 @@ type cellSplitter struct {
 func (s *cellSplitter) texts() []string {
 	texts := make([]string, len(s.cells))
 	for i, cell := range s.cells {
-		cell, _ = repair(cell)
+		cell, _ = text.Repair(cell)
 		texts[i] = string(bytes.TrimFunc(cell, isBlank))
 	}
 	return texts

@@ -87,7 +87,7 @@ func (p *jsonParser) value(depth int) (value Value, err error) {
 	default:
 		var raw jx.Raw
 		raw, err = p.decoder.Raw()
-		value.Kind, value.Text = Scalar, string(bytes.TrimSpace(raw))
+		value.Kind, value.Literal, value.Text = Scalar, true, string(bytes.TrimSpace(raw))
 	}
 	return value, err
 }

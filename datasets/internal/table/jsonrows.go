@@ -4,20 +4,22 @@ import (
 	"bytes"
 	"errors"
 	"io"
+
+	"github.com/llmload/llmload/internal/text"
 )
 
 // readJSON reads an array of rows, a row to each line, or indented rows one after another.
 // Rows are cut out before they are parsed, so that a broken one costs only itself.
-func readJSON(text io.Reader, visit Visitor) error {
+func readJSON(input io.Reader, visit Visitor) error {
 	var splitter jsonSplitter
 	lastLine := 1
-	err := scan(text, splitter.split, func(line int, row []byte) error {
+	err := scan(input, splitter.split, func(line int, row []byte) error {
 		lastLine = line
 		record := Record{Place: Place{Line: line}}
 		if splitter.inArray {
 			record.Place.Item = splitter.items
 		}
-		row, record.Windows1252 = repair(row)
+		row, record.Windows1252 = text.Repair(row)
 		record.Value, record.Err = ParseJSON(row)
 		return visit(record)
 	})

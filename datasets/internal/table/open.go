@@ -1,26 +1,20 @@
 package table
 
 import (
-	"bufio"
 	"errors"
-	"fmt"
-	"io"
 	"os"
+
+	"github.com/llmload/llmload/internal/text"
 )
 
 // ReadSmall returns the whole of a text file as UTF-8, however it was saved.
-func ReadSmall(path string, maxBytes int64) ([]byte, error) {
-	file, size, err := open(path)
+func ReadSmall(path string, maxBytes int) ([]byte, error) {
+	file, _, err := open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	if size > maxBytes {
-		return nil, fmt.Errorf("it is larger than the limit of %d KiB", maxBytes>>10)
-	}
-	text, err := io.ReadAll(decodeText(bufio.NewReader(io.LimitReader(file, maxBytes))))
-	text, _ = repair(text)
-	return text, err
+	return text.Read(file, maxBytes)
 }
 
 // open leaves the path out of its errors. It refuses a pipe, which would block, and which a reload

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/llmload/llmload/internal/text"
 )
 
 // readParquetStream goes through a temporary file, since Parquet is read from its end.
@@ -109,17 +111,24 @@ func (r *parquetReader) readRow(row parquet.Row) error {
 	return r.visit(record)
 }
 
+// ImageBytes is the part of a Parquet column in which the hub's datasets keep an image's file.
+const ImageBytes = "bytes"
+
 // fromGo converts what the library makes of a column.
 func fromGo(name string, data any) Value {
-	value := Value{Kind: Scalar, Name: name}
+	_, isText := data.(string)
+	_, isBytes := data.([]byte)
+	value := Value{Kind: Scalar, Name: name, Literal: !isText && !isBytes}
 	switch data := data.(type) {
 	case nil:
 		value.Kind = Null
 	case string:
 		return fromGo(name, []byte(data))
 	case []byte:
-		text, _ := repair(data)
-		value.Text = string(text)
+		if name != ImageBytes {
+			data, _ = text.Repair(data)
+		}
+		value.Text = string(data)
 	case time.Time:
 		value.Text = data.Format(time.RFC3339Nano)
 	case float64:

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/llmload/llmload/internal/text"
 )
 
 const (
@@ -110,8 +112,8 @@ func readText(input *bufio.Reader, path string, options Options, visit Visitor) 
 	if err := refuseForeign(input); err != nil {
 		return err
 	}
-	text := bufio.NewReaderSize(decodeText(input), headBytes)
-	head, err := text.Peek(headBytes)
+	decoded := bufio.NewReaderSize(text.Decode(input), headBytes)
+	head, err := decoded.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
@@ -120,17 +122,17 @@ func readText(input *bufio.Reader, path string, options Options, visit Visitor) 
 	case err != nil:
 		return err
 	case format == JSON || format == JSONLines:
-		return readJSON(text, visit)
+		return readJSON(decoded, visit)
 	case format == CSV || format == TSV:
-		return readDelimited(text, findHeader(head, options.IsHeader), visit)
+		return readDelimited(decoded, findHeader(head, options.IsHeader), visit)
 	default:
-		return readLines(text, visit)
+		return readLines(decoded, visit)
 	}
 }
 
-func readLines(text io.Reader, visit Visitor) error {
-	return scan(text, bufio.ScanLines, func(line int, row []byte) error {
-		row, repaired := repair(row)
+func readLines(lines io.Reader, visit Visitor) error {
+	return scan(lines, bufio.ScanLines, func(line int, row []byte) error {
+		row, repaired := text.Repair(row)
 		if row = bytes.TrimFunc(row, isBlank); len(row) == 0 {
 			return nil
 		}

@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"errors"
-	"io"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -78,13 +77,6 @@ func TestUnpackingStopsAtTheLimit(t *testing.T) {
 	text := &boundedReader{t.Context(), strings.NewReader(strings.Repeat("a line\n", 100_000)), 300_000}
 	if err := readLines(text, func(Record) error { return nil }); !errors.Is(err, ErrFileTooLarge) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestALineEndSplitBetweenReads(t *testing.T) {
-	got, _ := io.ReadAll(&lineEndReader{source: io.MultiReader(strings.NewReader("a\r"), strings.NewReader("\nb\r\r\n"))})
-	if string(got) != "a\nb\n\n" {
-		t.Errorf("got %q", got)
 	}
 }
 

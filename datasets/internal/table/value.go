@@ -1,6 +1,10 @@
 package table
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -24,6 +28,8 @@ const maxValues = 500_000
 // Value is a record or a part of one.
 type Value struct {
 	Kind Kind
+	// Literal marks a scalar that is a number or a boolean in the file.
+	Literal bool
 	// Name is set on the items of an Object.
 	Name  string
 	Text  string
@@ -73,6 +79,30 @@ func (v Value) First(paths ...string) (Value, bool) {
 		}
 	}
 	return Value{}, false
+}
+
+// JSON writes the value back, in its order. It leaves out an object's nulls, with which Parquet pads its rows.
+func (v Value) JSON() []byte {
+	var items [][]byte
+	for _, item := range v.Items {
+		if v.Kind == List {
+			items = append(items, item.JSON())
+		} else if item.Kind != Null {
+			items = append(items, slices.Concat(Value{Kind: Scalar, Text: item.Name}.JSON(), []byte(":"), item.JSON()))
+		}
+	}
+	switch joined := bytes.Join(items, []byte(",")); {
+	case v.Kind == List:
+		return fmt.Appendf(nil, "[%s]", joined)
+	case v.Kind == Object:
+		return fmt.Appendf(nil, "{%s}", joined)
+	case v.Kind == Null:
+		return []byte("null")
+	case v.Literal && json.Valid([]byte(v.Text)):
+		return []byte(v.Text)
+	}
+	text, _ := json.Marshal(v.Text) // a string always can be
+	return text
 }
 
 // Names lists an object's columns for a message, quoted and cut to a sensible length.

@@ -8,3 +8,5 @@ datasources:
     isDefault: true
     jsonData:
       timeInterval: 5s
+      exemplarTraceIdDestinations:
+        - {name: request_id, urlDisplayLabel: The request, url: "http://localhost:9877/status/request#$${__value.raw}"}

@@ -12,6 +12,7 @@ config:
   # - name: llama
   #   url: http://vllm.inference:8000
   #   api_key_file: /etc/llmload-secrets/llama/key
+  # profiles: [{load: {rate: 0.1}}] # the default, 1 a second, costs ten times the tokens
 
 # By a target's name: the Service whose ready endpoints are probed one by one, labelled by pod.
 discovery: {}
@@ -79,6 +80,12 @@ prometheusRule:
   labels: {}
   # Replaces the default rules: --set-file prometheusRule.rules=FILE, with the output of llmload rules.
   rules: ""
+
+# Grouping and inhibition for the Prometheus Operator, so that one incident is one notification.
+alertmanagerConfig:
+  labels: {}
+  # Whom to tell, as in {webhookConfigs: [{url: ...}]}. Nothing is made while this is empty.
+  receiver: {}
 
 # ConfigMaps for Grafana's sidecar.
 dashboards:

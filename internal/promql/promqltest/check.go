@@ -77,6 +77,9 @@ func (c *checker) selector(s *parser.VectorSelector) (labels []string, known boo
 func (c *checker) stored(name string) (labels []string, found bool) {
 	for _, metric := range catalog.All() {
 		labels := slices.Concat(metric.Labels, []string{"job", "instance"})
+		if metric == catalog.ReplicaInfo { // whose other labels are discovery's
+			labels = append(labels, "version")
+		}
 		suffix, inFamily := strings.CutPrefix(name, metric.Name)
 		ofServer := strings.HasPrefix(name, "llmload_server_")
 		classic := metric.Type == catalog.Histogram && (!c.native || ofServer)

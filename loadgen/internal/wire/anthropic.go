@@ -16,6 +16,7 @@ var anthropic = Dialect{
 	writePrompt: func(w *jx.Writer, messages []datasets.Message) { writeTurns(w, messages, writeBlocks) },
 	fixed:       streamAlone,
 	sendsModel:  true, images: true, canIgnoreEOS: true,
+	extras:  anthropicExtras,
 	framing: serverSentEvents,
 	parse:   parseAnthropic,
 }
@@ -72,7 +73,7 @@ func parseAnthropicType(p *parser) {
 func parseMessageStart(p *parser) {
 	for key := range p.object() {
 		if string(key) != "usage" {
-			p.skip()
+			p.other(key)
 			continue
 		}
 		parseAnthropicUsage(p)
@@ -88,7 +89,9 @@ func parseAnthropicDelta(p *parser) {
 		case "thinking":
 			p.text(reasoningText)
 		case "partial_json":
-			p.text(toolText)
+			piece := p.quoted()
+			p.emit(toolText, piece)
+			p.addToCall(nil, nil, piece)
 		case "stop_reason":
 			p.finish(p.word())
 		default:

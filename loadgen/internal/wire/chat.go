@@ -14,6 +14,7 @@ var chat = Dialect{
 	writePrompt: func(w *jx.Writer, messages []datasets.Message) { writeTurns(w, messages, writeChatParts) },
 	fixed:       streamWithUsage,
 	sendsModel:  true, images: true, canIgnoreEOS: true,
+	extras:  chatExtras,
 	framing: serverSentEvents,
 	parse:   func(p *parser) { parseChoices(p, parseChatChoice) },
 }
@@ -44,8 +45,6 @@ func parseChoices(p *parser, parseChoice func(*parser)) {
 			for range p.array() {
 				parseChoice(p)
 			}
-		case "usage":
-			parseUsage(p)
 		default:
 			p.other(key)
 		}
@@ -79,16 +78,36 @@ func parseChatMessage(p *parser) {
 			parseContent(p, answerText)
 		case "refusal":
 			p.text(answerText)
-		case "reasoning", "reasoning_content", "thinking":
+		case "reasoning", "reasoning_content", "reasoning_text", "thinking":
 			parseContent(p, reasoningText)
+		case "reasoning_details":
+			parseReasoningDetails(p)
 		case "tool_calls":
 			for range p.array() {
 				parseToolCall(p)
 			}
 		case "function_call":
-			parseFunction(p)
+			parseFunction(p, nil)
 		default:
 			p.skip()
+		}
+	}
+}
+
+// parseReasoningDetails reads OpenRouter's and MiniMax's parts, and passes over any other shape.
+func parseReasoningDetails(p *parser) {
+	if p.decoder.Next() != jx.Array {
+		p.skip()
+		return
+	}
+	for range p.array() {
+		for key := range p.object() {
+			if name := string(key); (name == "text" || name == "summary") && p.decoder.Next() == jx.String {
+				p.summary = p.summary || name == "summary"
+				p.text(reasoningText)
+			} else {
+				p.skip()
+			}
 		}
 	}
 }
@@ -105,6 +124,8 @@ func parseContent(p *parser, kind textKind) {
 }
 
 func parsePart(p *parser, kind textKind) {
+	var function, input []byte
+	defer func() { p.addToCall(nil, function, input) }()
 	for key := range p.object() {
 		switch name := string(key); {
 		case name == "text", name == "refusal":
@@ -112,7 +133,12 @@ func parsePart(p *parser, kind textKind) {
 		case name == "thinking" && kind != reasoningText:
 			parseContent(p, reasoningText)
 		case name == "name":
-			p.text(toolText)
+			function = p.quoted()
+			p.emit(toolText, function)
+		case name == "input" && !p.streamed: // a stream opens with an empty one
+			input = p.raw()
+		case name == "logprobs":
+			p.readLogprobs()
 		default:
 			p.skip()
 		}
@@ -120,50 +146,33 @@ func parsePart(p *parser, kind textKind) {
 }
 
 func parseToolCall(p *parser) {
-	for key := range p.object() {
-		if name := string(key); name == "function" || name == "custom" {
-			parseFunction(p)
-		} else {
-			p.skip()
+	// The index may follow the function.
+	whole := p.raw()
+	p.reread(whole, func() {
+		for key := range p.object() {
+			if name := string(key); name == "function" || name == "custom" {
+				parseFunction(p, member(whole, "index"))
+			} else {
+				p.skip()
+			}
 		}
-	}
+	})
 }
 
-func parseFunction(p *parser) {
+func parseFunction(p *parser, index []byte) {
+	var function, arguments []byte
 	for key := range p.object() {
-		if name := string(key); (name == "name" || name == "arguments" || name == "input") && p.decoder.Next() == jx.String {
-			p.text(toolText)
-		} else {
-			p.skip()
-		}
-	}
-}
-
-// parseUsage reads the counts of all OpenAI's APIs.
-func parseUsage(p *parser) {
-	for key := range p.object() {
-		switch string(key) {
-		case "prompt_tokens", "input_tokens":
-			p.count(&p.promptTokens)
-		case "completion_tokens", "output_tokens":
-			p.count(&p.outputTokens)
-		case "prompt_tokens_details", "input_tokens_details", "completion_tokens_details", "output_tokens_details":
-			for key := range p.object() {
-				parseUsageDetail(p, key)
+		switch name, isText := string(key), p.decoder.Next() == jx.String; {
+		case name == "name" && isText:
+			function = p.quoted()
+			p.emit(toolText, function)
+		case name == "arguments" || name == "input":
+			if arguments = p.raw(); isText {
+				p.emit(toolText, arguments)
 			}
 		default:
-			parseUsageDetail(p, key)
+			p.skip()
 		}
 	}
-}
-
-func parseUsageDetail(p *parser, key []byte) {
-	switch string(key) {
-	case "cached_tokens", "prompt_cache_hit_tokens":
-		p.countCached()
-	case "reasoning_tokens", "thinking_tokens":
-		p.count(&p.reasoningTokens)
-	default:
-		p.skip()
-	}
+	p.addToCall(index, function, arguments)
 }

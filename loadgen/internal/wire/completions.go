@@ -8,6 +8,7 @@ var completions = Dialect{
 	writePrompt: writeJoined,
 	fixed:       streamWithUsage,
 	sendsModel:  true, canIgnoreEOS: true,
+	extras:  extras{logprobs: object{"logprobs": 5}},
 	framing: serverSentEvents,
 	parse:   func(p *parser) { parseChoices(p, parseCompletionChoice) },
 }

@@ -20,8 +20,10 @@ type Dialect struct {
 	versioned       bool
 	// modelsPath is like path, for the listing of models.
 	modelsPath string
-	keyHeader  string
-	headers    map[string]string
+	// locate stands for all of those in an API that lists no models. It is given the typed path, and the target's model.
+	locate    func(typed, model string) (base, streamed, unary, name string)
+	keyHeader string
+	headers   map[string]string
 
 	// promptKey names the value that writePrompt writes. systemKey is set if system messages go apart.
 	promptKey, systemKey string
@@ -31,14 +33,17 @@ type Dialect struct {
 	// fixed gives the part of the body that is the same in every request.
 	fixed                            func(stream bool) object
 	sendsModel, images, canIgnoreEOS bool
+	extras                           extras
 
 	framing framing
+	// unseparated objects have no line breaks between them. endsWithBody says that a clean end is the only end mark.
+	unseparated, endsWithBody bool
 	// parse reads one event of a stream, or a whole reply.
 	parse func(p *parser)
 }
 
 func dialects() []*Dialect {
-	return []*Dialect{&chat, &completions, &responses, &embeddings, &anthropic, &sglang, &tgi, &ollama}
+	return []*Dialect{&chat, &completions, &responses, &embeddings, &anthropic, &sglang, &tgi, &ollama, &triton, &jetstream}
 }
 
 // Lookup finds the dialect that a target's api names.

@@ -23,16 +23,27 @@ var examples = map[string]map[string]exchange{
 		"Azure's first chunk":  {body: events(`{"choices":[],"prompt_filter_results":[{}]}`) + token + done, want: `ok a "a"`},
 		"invalid UTF-8":        {body: delta("\"content\":\"\xff\"") + done, want: "ok a \"\uFFFD\""},
 
-		"zeros":         {body: token + usage(`"prompt_tokens":7,"completion_tokens":2`) + usage(`"prompt_tokens":0,"completion_tokens":0`) + done, want: `ok a "a" in=7 out=2`},
-		"last count":    {body: token + usage(`"completion_tokens":9`) + usage(`"completion_tokens":3.0`) + done, want: `ok a "a" out=3`},
-		"absurd counts": {body: token + usage(`"prompt_tokens":-4,"completion_tokens":1e18,"input_tokens":"x","output_tokens":1.5`) + done, want: `ok a "a"`},
-		"none cached":   {body: token + usage(`"prompt_tokens":7,"prompt_tokens_details":{"cached_tokens":0}`) + done, want: `ok a "a" in=7 cached=0`},
-		"over-cached":   {body: token + usage(`"prompt_tokens":7,"prompt_tokens_details":{"cached_tokens":9}`) + done, want: `ok a "a" in=7 cached=7`},
-		"hidden":        {body: token + token + reasoned(103, 100), want: `ok aa "aa" out=103 hidden=100`},
-		"all hidden":    {body: role + reasoned(64, 64), want: `ok "" out=64 hidden=64`},
-		"nearly all":    {body: token + token + reasoned(10, 9), want: `ok aa "aa" out=10 hidden=8`},
-		"counted apart": {body: token + reasoned(3, 100), want: `ok a "a" out=3`},
-		"not hidden":    {body: delta(`"reasoning":"x"`) + token + reasoned(9, 5), want: `ok ra "a" out=9`},
+		"zeros":             {body: token + usage(`"prompt_tokens":7,"completion_tokens":2`) + usage(`"prompt_tokens":0,"completion_tokens":0`) + done, want: `ok a "a" in=7 out=2`},
+		"last count":        {body: token + usage(`"completion_tokens":9`) + usage(`"completion_tokens":3.0`) + done, want: `ok a "a" out=3`},
+		"absurd counts":     {body: token + usage(`"prompt_tokens":-4,"completion_tokens":1e18,"input_tokens":"x","output_tokens":1.5`) + done, want: `ok a "a"`},
+		"none cached":       {body: token + usage(`"prompt_tokens":7,"prompt_tokens_details":{"cached_tokens":0}`) + done, want: `ok a "a" in=7 cached=0`},
+		"over-cached":       {body: token + usage(`"prompt_tokens":7,"prompt_tokens_details":{"cached_tokens":9}`) + done, want: `ok a "a" in=7 cached=7`},
+		"hidden":            {body: token + token + reasoned(103, 100), want: `ok aa "aa" out=103 reasoning=100`},
+		"all hidden":        {cap: 64, body: role + reasoned(64, 64), want: "starved", message: "output_tokens"},
+		"nearly all":        {body: token + token + reasoned(10, 9), want: `ok aa "aa" out=10 reasoning=9`},
+		"counted apart":     {body: token + reasoned(3, 100), want: `ok a "a" out=103 reasoning=100`},
+		"not hidden":        {body: delta(`"reasoning":"x"`) + token + reasoned(9, 5), want: `ok ra "a" out=9 reasoning=5`},
+		"in the total":      {cap: 16, body: token + usage(`"prompt_tokens":20,"completion_tokens":1,"total_tokens":480`) + done, want: `ok a "a" in=20 out=460 reasoning=459`},
+		"all in the total":  {body: finish("length") + usage(`"prompt_tokens":20,"completion_tokens":0,"total_tokens":84`) + done, want: "starved"},
+		"in the choice":     {body: token + events(`{"choices":[{"finish_reason":"stop","usage":{"prompt_tokens":7,"completion_tokens":2}}]}`), want: `ok a "a" in=7 out=2`},
+		"under x_groq":      {body: token + events(`{"choices":[],"x_groq":{"id":"1","usage":{"prompt_tokens":7,"completion_tokens":2}}}`) + done, want: `ok a "a" in=7 out=2`},
+		"Gemini's names":    {body: token + events(`{"usageMetadata":{"promptTokenCount":7,"candidatesTokenCount":2,"totalTokenCount":12}}`) + done, want: `ok a "a" in=7 out=5 reasoning=3`},
+		"details":           {body: delta(`"reasoning_details":[{"type":"reasoning.encrypted","data":"x"}]`) + delta(`"reasoning_details":[{"text":"x"}]`) + token + done, want: `ok ra "a"`},
+		"one of 64":         {cap: 64, body: token + finish("length") + usage(`"completion_tokens":1`), want: `ok a "a" out=1 capped short`},
+		"one by choice":     {cap: 64, body: token + finish("stop") + usage(`"completion_tokens":1`), want: `ok a "a" out=1`},
+		"ten times the cap": {cap: 2, body: token + token + finish("length") + usage(`"completion_tokens":20`), want: `ok aa "aa" out=20 capped overcounted`},
+		"one over the cap":  {cap: 2, body: token + token + finish("length") + usage(`"completion_tokens":3`), want: `ok aa "aa" out=3 capped`},
+		"the cap ignored":   {cap: 2, body: delta(`"content":"one two three four five six"`) + finish("stop") + usage(`"completion_tokens":6`), want: `ok a "one two three four five six" out=6`},
 	},
 	"completions": {
 		"healthy": {body: events(`{"choices":[{"text":"a"}]}`, `{"choices":[{"text":""}]}`, `{"choices":[{"text":"b","finish_reason":"length"}]}`), want: `ok aa "ab" capped`},
@@ -41,21 +52,25 @@ var examples = map[string]map[string]exchange{
 	"responses": {
 		"healthy": {body: responseStart + typed("response.reasoning_summary_text.delta", `"delta":"x"`) + responsePiece +
 			typed("response.function_call_arguments.delta", `"delta":"{"`) + typed("response.output_text.done", `"text":"a"`) +
-			typed("response.completed", `"response":{"status":"completed",`+responseBody+`}`), want: `ok raa "a" in=7 cached=2 out=9`},
+			typed("response.completed", `"response":{"status":"completed",`+responseBody+`}`), want: `ok raa "a" in=7 cached=2 out=9 reasoning=5`},
 		"type last": {body: events(`{"delta":"a","type":"response.output_text.delta"}`, `{"type":"response.completed"}`), want: `ok a "a"`},
 		"at the cap": {body: responsePiece + typed("response.incomplete",
-			`"response":{"status":"incomplete","incomplete_details":{"reason":"max_output_tokens"},`+responseBody+`}`), want: `ok a "a" in=7 cached=2 out=9 hidden=5 capped`},
+			`"response":{"status":"incomplete","incomplete_details":{"reason":"max_output_tokens"},`+responseBody+`}`), want: `ok a "a" in=7 cached=2 out=9 reasoning=5 capped`},
 		"failed":     {body: responsePiece + typed("response.failed", `"response":{"error":{"code":"x","message":"boom"}}`), want: "stream_error", message: "boom"},
 		"error":      {body: typed("error", `"message":"boom"`), want: "stream_error", message: "boom"},
-		"whole":      {unary: true, body: `{"status":"completed","error":null,` + responseBody + `}`, want: `ok unary "a" in=7 cached=2 out=9`},
+		"whole":      {unary: true, body: `{"status":"completed","error":null,` + responseBody + `}`, want: `ok unary "a" in=7 cached=2 out=9 reasoning=5`},
 		"unfinished": {unary: true, body: `{"status":"in_progress",` + responseBody + `}`, want: "truncated"},
 		"cancelled":  {unary: true, body: `{"status":"cancelled",` + responseBody + `}`, want: "stream_error"},
 	},
 	"embeddings": {
-		"healthy":   {contentType: plain, body: `{"data":[{"embedding":[0.1,-2e-3]}],"usage":{"prompt_tokens":7,"completion_tokens":1}}`, want: `ok unary "" in=7`},
-		"base64":    {body: `{"data":[{"embedding":"AAAA"}]}`, want: `ok unary ""`},
-		"no vector": {body: `{"data":[{"embedding":[]}]}`, want: "empty"},
-		"NaN":       {body: `{"data":[{"embedding":[null,0.1]}]}`, want: "malformed"},
+		"healthy":      {contentType: plain, body: `{"data":[{"embedding":[0.1,-2e-3]}],"usage":{"prompt_tokens":7,"completion_tokens":1}}`, want: `ok unary "" in=7`},
+		"base64":       {body: `{"data":[{"embedding":"AAAAAAAAgD8="}]}`, want: `ok unary ""`},
+		"zeros":        {body: `{"data":[{"embedding":[0,-0.0,0.000,0e-7]}]}`, want: "empty", message: "zeros"},
+		"packed zeros": {body: `{"data":[{"embedding":"AAAAAAAAAIA="}]}`, want: "empty", message: "zeros"},
+		"one of zeros": {body: `{"data":[{"embedding":[0]},{"embedding":[1]}]}`, want: "empty"},
+		"sparse":       {body: `{"data":[{"embedding":[0,0.001,0]}],"usage":{"total_tokens":7}}`, want: `ok unary "" in=7`},
+		"no vector":    {body: `{"data":[{"embedding":[]}]}`, want: "empty"},
+		"NaN":          {body: `{"data":[{"embedding":[null,0.1]}]}`, want: "malformed"},
 	},
 	"anthropic": {
 		"healthy": {body: messageStart + typed("content_block_start", `"content_block":{"type":"thinking","thinking":""}`) + block(`"thinking":"x"`) +
@@ -63,7 +78,7 @@ var examples = map[string]map[string]exchange{
 			typed("message_delta", `"delta":{"stop_reason":"max_tokens"},"usage":{"input_tokens":4,"output_tokens":9}`), want: `ok raa "a" in=7 cached=2 out=9 capped`},
 		"no last count": {body: messageStart + block(`"text":"a"`) + block(`"text":"b"`) + typed("message_stop", `"x":1`), want: `ok aa "ab" in=7 cached=2`},
 		"hidden": {body: block(`"text":"a"`) + typed("message_delta",
-			`"delta":{"stop_reason":"end_turn"},"usage":{"output_tokens":9,"output_tokens_details":{"thinking_tokens":5}}`), want: `ok a "a" out=9 hidden=5`},
+			`"delta":{"stop_reason":"end_turn"},"usage":{"output_tokens":9,"output_tokens_details":{"thinking_tokens":5}}`), want: `ok a "a" out=9 reasoning=5`},
 		"overloaded": {body: messageStart + typed("error", `"error":{"type":"overloaded_error","message":"busy"}`), want: "stream_error", message: "busy"},
 		"whole": {unary: true, body: `{"type":"message","content":[{"type":"thinking","thinking":"x"},{"type":"text","text":"a"}],` +
 			`"stop_reason":"end_turn","usage":{"input_tokens":7,"output_tokens":9}}`, want: `ok unary "a" in=7 out=9`},
@@ -82,6 +97,18 @@ var examples = map[string]map[string]exchange{
 		"silent":  {body: events(`{"token":{"text":"</s>","special":true},"generated_text":""}`), want: "empty"},
 		"error":   {body: events(`{"error":"Input validation error","error_type":"validation"}`), want: "stream_error", message: "validation"},
 		"whole":   {unary: true, body: `{"generated_text":"aa","details":{"finish_reason":"eos_token","generated_tokens":3,"tokens":[{"text":"a"}]}}`, want: `ok unary "aa" out=3`},
+	},
+	"triton": {
+		"healthy": {body: events(`{"model_name":"m","text_output":"a"}`, `{"text_output":""}`, `{"text_output":"b"}`), want: `ok aa "ab"`},
+		"error":   {body: events(`{"text_output":"a"}`, `{"error":"no memory"}`), want: "stream_error", message: "no memory"},
+		"halved":  {body: events(`{"text_output":"a"}`) + `data: {"text_out`, want: "truncated"},
+		"silent":  {body: events(`{"text_output":""}`), want: "empty"},
+		"whole":   {unary: true, contentType: plain, body: `{"text_output":"a"}`, want: `ok unary "a"`},
+	},
+	"jetstream": {
+		"healthy": {body: sampled("a", "1") + sampled(`}\"{`, "2, 3"), want: `ok aa "a}\"{" out=3`},
+		"halved":  {body: sampled("a", "1") + `{"streamContent": {`, want: "truncated"},
+		"foreign": {body: `{"choices":[]}`, want: "malformed"},
 	},
 	"ollama": {
 		"healthy":    {contentType: ndjson, body: `{"message":{"content":"","thinking":"x"},"done":false}` + "\r\n\n" + ollamaLine + ollamaEnd, want: `ok ra "a" in=7 out=9 capped`},
@@ -109,6 +136,10 @@ var (
 	messageStart  = typed("message_start",
 		`"message":{"content":[],"usage":{"input_tokens":4,"cache_creation_input_tokens":1,"cache_read_input_tokens":2,"output_tokens":1}}`)
 )
+
+func sampled(text, ids string) string {
+	return "{\n  \"streamContent\": {\n    \"samples\": [\n      {\"text\": \"" + text + "\", \"tokenIds\": [" + ids + "]}\n    ]\n  }\n}"
+}
 
 func reasoned(total, reasoning int) string {
 	return usage(fmt.Sprintf(`"completion_tokens":%d,"completion_tokens_details":{"reasoning_tokens":%d}`, total, reasoning)) + done
@@ -169,8 +200,46 @@ func TestEveryDialectKnowsAGatewaysErrors(t *testing.T) {
 	}
 }
 
+func TestFinishReasonsMeanTheSameInEveryDialect(t *testing.T) {
+	for reason, want := range map[string]Finish{
+		"eos_token": Stopped, "STOP": Stopped, "tool_use": Stopped, "MAX_TOKENS": Capped, "content-filter": Filtered, "ERROR_TOXIC": Filtered, "novel": UnknownFinish,
+		"insufficient_system_resource": GaveUp, "aborted": GaveUp, "network_error": GaveUp, "Canceled": GaveUp, "timed out": GaveUp, "repetition": GaveUp,
+	} {
+		for d, body := range map[*Dialect]string{
+			&chat:        token + finish(reason),
+			&completions: events(`{"choices":[{"text":"a","finish_reason":"` + reason + `"}]}`),
+			&responses:   responsePiece + typed("response.incomplete", `"response":{"status":"incomplete","incomplete_details":{"reason":"`+reason+`"}}`),
+			&anthropic:   block(`"text":"a"`) + typed("message_delta", `"delta":{"stop_reason":"`+reason+`"}`),
+			&sglang:      generated("a", 1, reason),
+			&tgi:         events(tgiToken + `"a","details":{"finish_reason":"` + reason + `"}}`),
+			&ollama:      ollamaLine + strings.Replace(ollamaEnd, "length", reason, 1),
+		} {
+			if got := (exchange{}).read(d, body); got.Finish != want || (got.Fault != None) != (want == GaveUp) {
+				t.Errorf("%s in %s: got %+v", reason, d.name, got.Reply)
+			}
+		}
+	}
+}
+
+func TestBlamesAccount(t *testing.T) {
+	for body, want := range map[string]bool{
+		`{"error":{"type":"insufficient_quota","code":null}}`:                                           true,
+		`[{"error":{"code":400,"details":[{"reason":"API_KEY_INVALID"}]}}]`:                             true,
+		`{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`: true,
+		`{"error":{"type":"invalid_request_error","message":"Your credit balance is too low"}}`:         true,
+		`{"error":"Incorrect%20API%20key%20provided"}`:                                                  true,
+		`{"error":{"type":"rate_limit_error","message":"slow down"}}`:                                   false,
+		`{"error":{"message":"upstream said: Incorrect API key provided"}}`:                             false,
+		`{"error":{"message":"bad","input":"insufficient_quota"}}`:                                      false,
+	} {
+		if BlamesAccount([]byte(body)) != want {
+			t.Errorf("%s: want %t", body, want)
+		}
+	}
+}
+
 func TestOnlyTheLatestCumulativeEventCountsTowardsTheLimit(t *testing.T) {
-	r := sglang.NewReader(sse, true, false)
+	r := sglang.NewReader(sse, Asked{Stream: true})
 	r.size = maxReplyBytes - 25_000 // the events below come to over 450 kB
 	for n := 1; n <= 100; n++ {
 		r.Feed([]byte(generated(strings.Repeat("x", n*90), n, "")))

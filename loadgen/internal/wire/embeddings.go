@@ -1,6 +1,15 @@
 package wire
 
-import "github.com/go-faster/jx"
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/go-faster/jx"
+)
 
 // embeddings is OpenAI's Embeddings API.
 var embeddings = Dialect{
@@ -24,7 +33,8 @@ func parseEmbeddings(p *parser) {
 			}
 		case "usage":
 			parseUsage(p)
-			p.outputTokens, p.reasoningTokens = 0, 0
+			p.promptTokens = cmp.Or(p.promptTokens, p.totalTokens)
+			p.outputTokens, p.reasoningTokens, p.totalTokens = 0, 0, 0
 		default:
 			p.other(key)
 		}
@@ -33,17 +43,45 @@ func parseEmbeddings(p *parser) {
 
 func parseEmbedding(p *parser) {
 	for key := range p.object() {
+		var length int
+		var hollow bool
 		switch {
 		case string(key) != "embedding":
 			p.skip()
-		case p.decoder.Next() == jx.String: // encoding_format: base64
-			p.embedded = len(p.quoted()) > len(`""`) || p.embedded
+		case p.decoder.Next() == jx.String:
+			length, hollow = parsePackedVector(p)
 		default:
-			for range p.array() {
-				// A model that computes NaN is written as null.
-				p.embedded, p.broken = true, p.decoder.Next() != jx.Number
-				p.skip()
-			}
+			length, hollow = parseVector(p)
+		}
+		if length > 0 {
+			p.embedded, p.hollowVector = true, p.hollowVector || hollow
 		}
 	}
+}
+
+func parseVector(p *parser) (length int, hollow bool) {
+	hollow = true
+	for range p.array() {
+		// A model that computes NaN is written as null.
+		length, p.broken = length+1, p.decoder.Next() != jx.Number
+		if number := p.raw(); hollow {
+			digits := bytes.TrimLeft(number, "-0.")
+			hollow = len(digits) == 0 || digits[0] == 'e' || digits[0] == 'E'
+		}
+	}
+	return length, hollow
+}
+
+// parsePackedVector reads what encoding_format: base64 asks for.
+func parsePackedVector(p *parser) (length int, hollow bool) {
+	packed, err := base64.StdEncoding.AppendDecode(nil, appendUnquoted(nil, p.quoted()))
+	p.check(err)
+	for word := range slices.Chunk(packed, 4) {
+		var whole [4]byte
+		copy(whole[:], word)
+		if value := float64(math.Float32frombits(binary.LittleEndian.Uint32(whole[:]))); value != 0 && !math.IsNaN(value) {
+			return len(packed), false
+		}
+	}
+	return len(packed), true
 }

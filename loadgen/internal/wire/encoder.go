@@ -19,6 +19,8 @@ type object = map[string]any
 // Options shape every request of a profile to a target.
 type Options struct {
 	Stream, IgnoreEOS bool
+	// Greedy asks for the likeliest token, at which no server scales its log-probabilities.
+	Greedy bool
 	// MaxTokensField replaces max_tokens in the chat and completions dialects.
 	MaxTokensField string
 	// ExtraBody is merged into the body. A null removes a key that the dialect would have sent.
@@ -47,11 +49,10 @@ func (d *Dialect) NewEncoder(options Options) (*Encoder, error) {
 		if !d.canIgnoreEOS {
 			return nil, fmt.Errorf("the %s API has no ignore_eos: turn it off for this target", d.name)
 		}
-		extension := object{"ignore_eos": true}
-		if d.parametersKey != "" {
-			extension = object{d.parametersKey: extension}
-		}
-		merge(body, extension)
+		merge(body, d.asParameters(object{"ignore_eos": true}))
+	}
+	if options.Greedy && d.extras.logprobs != nil {
+		merge(body, d.asParameters(object{"temperature": 0}))
 	}
 	merge(body, options.ExtraBody)
 
@@ -67,6 +68,13 @@ func (d *Dialect) NewEncoder(options Options) (*Encoder, error) {
 		return nil, fmt.Errorf("extra_body can't be written as JSON: %w", err)
 	}
 	return e, nil
+}
+
+func (d *Dialect) asParameters(members object) object {
+	if d.parametersKey == "" {
+		return members
+	}
+	return object{d.parametersKey: members}
 }
 
 func (d *Dialect) checkExtraBody(extra object) error {

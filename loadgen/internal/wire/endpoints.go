@@ -14,8 +14,8 @@ const azureDeployments = "/openai/deployments"
 type Endpoints struct {
 	// Request takes streamed requests, and Unary the others. Most dialects have one URL for both.
 	Request, Unary *url.URL
-	// Models lists what the server serves: see FirstModel.
-	Models *url.URL
+	// Models lists what the server serves, and Loaded which of those an Ollama has in memory.
+	Models, Loaded *url.URL
 	// Base is beside the API, where /metrics would be. It has no query and no trailing slash.
 	Base *url.URL
 	// Deployment is the name in an Azure deployment's URL. It decides the model, whatever Models lists.
@@ -44,9 +44,21 @@ func (d *Dialect) Resolve(u *url.URL) Endpoints {
 		Request:    withPath(u, root+d.path),
 		Unary:      withPath(u, root+cmp.Or(d.unaryPath, d.path)),
 		Models:     withPath(u, listing+d.modelsPath),
+		Loaded:     withPath(u, base+"/api/ps"),
 		Base:       withPath(u, base),
 		Deployment: deployment,
 	}
+	endpoints.Base.RawQuery, endpoints.Base.ForceQuery = "", false
+	return endpoints
+}
+
+// ResolveFor is Resolve for any dialect, some of which have the model in their URL.
+func (d *Dialect) ResolveFor(u *url.URL, model string) Endpoints {
+	if d.locate == nil {
+		return d.Resolve(u)
+	}
+	base, streamed, unary, name := d.locate(strings.TrimRight(u.EscapedPath(), "/"), model)
+	endpoints := Endpoints{Request: withPath(u, streamed), Unary: withPath(u, unary), Base: withPath(u, base), Deployment: name}
 	endpoints.Base.RawQuery, endpoints.Base.ForceQuery = "", false
 	return endpoints
 }

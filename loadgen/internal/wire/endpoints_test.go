@@ -1,8 +1,8 @@
 package wire
 
 import (
+	"fmt"
 	"net/url"
-	"strings"
 	"testing"
 )
 
@@ -86,20 +86,21 @@ func TestHeaders(t *testing.T) {
 	}
 }
 
-func TestFirstModel(t *testing.T) {
+func TestReadListing(t *testing.T) {
 	_, vllm, _ := capture(t, "testdata/vllm-0.10.2/models.resp")
 	_, llama, _ := capture(t, "testdata/llama.cpp-9222/models.resp")
-	for listing, want := range map[string]string{
-		vllm.body: "tiny", llama.body: "tiny",
-		`[{"id":"a"},{"id":"b"}]`:                    "a",
-		`{"models":[{"name":"a:latest"}]}`:           "a:latest",
-		`{"model_id":"a/b","max_total_tokens":2048}`: "a/b",
-		`{"data":[]}`: "", `{"data":null}`: "", `<html>`: "", ``: "", `{"data":[{"id":7}]}`: "",
-		`{"data":[{"id":"a\nb"}]}`:                             "",
-		`{"data":[{"id":"` + strings.Repeat("a", 600) + `"}]}`: "",
+	const refused = "{[] false false}"
+	for body, want := range map[string]string{
+		vllm.body: "{[tiny] false false}", llama.body: "{[tiny] false false}",
+		`[{"id":"a"},{"id":"b:1"}]`:                    "{[a b:1] false false}",
+		`{"models":[{"name":"a:latest"}]}`:             "{[a:latest] true true}",
+		`{"data":[{"id":"a:1","owned_by":"library"}]}`: "{[a:1] true true}",
+		`{"data":[{"id":"me/a:1","owned_by":"me"}]}`:   "{[me/a:1] false true}",
+		`{"model_id":"a/b","max_total_tokens":2048}`:   "{[a/b] false false}",
+		`{"data":null}`: "{[] false true}", `<html>`: refused, ``: refused, `{"data":[{"id":7}]}`: refused,
 	} {
-		if got, err := chat.FirstModel([]byte(listing)); got != want || (err != nil) != (want == "") {
-			t.Errorf("%.60s: got %q, %v; want %q", listing, got, err, want)
+		if got, err := ReadListing([]byte(body)); fmt.Sprint(got) != want || (err != nil) != (want == refused) {
+			t.Errorf("%.60s: got %v, %v; want %s", body, got, err, want)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func FuzzReader(f *testing.F) {
 			t.Fatalf("Next and Reply disagree: %+v", got)
 		case (got.Fault == None) != (got.Message == ""), !isOneLine(got.Message + got.FinishReason), !utf8.ValidString(got.Answer):
 			t.Fatalf("bad text: %+v", got)
-		case got.CachedTokens > got.PromptTokens, got.HiddenTokens > max(0, got.OutputTokens-got.Outputs), got.OutputTokens == 0:
+		case got.CachedTokens > got.PromptTokens, got.reasoningTokens > max(0, got.OutputTokens), got.OutputTokens == 0:
 			t.Fatalf("impossible counts: %+v", got)
 		case got.Fault == None && !got.Streamed && !json.Valid(bytes.TrimLeft([]byte(body), byteOrderMark)):
 			t.Fatalf("broken JSON is a success: %+v", got)
@@ -49,7 +49,7 @@ func FuzzReader(f *testing.F) {
 
 // readDocuments gives each document to a Reader, which forgets its template unless allowed one.
 func readDocuments(d *Dialect, useTemplate bool, documents ...string) (Reply, []textKind) {
-	r := d.NewReader(sse, true, true)
+	r := d.NewReader(sse, Asked{Stream: true, KeepAnswer: true})
 	defer r.Release()
 	r.parser.streamed = true
 	var kinds []textKind
@@ -116,15 +116,18 @@ func FuzzTemplate(f *testing.F) {
 	})
 }
 
-func FuzzErrorMessageAndFirstModel(f *testing.F) {
+func FuzzErrorMessageAndListing(f *testing.F) {
 	f.Add([]byte(`{"error":{"message":"a"},"detail":[{"msg":"b","loc":[]}],"data":[{"id":"m"}]}`))
 	f.Add([]byte("<html><title>a</title>"))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		if message := ErrorMessage(body); !isOneLine(message) || len(message) > maxMessageBytes {
 			t.Fatalf("message %q", message)
 		}
-		if name, err := chat.FirstModel(body); err == nil && (name == "" || !isOneLine(name)) {
-			t.Fatalf("model %q", name)
+		if _, err := ReadListing(body); err != nil && !isOneLine(err.Error()) {
+			t.Fatalf("error %q", err)
+		}
+		if BlamesAccount(body) && len(body) == 0 {
+			t.Fatal("an empty body blames the account")
 		}
 	})
 }

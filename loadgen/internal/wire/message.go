@@ -3,9 +3,10 @@ package wire
 import (
 	"bytes"
 	"strings"
-	"unicode"
 
 	"github.com/go-faster/jx"
+
+	"github.com/llmload/llmload/internal/text"
 )
 
 const (
@@ -99,7 +100,4 @@ func wordsInMarkup(page string) string {
 	return text.String()
 }
 
-func oneLine(text string) string {
-	text = strings.ToValidUTF8(text[:min(len(text), maxMessageBytes)], "?")
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
-}
+func oneLine(words string) string { return text.OneLine(words, maxMessageBytes) }

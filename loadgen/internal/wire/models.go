@@ -3,41 +3,53 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
-	"unicode"
 )
 
-// maxModelBytes bounds a name that a server chose, and that becomes a label.
-const maxModelBytes = 512
+// A Listing is the reply from Endpoints.Models or Endpoints.Loaded.
+type Listing struct {
+	// Names are in the server's order, and as it wrote them.
+	Names []string
+	// Ollama says that the listing is surely Ollama's, and Tagged that it may be: each name has a tag.
+	Ollama, Tagged bool
+}
 
-// FirstModel reads the reply from Endpoints.Models.
-func (d *Dialect) FirstModel(listing []byte) (string, error) {
+// ReadListing reads a list of models, which may be empty.
+func ReadListing(body []byte) (Listing, error) {
 	var found struct {
-		Data    []struct{ ID string }
+		Data []struct {
+			ID    string
+			Owner string `json:"owned_by"`
+		}
 		Models  []struct{ Name string } // Ollama
 		ModelID string                  `json:"model_id"` // TGI
 	}
-	listing = bytes.TrimPrefix(listing, []byte(byteOrderMark))
+	body = bytes.TrimPrefix(body, []byte(byteOrderMark))
 	var into any = &found
-	if bytes.HasPrefix(bytes.TrimSpace(listing), []byte("[")) { // Together lists without an envelope
+	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) { // Together lists without an envelope
 		into = &found.Data
 	}
-	if json.Unmarshal(listing, into) != nil {
-		return "", fmt.Errorf("the reply is not a list of models: %s", ErrorMessage(listing))
+	if json.Unmarshal(body, into) != nil {
+		return Listing{}, fmt.Errorf("the reply is not a list of models: %s", ErrorMessage(body))
 	}
-	name := found.ModelID
-	if len(found.Data) > 0 {
-		name = found.Data[0].ID
-	} else if len(found.Models) > 0 {
-		name = found.Models[0].Name
+	listing := Listing{Tagged: true}
+	add := func(name string) {
+		listing.Names, listing.Tagged = append(listing.Names, name), listing.Tagged && strings.Contains(name, ":")
 	}
 	switch {
-	case name == "":
-		return "", fmt.Errorf("the server lists no model: %s", ErrorMessage(listing))
-	case len(name) > maxModelBytes || strings.ContainsFunc(name, unicode.IsControl):
-		return "", errors.New("the first model's name is too long, or holds control characters")
+	case len(found.Data) > 0: // llama.cpp gives both lists
+		for _, model := range found.Data {
+			add(model.ID)
+			listing.Ollama = listing.Ollama || model.Owner == "library"
+		}
+	case found.Models != nil:
+		listing.Ollama = true
+		for _, model := range found.Models {
+			add(model.Name)
+		}
+	case found.ModelID != "":
+		add(found.ModelID)
 	}
-	return name, nil
+	return listing, nil
 }

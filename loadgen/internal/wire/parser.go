@@ -35,8 +35,14 @@ type parser struct {
 	tally
 	// streamed says that a document is one event among several.
 	streamed, keepAnswer bool
-	answer               []byte
+	answer, scratch      []byte
+	opening              opening
 	cumulative           cumulativeText
+	// calls are kept with the answer, and logprobs if they are wanted.
+	calls         []call
+	callBytes     int
+	wantsLogprobs bool
+	logprobs      map[string]float64
 }
 
 // An event is what the latest document said.
@@ -46,10 +52,12 @@ type event struct {
 	// failed is an error that the server reported, and cause the JSON that explains it, if not the whole.
 	failed bool
 	cause  []byte
-	// kinds and pieces sum up the texts in the document. lastPiece is one of them, with its quotes.
-	kinds     textKind
-	pieces    int
-	lastPiece []byte
+	// finishes says that it gave a finish reason.
+	finishes bool
+	// kinds, pieces and bytes sum up the texts in the document. lastPiece is one of them, with its quotes.
+	kinds         textKind
+	pieces, bytes int
+	lastPiece     []byte
 }
 
 // A tally is what all the documents so far have said. A count of zero was not reported.
@@ -57,11 +65,16 @@ type tally struct {
 	// recognised says that a document had the dialect's shape, and ended that it was the end mark.
 	recognised, ended bool
 	// unfinished is a whole reply that says it is not the last word.
-	unfinished              bool
-	embedded, reportsCached bool
-	finishReason            string
+	unfinished                            bool
+	embedded, hollowVector, reportsCached bool
+	// summary says that reasoning came as a summary of itself.
+	summary      bool
+	finishReason string
+	meaning      Finish
+	// model and systemFingerprint are who the reply says it is from.
+	model, systemFingerprint string
 
-	promptTokens, cachedTokens, outputTokens, reasoningTokens int
+	promptTokens, cachedTokens, outputTokens, reasoningTokens, totalTokens int
 	// uncachedTokens and cacheWriteTokens are Anthropic's other two parts of promptTokens.
 	uncachedTokens, cacheWriteTokens int
 }
@@ -140,6 +153,22 @@ func (p *parser) raw() []byte {
 	return value
 }
 
+// reread parses a value that raw has returned.
+func (p *parser) reread(value []byte, parse func()) {
+	outer := p.decoder
+	p.decoder.ResetBytes(value)
+	parse()
+	p.decoder = outer
+}
+
+// identity consumes a value, and keeps it if it is the first short string.
+func (p *parser) identity(into *string) {
+	const maxBytes = 1024
+	if value := p.raw(); *into == "" && len(value) <= maxBytes && bytes.HasPrefix(value, []byte(`"`)) {
+		*into = string(appendUnquoted(nil, value))
+	}
+}
+
 // quoted consumes a string or null. The string keeps its quotes and escapes: most are never decoded.
 func (p *parser) quoted() []byte {
 	if !p.at(jx.String) {
@@ -160,9 +189,17 @@ func (p *parser) emit(kind textKind, quoted []byte) {
 	if len(quoted) <= len(`""`) {
 		return
 	}
+	// Reasoning may come twice in an event, under two names.
+	if kind != reasoningText || p.kinds&reasoningText == 0 {
+		p.bytes += len(quoted) - len(`""`)
+	}
 	p.kinds |= kind
 	p.pieces++
 	p.lastPiece = quoted
+	if !p.opening.sure && kind != reasoningText {
+		p.scratch = appendUnquoted(p.scratch[:0], quoted)
+		p.opening.see(p.scratch)
+	}
 	if p.keepAnswer && kind == answerText && len(p.answer) <= maxAnswerBytes {
 		p.answer = appendUnquoted(p.answer, quoted)
 	}
@@ -198,20 +235,25 @@ func (p *parser) countCached() {
 	}
 }
 
-func (p *parser) finish(reason []byte) {
-	reason = reason[:min(len(reason), maxReasonBytes)]
-	if len(reason) > 0 && string(reason) != p.finishReason {
-		p.finishReason = string(reason)
-	}
-}
-
-// other consumes a key of the outermost object that the dialect has no use for. Gateways
-// report errors in their own shape, so every dialect knows all of them.
+// other consumes a key that the dialect has no use for. Gateways report errors and counts in their
+// own shape, so every dialect knows all of them.
 func (p *parser) other(key []byte) {
-	switch string(key) {
-	case "error":
+	switch name := string(key); {
+	case name == "error":
 		p.errorValue()
-	case "object", "type":
+	case usageHolders[name]:
+		parseUsage(p)
+	case name == "model":
+		p.identity(&p.model)
+	case name == "system_fingerprint":
+		p.identity(&p.systemFingerprint)
+	case name == "logprobs":
+		p.readLogprobs()
+	case name == "x_groq":
+		parseExtension(p)
+	case name == "native_finish_reason":
+		p.finishUpstream(bytes.Trim(p.raw(), `"`))
+	case name == "object", name == "type":
 		if string(p.raw()) == `"error"` {
 			p.failed = true
 		}

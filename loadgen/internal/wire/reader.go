@@ -15,6 +15,19 @@ const maxPooledBytes = 16 << 10
 type Output struct {
 	// Answer is false if all of the text was reasoning.
 	Answer bool
+	// Bytes is the size of the text, and Counted the server's count of tokens so far, or 0.
+	Bytes, Counted int
+}
+
+// Asked is what a request asked for.
+type Asked struct {
+	Stream bool
+	// Cap is the most output tokens.
+	Cap int
+	// KeepAnswer says that the text is wanted.
+	KeepAnswer bool
+	// Logprobs says that those of the first token are.
+	Logprobs bool
 }
 
 // A Reader judges the body of one reply whose status was a success. Call Feed with each chunk, then
@@ -23,21 +36,23 @@ type Output struct {
 // The body's first bytes decide whether it is read as a stream, whatever was asked for.
 type Reader struct {
 	dialect *Dialect
-	// asked says that the request was for a stream, and labelled that the Content-Type is a stream's.
-	asked, labelled bool
+	asked   Asked
+	// labelled says that the Content-Type is a stream's.
+	labelled bool
 
 	framing  framing
 	bomBytes int
 	size     int
 	lines    lineSplitter
+	liner    liner
 	pending  pendingEvent
 	parser   parser
 	template template
 
 	// closed says that the body has ended, and clean that it was not cut.
-	closed, clean, done bool
-	documents, outputs  int
-	kinds               textKind
+	closed, clean, done       bool
+	documents, outputs, bytes int
+	kinds                     textKind
 	// stray is the first thing in the reply that meant nothing.
 	stray   string
 	fault   Fault
@@ -46,12 +61,13 @@ type Reader struct {
 
 var readers = sync.Pool{New: func() any { return new(Reader) }}
 
-// NewReader begins a reply. stream is what the request asked for.
-func (d *Dialect) NewReader(contentType string, stream, keepAnswer bool) *Reader {
+// NewReader begins a reply.
+func (d *Dialect) NewReader(contentType string, asked Asked) *Reader {
 	r := readers.Get().(*Reader)
 	contentType = strings.ToLower(contentType)
-	r.dialect, r.asked, r.parser.keepAnswer = d, stream && d.CanStream(), keepAnswer
-	r.labelled = strings.Contains(contentType, "event-stream") || strings.Contains(contentType, "ndjson")
+	asked.Stream = asked.Stream && d.CanStream()
+	r.dialect, r.asked, r.parser.keepAnswer, r.parser.wantsLogprobs = d, asked, asked.KeepAnswer, asked.Logprobs
+	r.labelled = strings.Contains(contentType, "event-stream") || strings.Contains(contentType, "ndjson") || d.unseparated
 	return r
 }
 
@@ -60,7 +76,7 @@ func (r *Reader) Release() {
 	*r = Reader{
 		lines:    lineSplitter{partial: recycled(r.lines.partial)},
 		pending:  pendingEvent{buffer: recycled(r.pending.buffer)},
-		parser:   parser{answer: recycled(r.parser.answer)},
+		parser:   parser{answer: recycled(r.parser.answer), scratch: recycled(r.parser.scratch), opening: opening{text: recycled(r.parser.opening.text)}},
 		template: template{event: recycled(r.template.event)},
 	}
 	readers.Put(r)
@@ -85,6 +101,9 @@ func (r *Reader) Feed(chunk []byte) {
 	if r.framing == undecided {
 		chunk = r.sniff(chunk)
 	}
+	if r.dialect.unseparated {
+		chunk = r.liner.lines(chunk)
+	}
 	r.lines.feed(chunk)
 }
 
@@ -101,7 +120,7 @@ func (r *Reader) sniff(chunk []byte) []byte {
 		return nil
 	}
 	switch first := chunk[0]; {
-	case first == '{' && r.dialect.framing == jsonLines && (r.asked || r.labelled):
+	case first == '{' && r.dialect.framing == jsonLines && (r.asked.Stream || r.labelled):
 		r.framing = jsonLines
 	case first == '{' || first == '[':
 		r.framing = wholeBody
@@ -128,7 +147,7 @@ func (r *Reader) Next() (Output, bool) {
 			break
 		}
 		if r.outputs > before && r.parser.streamed {
-			return Output{Answer: r.parser.kinds != reasoningText}, true
+			return Output{Answer: r.parser.kinds != reasoningText, Bytes: r.parser.bytes, Counted: r.parser.outputTokens}, true
 		}
 	}
 	return Output{}, false
@@ -149,6 +168,7 @@ func (r *Reader) step() bool {
 	}
 	if r.closed {
 		r.readRemainder()
+		r.parser.ended = r.parser.ended || r.dialect.endsWithBody && r.clean && r.liner.depth == 0 && len(r.pending.data) == 0
 		r.conclude()
 	}
 	return r.closed
@@ -190,7 +210,7 @@ func (r *Reader) readStrayLine(line []byte) {
 	if line[0] == '{' {
 		var alone parser
 		if alone.read(line, r.dialect.parse); alone.failed {
-			r.fail(StreamError, ErrorMessage(line))
+			r.failOnError(line)
 		}
 	}
 	r.noteStray(line)
@@ -208,7 +228,7 @@ func (r *Reader) noteStray(text []byte) {
 func (r *Reader) dispatch() {
 	switch data := bytes.TrimSpace(r.pending.data); {
 	case r.pending.isError:
-		r.fail(StreamError, ErrorMessage(data))
+		r.failOnError(data)
 	case r.pending.isPing:
 	case string(data) == "[DONE]":
 		r.parser.ended = true
@@ -242,7 +262,7 @@ func (r *Reader) readRemainder() {
 			r.parser.ended = !r.parser.unfinished
 		}
 	case undecided:
-		if r.clean && !r.asked {
+		if r.clean && !r.asked.Stream {
 			r.failAsForeign("the body is empty")
 		}
 	}
@@ -251,17 +271,21 @@ func (r *Reader) readRemainder() {
 func isJSON(data []byte) bool { return jx.DecodeBytes(data).Validate() == nil }
 
 func (r *Reader) readDocument(document []byte) {
-	p := &r.parser
+	p, finished := &r.parser, r.Finished()
 	if quoted := r.template.match(document); quoted != nil {
-		p.event = event{}
+		p.event = event{finishes: r.template.finishes}
 		p.emit(r.template.kind, quoted)
 	} else if len(bytes.TrimSpace(document)) == 0 || !r.parse(document) {
 		return
 	}
 	r.documents++
 	if p.kinds != 0 {
-		r.outputs++
-		r.kinds |= p.kinds
+		// Some servers give a finish reason with every piece of text.
+		if finished && !p.finishes {
+			r.fail(Malformed, "more text came after the finish reason")
+			return
+		}
+		r.outputs, r.bytes, r.kinds = r.outputs+1, r.bytes+p.bytes, r.kinds|p.kinds
 	}
 	if p.ended {
 		r.conclude()
@@ -274,13 +298,13 @@ func (r *Reader) parse(document []byte) bool {
 	p.read(document, r.dialect.parse)
 	switch {
 	case p.failed && p.cause != nil:
-		r.fail(StreamError, ErrorMessage(p.cause))
+		r.failOnError(p.cause)
 	case p.failed:
-		r.fail(StreamError, ErrorMessage(document))
+		r.failOnError(document)
 	case p.broken:
 		r.failAsForeign(oneLine(string(document[:min(len(document), maxMessageBytes)])))
-	case p.finishReason == "abort" || p.finishReason == "error":
-		r.fail(StreamError, "the finish reason is "+p.finishReason)
+	case p.meaning == GaveUp:
+		r.fail(StreamError, "the server gave up: the finish reason is "+oneLine(p.finishReason))
 	default:
 		r.noteStray(document)
 		r.template.learn(document, &p.event)

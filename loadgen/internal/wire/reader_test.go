@@ -22,6 +22,7 @@ const (
 type exchange struct {
 	contentType string // default: sse
 	unary, cut  bool
+	cap         int
 	body        string
 	// want is as summary prints it, and message a part of the Reply's.
 	want, message string
@@ -34,7 +35,7 @@ type reading struct {
 
 // summary shows each streamed output as a (answer) or r (reasoning), then all else that was reported.
 func (r reading) summary() string {
-	words := []string{[]string{"ok", "stream_error", "truncated", "empty", "malformed", "too_large"}[r.Fault]}
+	words := []string{[]string{"ok", "stream_error", "truncated", "empty", "malformed", "too_large", "account", "starved"}[r.Fault]}
 	if r.Fault != None {
 		return words[0]
 	}
@@ -49,13 +50,15 @@ func (r reading) summary() string {
 	for _, count := range []struct {
 		name     string
 		n, unset int
-	}{{"in", r.PromptTokens, -1}, {"cached", r.CachedTokens, -1}, {"out", r.OutputTokens, -1}, {"hidden", r.HiddenTokens, 0}} {
+	}{{"in", r.PromptTokens, -1}, {"cached", r.CachedTokens, -1}, {"out", r.OutputTokens, -1}, {"reasoning", r.reasoningTokens, 0}} {
 		if count.n != count.unset {
 			words = append(words, fmt.Sprintf("%s=%d", count.name, count.n))
 		}
 	}
-	if r.Capped {
-		words = append(words, "capped")
+	for i, set := range []bool{r.Capped, r.Short, r.Overcounted} {
+		if set {
+			words = append(words, []string{"capped", "short", "overcounted"}[i])
+		}
 	}
 	return strings.Join(slices.DeleteFunc(words, func(w string) bool { return w == "" }), " ")
 }
@@ -65,7 +68,7 @@ func (x exchange) read(d *Dialect, chunks ...string) reading {
 	if x.contentType == "" {
 		x.contentType = sse
 	}
-	r := d.NewReader(x.contentType, !x.unary, true)
+	r := d.NewReader(x.contentType, Asked{Stream: !x.unary, Cap: x.cap, KeepAnswer: true})
 	defer r.Release()
 	var got reading
 	drain := func() {
@@ -172,20 +175,36 @@ var spellings = map[string]exchange{
 }
 
 var brokenStreams = map[string]exchange{
-	"error object":      {body: token + events(`{"error":{"message":"engine\ndied","code":500}}`) + done, want: "stream_error", message: "engine died"},
-	"error string":      {body: token + events(`{"error":"overloaded"}`), want: "stream_error", message: "overloaded"},
-	"flat error":        {body: events(`{"object":"error","message":"no memory","code":"x"}`), want: "stream_error", message: "no memory"},
-	"error field":       {body: token + "error: {\"message\":\"context full\"}\n\n" + done, want: "stream_error", message: "context full"},
-	"error event":       {body: token + "data: it broke\nevent: error\n\n" + done, want: "stream_error", message: "it broke"},
-	"bare error event":  {body: token + "event: error\n\n" + done, want: "stream_error", message: "no reason"},
-	"unframed error":    {body: token + `{"error":"runner died"}`, want: "stream_error", message: "runner died"},
-	"error in a body":   {contentType: plain, body: `{"error":{"message":"quota"}}`, want: "stream_error", message: "quota"},
-	"error in a choice": {body: token + events(`{"choices":[{"error":{"message":"x"}}]}`) + done, want: "stream_error"},
-	"error after stop":  {body: token + finish("stop") + events(`{"error":"late"}`), want: "stream_error"},
-	"abort":             {body: token + finish("abort") + done, want: "stream_error", message: "abort"},
-	"finish in error":   {body: token + finish("error") + done, want: "stream_error"},
-	"null is no error":  {body: events(`{"error":null,"choices":[{"delta":{"content":"a"}}]}`) + done, want: `ok a "a"`},
-	"text is no error":  {body: delta(`"content":"{\"error\":1} [DONE]"`) + done, want: `ok a "{\"error\":1} [DONE]"`},
+	"error object":         {body: token + events(`{"error":{"message":"engine\ndied","code":500}}`) + done, want: "stream_error", message: "engine died"},
+	"error string":         {body: token + events(`{"error":"overloaded"}`), want: "stream_error", message: "overloaded"},
+	"flat error":           {body: events(`{"object":"error","message":"no memory","code":"x"}`), want: "stream_error", message: "no memory"},
+	"error field":          {body: token + "error: {\"message\":\"context full\"}\n\n" + done, want: "stream_error", message: "context full"},
+	"error event":          {body: token + "data: it broke\nevent: error\n\n" + done, want: "stream_error", message: "it broke"},
+	"bare error event":     {body: token + "event: error\n\n" + done, want: "stream_error", message: "no reason"},
+	"unframed error":       {body: token + `{"error":"runner died"}`, want: "stream_error", message: "runner died"},
+	"error in a body":      {contentType: plain, body: `{"error":{"message":"quota"}}`, want: "stream_error", message: "quota"},
+	"error in a choice":    {body: token + events(`{"choices":[{"error":{"message":"x"}}]}`) + done, want: "stream_error"},
+	"error after stop":     {body: token + finish("stop") + events(`{"error":"late"}`), want: "stream_error"},
+	"abort":                {body: token + finish("abort") + done, want: "stream_error", message: "abort"},
+	"finish in error":      {body: token + finish("error") + done, want: "stream_error"},
+	"upstream gave up":     {body: token + events(`{"choices":[{"finish_reason":"stop","native_finish_reason":"network_error"}]}`) + done, want: "stream_error", message: "network_error"},
+	"upstream first":       {body: token + events(`{"choices":[{"native_finish_reason":"error","finish_reason":"stop"}]}`) + done, want: "stream_error"},
+	"Groq's error":         {body: token + events(`{"choices":[],"x_groq":{"error":"over_capacity"}}`) + done, want: "stream_error"},
+	"no quota":             {body: events(`{"error":{"type":"insufficient_quota","message":"pay"}}`), want: "account", message: "pay"},
+	"a second reply":       {body: token + finish("stop") + role + token + finish("stop") + done, want: "malformed", message: "after the finish"},
+	"a finish each time":   {body: strings.Repeat(events(`{"choices":[{"delta":{"content":"a"},"finish_reason":"stop"}]}`), 3) + done, want: `ok aaa "aaa"`},
+	"a finish twice":       {body: token + finish("stop") + role + finish("stop") + done, want: `ok a "a"`},
+	"white space":          {cap: 64, body: delta(`"content":"\n"`) + delta(`"content":" \u00a0"`) + finish("stop"), want: "empty", message: "white space"},
+	"space to the cap":     {cap: 64, body: delta(`"content":"\n"`) + finish("length"), want: "empty"},
+	"space at a cap of 1":  {cap: 1, body: delta(`"content":"\n"`) + finish("length"), want: `ok a "\n" capped`},
+	"space, then a word":   {body: delta(`"content":"\n"`) + token + finish("stop"), want: `ok aa "\na"`},
+	"only a bracket":       {body: delta(`"content":"<"`) + finish("stop"), want: `ok a "<"`},
+	"thought alone":        {body: delta(`"reasoning":"x"`) + delta(`"content":"\n\n"`) + finish("stop"), want: "empty", message: "no answer"},
+	"thought aloud alone":  {body: delta(`"content":"<think>x</think>\n"`) + finish("stop"), want: "empty", message: "no answer"},
+	"unseen thought alone": {cap: 64, body: role + finish("stop") + reasoned(30, 30), want: "empty", message: "no answer"},
+	"thought to the cap":   {cap: 64, body: delta(`"reasoning":"x"`) + finish("stop") + usage(`"completion_tokens":64`), want: `ok r "" out=64 capped`},
+	"null is no error":     {body: events(`{"error":null,"choices":[{"delta":{"content":"a"}}]}`) + done, want: `ok a "a"`},
+	"text is no error":     {body: delta(`"content":"{\"error\":1} [DONE]"`) + done, want: `ok a "{\"error\":1} [DONE]"`},
 
 	"ends early":         {body: token + token, want: "truncated"},
 	"cut":                {cut: true, body: token, want: "truncated", message: "cut"},
@@ -221,7 +240,7 @@ func TestSpellingsOfAStream(t *testing.T) { judgeAll(t, &chat, spellings) }
 func TestBrokenStreams(t *testing.T)      { judgeAll(t, &chat, brokenStreams) }
 
 func TestReplyEndsAtItsEndMark(t *testing.T) {
-	r := chat.NewReader(sse, true, false)
+	r := chat.NewReader(sse, Asked{Stream: true})
 	r.Feed([]byte(token + finish("stop")))
 	r.Next() // the output
 	r.Next()
@@ -281,7 +300,7 @@ func TestCapturesOfRealServers(t *testing.T) {
 	}{
 		"nonstream": {None, 1, 5}, "stream": {None, 5, -1}, "stream-usage": {None, 5, 5}, "stream-continuous-usage": {None, 5, 5},
 		"stream-max1": {None, 1, 1}, "stream-immediate-eos": {Empty, 0, 1}, "stream-error": {StreamError, 1, -1},
-		"stream-engine-killed": {fault: StreamError},
+		"stream-engine-killed": {fault: StreamError}, "stream-last-text-lost": {None, 4, 5},
 	}
 	for kind, want := range wants {
 		paths, _ := filepath.Glob("testdata/*/*[a-z]-" + kind + ".resp")

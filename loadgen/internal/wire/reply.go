@@ -1,14 +1,17 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
+
+	"github.com/llmload/llmload/datasets"
 )
 
 // A Fault is why a reply with a good status is no success.
 type Fault uint8
 
-// The faults, which docs/metrics.md defines as error classes.
+// The faults. docs/metrics.md defines all but the last as error classes.
 const (
 	None Fault = iota
 	StreamError
@@ -16,7 +19,14 @@ const (
 	Empty
 	Malformed
 	TooLarge
+	// Account is an error in the stream that tells of a bad key or an empty account.
+	Account
+	// Starved is a reply that spent its whole cap on reasoning that it did not show: the cap was too low.
+	Starved
 )
+
+// leastTellingCap is the least cap within which a model could be expected to say something.
+const leastTellingCap = 8
 
 // A Reply is the verdict on a body, and what it said of itself.
 type Reply struct {
@@ -27,21 +37,41 @@ type Reply struct {
 	Streamed bool
 	// Outputs counts the events that held text; a reply that wasn't streamed is one.
 	Outputs int
-	// PromptTokens, CachedTokens and OutputTokens are the server's counts, or -1.
-	PromptTokens, CachedTokens, OutputTokens int
-	// HiddenTokens is the part of OutputTokens that was reasoning and never sent.
-	HiddenTokens int
-	FinishReason string
+	// PromptTokens, CachedTokens and OutputTokens are the server's counts, or -1. OutputTokens is all
+	// that was generated, reasoning included. TotalTokens is 0 unless the server gave one.
+	PromptTokens, CachedTokens, OutputTokens, TotalTokens int
+	FinishReason                                          string
+	Finish                                                Finish
 	// Capped says that the output stopped at its limit, or that Answer did.
 	Capped bool
+	// Short is a reply far below its cap, though it says that it reached it. Overcounted is one whose
+	// count neither its cap nor its text has room for.
+	Short, Overcounted bool
 	// Answer is the text without its reasoning, if it was to be kept: valid UTF-8, of about 1 MiB at most.
 	Answer string
+	// Calls are kept with it, and Logprobs if they were asked for.
+	Calls    []datasets.Call
+	Logprobs map[string]float64
+	// Model and SystemFingerprint are the server's words.
+	Model, SystemFingerprint string
+
+	// believed is OutputTokens as far as that can be true, and reasoningTokens a part of it.
+	believed, reasoningTokens int
+	// summarised says that more reasoning was counted than shown.
+	summarised bool
 }
 
 func (r *Reader) fail(fault Fault, message string) {
 	if !r.done {
 		r.done, r.fault, r.message = true, fault, cmp.Or(message, "the server gave no reason")
 	}
+}
+
+func (r *Reader) failOnError(body []byte) {
+	if BlamesAccount(body) {
+		r.fail(Account, ErrorMessage(body))
+	}
+	r.fail(StreamError, ErrorMessage(body))
 }
 
 func (r *Reader) failAsForeign(sample string) {
@@ -57,11 +87,41 @@ func (r *Reader) conclude() {
 		r.fail(Truncated, "the reply ended with neither a finish reason nor an end mark")
 	case !p.ended && p.finishReason == "":
 		r.fail(Truncated, "the connection was cut before the reply's end")
-	case r.outputs == 0 && !p.embedded && p.reasoningTokens == 0:
-		r.fail(Empty, "the reply ended with no output; finish reason: "+cmp.Or(oneLine(p.finishReason), "none"))
+	case p.hollowVector:
+		r.fail(Empty, "the embedding is all zeros")
+	case !p.embedded && !p.opening.answered():
+		r.concludeUnanswered()
 	}
 	r.done = true
 }
+
+// concludeUnanswered excuses only a reply that the cap cut off before it could answer.
+func (r *Reader) concludeUnanswered() {
+	p := &r.parser
+	generated, reasoning := p.generated()
+	thought := r.kinds&reasoningText != 0 || len(p.opening.text) > 0
+	reason := "; finish reason: " + cmp.Or(oneLine(p.finishReason), "none")
+	switch capped := r.capped(); {
+	case capped && (thought || r.outputs > 0 && r.asked.Cap < leastTellingCap):
+	case capped && 2*reasoning > generated:
+		r.fail(Starved, "the model spent its whole cap on reasoning that it does not show; raise dataset.output_tokens")
+	case thought || reasoning > 0:
+		r.fail(Empty, "the reply ended after its reasoning, with no answer"+reason)
+	case r.outputs > 0:
+		r.fail(Empty, "the reply is nothing but white space"+reason)
+	default:
+		r.fail(Empty, "the reply ended with no output"+reason)
+	}
+}
+
+// capped also goes by the count, since some servers say "stop" or "completed" at the cap.
+func (r *Reader) capped() bool {
+	generated, _ := r.parser.generated()
+	return r.parser.meaning == Capped || r.asked.Cap > 0 && generated == r.asked.Cap
+}
+
+// Finished reports whether a finish reason has come.
+func (r *Reader) Finished() bool { return r.parser.meaning != NoFinish }
 
 // Reply may be called at any time. Until the Reader is Done, its Fault is Truncated.
 func (r *Reader) Reply() Reply {
@@ -73,11 +133,12 @@ func (r *Reader) Reply() Reply {
 		Outputs:      r.outputs,
 		PromptTokens: cmp.Or(p.promptTokens, -1),
 		CachedTokens: -1,
-		OutputTokens: cmp.Or(p.outputTokens, -1),
-		HiddenTokens: r.hiddenTokens(),
+		TotalTokens:  p.totalTokens,
 		FinishReason: oneLine(p.finishReason),
-		Capped:       isCap(p.finishReason) || len(p.answer) > maxAnswerBytes,
-		Answer:       withoutThinking(strings.ToValidUTF8(string(p.answer[:min(len(p.answer), maxAnswerBytes)]), "\uFFFD")),
+		Finish:       p.meaning,
+		Calls:        p.finishedCalls(), Logprobs: p.logprobs, Model: p.model, SystemFingerprint: p.systemFingerprint,
+		Capped: r.capped() || max(len(p.answer), p.callBytes) > maxAnswerBytes,
+		Answer: withoutThinking(strings.ToValidUTF8(string(p.answer[:min(len(p.answer), maxAnswerBytes)]), "\uFFFD")),
 	}
 	if !r.done {
 		reply.Fault, reply.Message = Truncated, "the reply has not ended"
@@ -85,33 +146,26 @@ func (r *Reader) Reply() Reply {
 	if p.reportsCached && p.promptTokens > 0 {
 		reply.CachedTokens = min(p.cachedTokens, p.promptTokens)
 	}
+	r.weighCounts(&reply)
 	return reply
 }
 
-// hiddenTokens always leaves a token for each output.
-func (r *Reader) hiddenTokens() int {
-	reasoning, total := r.parser.reasoningTokens, r.parser.outputTokens
-	// Reasoning that exceeds the total was evidently counted apart from it.
-	if r.kinds&reasoningText != 0 || reasoning >= total && r.outputs > 0 {
-		return 0
+// weighCounts holds the server's count against the cap, and against the text that came.
+func (r *Reader) weighCounts(reply *Reply) {
+	const leastBytesAToken = 2
+	generated, reasoning := r.parser.generated()
+	reply.OutputTokens, reply.believed, reply.reasoningTokens = cmp.Or(generated, -1), generated, reasoning
+	if bytes.HasPrefix(r.parser.opening.text, []byte(thinkTag)) {
+		reasoning, reply.reasoningTokens = 0, 0 // it came as a part of the answer
 	}
-	return max(0, min(reasoning, total-r.outputs))
-}
+	exceeds := func(tokens, room int) bool { return tokens > room+room/4+2 }
 
-func isCap(finishReason string) bool {
-	switch finishReason {
-	case "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded":
-		return true
+	shown, limit, atCap := generated-reasoning, r.asked.Cap, r.parser.meaning == Capped
+	if r.kinds&reasoningText != 0 {
+		reply.summarised = r.parser.summary || exceeds(generated, r.outputs) && r.bytes < leastBytesAToken*generated
+	} else if limit > 0 && exceeds(shown, max(limit, r.outputs)) && (atCap || r.bytes < leastBytesAToken*shown) {
+		reply.Overcounted, reply.believed = true, reasoning+r.outputs
 	}
-	return false
-}
-
-// withoutThinking drops the reasoning that a server with no reasoning parser leaves in the text.
-func withoutThinking(text string) string {
-	thought, ok := strings.CutPrefix(strings.TrimLeft(text, " \t\r\n"), "<think>")
-	if !ok {
-		return text
-	}
-	_, answer, _ := strings.Cut(thought, "</think>")
-	return strings.TrimLeft(answer, " \t\r\n")
+	// With no count, a token is a byte at the least.
+	reply.Short = atCap && limit >= leastTellingCap && 2*max(r.outputs, cmp.Or(generated, r.bytes)) < limit
 }

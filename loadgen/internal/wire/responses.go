@@ -17,6 +17,7 @@ var responses = Dialect{
 	// Unless told not to, the server keeps every response.
 	fixed:      func(stream bool) object { return object{"stream": stream, "store": false} },
 	sendsModel: true, images: true, canIgnoreEOS: true,
+	extras:  responsesExtras,
 	framing: serverSentEvents,
 	parse: func(p *parser) {
 		if p.streamed {
@@ -38,13 +39,15 @@ func writeInputParts(w *jx.Writer, m datasets.Message) {
 }
 
 func parseResponseEvent(p *parser) {
-	var eventType, delta []byte
+	var eventType, delta, item []byte
 	for key := range p.object() {
 		switch name := string(key); {
 		case name == "type":
 			eventType = p.word()
 		case name == "delta" && p.decoder.Next() == jx.String:
 			delta = p.quoted()
+		case name == "item":
+			item = p.raw()
 		case name == "response":
 			parseResponse(p)
 		default:
@@ -62,9 +65,14 @@ func parseResponseEvent(p *parser) {
 	case string(name) == "output_text.delta", string(name) == "refusal.delta":
 		p.emit(answerText, delta)
 	case bytes.HasPrefix(name, []byte("reasoning")):
+		p.summary = p.summary || bytes.HasPrefix(name, []byte("reasoning_summary"))
 		p.emit(reasoningText, delta)
+	case string(name) == "output_item.added" && string(member(item, "type")) == `"function_call"`:
+		p.addToCall(nil, member(item, "name"), nil)
 	default:
-		p.emit(toolText, delta)
+		if p.emit(toolText, delta); string(name) == "function_call_arguments.delta" {
+			p.addToCall(nil, nil, delta)
+		}
 	}
 }
 
@@ -76,8 +84,6 @@ func parseResponse(p *parser) {
 			status = p.word()
 		case name == "incomplete_details":
 			reason = bytes.Trim(member(p.raw(), "reason"), `"`)
-		case name == "usage":
-			parseUsage(p)
 		case name == "output" && !p.streamed: // in a stream it repeats the deltas
 			p.recognised = true
 			for range p.array() {
@@ -109,17 +115,18 @@ func parseOutputItem(p *parser) {
 		kind = reasoningText
 	}
 	// The type may follow the content, so the item is read a second time.
-	outer := p.decoder
-	p.decoder.ResetBytes(item)
-	for key := range p.object() {
-		switch string(key) {
-		case "content", "summary":
-			parseContent(p, kind)
-		case "name":
-			p.text(toolText)
-		default:
-			p.skip()
+	p.reread(item, func() {
+		for key := range p.object() {
+			switch string(key) {
+			case "content", "summary":
+				parseContent(p, kind)
+			case "name":
+				name := p.quoted()
+				p.emit(toolText, name)
+				p.addToCall(nil, name, member(item, "arguments"))
+			default:
+				p.skip()
+			}
 		}
-	}
-	p.decoder = outer
+	})
 }

@@ -14,6 +14,7 @@ var sglang = Dialect{
 	writePrompt:  writeJoined,
 	fixed:        streamAlone,
 	canIgnoreEOS: true,
+	extras:       extras{logprobs: object{"return_logprob": true, "top_logprobs_num": topLogprobs}},
 	framing:      serverSentEvents,
 	parse:        parseSGLang,
 }
@@ -47,7 +48,10 @@ func parseSGLang(p *parser) {
 	// The token that stops a reply adds to the count, but not to the text.
 	fresh := p.cumulative.advance(quoted, p.outputTokens > tokensBefore && p.finishReason != "stop")
 	if len(fresh) > 0 {
-		p.kinds = answerText // no piece is recorded: what is new depends on more than this event
+		p.kinds, p.bytes = answerText, len(fresh) // no piece is recorded: what is new depends on more than this event
+	}
+	if !p.opening.sure {
+		p.opening.see(fresh)
 	}
 	if p.keepAnswer && len(p.answer) <= maxAnswerBytes {
 		if p.cumulative.repeats {
@@ -84,12 +88,14 @@ func parseMetaInfo(p *parser) {
 			p.count(&p.promptTokens)
 		case name == "completion_tokens":
 			p.count(&p.outputTokens)
+		case name == "output_top_logprobs":
+			p.readLogprobs()
 		case name == "cached_tokens":
 			p.countCached()
 		case name == "finish_reason" && p.decoder.Next() == jx.Object:
 			reason := p.raw()
 			p.finish(bytes.Trim(member(reason, "type"), `"`))
-			if p.finishReason == "abort" {
+			if p.meaning == GaveUp {
 				p.failed, p.cause = true, reason
 			}
 		case name == "finish_reason":

@@ -16,17 +16,18 @@ type template struct {
 	// event[start:end] is the text, with its quotes.
 	start, end int
 	kind       textKind
+	finishes   bool
 }
 
 // learn replaces the template after a full parse, so that it never outlives what that parse said.
 func (t *template) learn(document []byte, e *event) {
 	t.event = t.event[:0]
-	if e.pieces != 1 || len(document) > maxTemplateBytes {
+	if e.pieces != 1 || e.kinds == toolText || len(document) > maxTemplateBytes {
 		return
 	}
 	t.event = append(t.event, document...)
 	t.start = cap(document) - cap(e.lastPiece) // lastPiece is a slice of document
-	t.end, t.kind = t.start+len(e.lastPiece), e.kinds
+	t.end, t.kind, t.finishes = t.start+len(e.lastPiece), e.kinds, e.finishes
 }
 
 // match returns the document's text, with its quotes, or nil if it needs a full parse.

@@ -28,6 +28,8 @@ type Config struct {
 	// Requests and Duration end each stage that sets neither itself, whichever comes first.
 	Requests int           `yaml:"requests,omitempty"`
 	Duration time.Duration `yaml:"duration,omitempty"`
+	// TimeLimit ends the whole run, and fails it.
+	TimeLimit time.Duration `yaml:"time_limit,omitempty"`
 	// Pause is the rest between two stages.
 	Pause time.Duration `yaml:"pause,omitempty"`
 	// Warmup and Cooldown are sent before and after each stage, on top of it, and left out of the figures.
@@ -60,6 +62,17 @@ type Accuracy struct {
 	Profile string `yaml:"profile"`
 	// Requests is the number to send. The default is one for each row.
 	Requests int `yaml:"requests,omitempty"`
+	// Repeats sends each row so many times, where Requests is not set.
+	Repeats int `yaml:"repeats,omitempty"`
+	// Min is the least share of the requests that must pass each check.
+	Min float64 `yaml:"min,omitempty"`
+}
+
+func (a Accuracy) validate() error {
+	if !(a.Min >= 0 && a.Min <= 1) {
+		return settings.Errorf("min", "%v is not from 0 to 1; write 80%% as 0.8", a.Min)
+	}
+	return first(notNegative("requests", a.Requests), notNegative("repeats", a.Repeats))
 }
 
 // Report says what is written beside summary.json, the stages' files and report.html, and where.
@@ -115,14 +128,14 @@ func (c Config) Validate() error {
 	}
 	faults := []error{
 		notNegative("requests", c.Requests), notNegative("duration", c.Duration),
-		notNegative("pause", c.Pause), notNegative("hourly_price", c.HourlyPrice),
+		notNegative("pause", c.Pause), notNegative("time_limit", c.TimeLimit), notNegative("hourly_price", c.HourlyPrice),
 		settings.Under("warmup", c.Warmup.validate()), settings.Under("cooldown", c.Cooldown.validate()),
 	}
 	for i, stage := range c.Stages {
 		faults = append(faults, settings.UnderItem("stages", i, stage.validate()))
 	}
 	for i, accuracy := range c.Accuracy {
-		faults = append(faults, settings.UnderItem("accuracy", i, notNegative("requests", accuracy.Requests)))
+		faults = append(faults, settings.UnderItem("accuracy", i, accuracy.validate()))
 	}
 	if c.Sweep != nil {
 		faults = append(faults, settings.Under("sweep", c.Sweep.validate()))

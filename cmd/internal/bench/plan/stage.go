@@ -17,6 +17,8 @@ type Stage struct {
 	AllAtOnce bool `yaml:"all_at_once,omitempty"`
 	// OnePass gives a stage with no Requests one for each row of the dataset, if that has rows.
 	OnePass bool `yaml:"one_pass,omitempty"`
+	// WholePasses raises Requests to a multiple of the number of rows.
+	WholePasses bool `yaml:"whole_passes,omitempty"`
 	// Requests and Duration end the stage, whichever comes first.
 	Requests int           `yaml:"requests,omitempty"`
 	Duration time.Duration `yaml:"duration,omitempty"`
@@ -104,6 +106,8 @@ type Search struct {
 	MaxRate   float64 `yaml:"max_rate"`
 	// Precision ends the search once a rate that misses is within this share of one that meets.
 	Precision float64 `yaml:"precision"`
+	// Offline is how many requests to send all at once first, for MLPerf's scenario of that name.
+	Offline int `yaml:"offline,omitempty"`
 }
 
 // SetDefaults gives every key its default.
@@ -116,5 +120,5 @@ func (s Search) validate() error {
 	case s.MaxRate <= 0 || s.MaxRate < s.StartRate:
 		return settings.Errorf("max_rate", "%v must be above 0, and no less than start_rate", s.MaxRate)
 	}
-	return first(notNegative("start_rate", s.StartRate), notNegative("max_rate", s.MaxRate))
+	return first(notNegative("offline", s.Offline), notNegative("start_rate", s.StartRate), notNegative("max_rate", s.MaxRate))
 }

@@ -13,13 +13,14 @@ groups:
           and on (target) sum by (target) (llmload:successes:increase90s) == 0
           and (sum by (target, profile) (increase(llmload_request_duration_seconds_sum[30m])) / (sum by (target, profile) (increase(llmload_request_duration_seconds_count[30m])) > 0)) < 20
           unless sum by (target, profile) (increase(llmload_inter_token_latency_seconds_count[1m])) > 0
+          unless on (target) (llmload_target_replicas and on (job, instance) (changes(llmload_clock_timestamp_seconds[1m]) == 0 and count_over_time(llmload_clock_timestamp_seconds[1m]) > 1))
       - record: llmload:target_down:bool
         expr: |-
           group by (target) (
             (
               sum by (target) (llmload:failures:increase3m) >= 2
               and sum by (target) (llmload_errors_total{class!="auth"} - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 90s) >= 0 or llmload_errors_total{class!="auth"}) > 0
-              unless sum by (target) (increase(llmload_schedule_delay_seconds_count[90s])) > 4 * sum by (target) (llmload:failures:increase3m)
+              unless (sum by (target) (increase(llmload_schedule_delay_seconds_count[90s])) - sum by (target) (increase(llmload_requests_total{outcome="incomplete"}[90s])) or sum by (target) (increase(llmload_schedule_delay_seconds_count[90s]))) > 4 * sum by (target) (llmload:failures:increase3m)
             )
             or sum by (target) (llmload:requests_hanging:sum) >= 2
             or (sum by (target) (llmload:requests_hanging:sum) and sum by (target) (llmload:failures:increase3m))
@@ -37,35 +38,47 @@ groups:
             and on (target) last_over_time(llmload_target_replicas[2m])
             unless sum by (target) (llmload:successes:increase90s) > 0
             unless sum by (target) (llmload_errors_total{class="auth"} - last_over_time(llmload_errors_total{class="auth"}[5m] offset 90s) >= 0 or llmload_errors_total{class="auth"}) > 0
+            unless on (target) llmload_target_paused == 1
           )
       - alert: LLMLoadTargetDown
-        expr: llmload:target_down:bool
+        expr: |-
+          (
+          llmload:target_down:bool
+          )
+          unless on (target) llmload_target_paused == 1
         for: 15s
         labels:
           severity: critical
         annotations:
-          description: No request to {{ $labels.target }} has succeeded for 90s or more.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q}))" $labels.target | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ with printf "sum(llmload:requests_hanging:sum{target=%q})" $labels.target | query }} {{ . | first | value }} are waiting with no output.{{ end }}
+          description: 'No request to {{ $labels.target }} has succeeded for 90s or more.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q}))" $labels.target | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ with printf "sum(llmload:requests_hanging:sum{target=%q})" $labels.target | query }} {{ . | first | value }} are waiting with no output.{{ end }}{{ with printf "max(max_over_time(llmload_server_requests_waiting{target=%q}[5m])) > 8" $labels.target | query }} It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadtargetdown
           summary: '{{ $labels.target }} is not answering'
       - alert: LLMLoadNoReplicas
-        expr: max by (target) (llmload_target_replicas) == 0
+        expr: |-
+          (
+          max by (target) (llmload_target_replicas) == 0
+          )
+          unless on (target) llmload_target_paused == 1
         for: 90s
         labels:
           severity: critical
         annotations:
-          description: Discovery has found {{ $value }} replicas of {{ $labels.target }} for 90s or more.
+          description: Discovery has found {{ $value }} replicas of {{ $labels.target }} for 90s or more.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadnoreplicas
           summary: '{{ $labels.target }} has no replicas'
       - alert: LLMLoadReplicaDown
         expr: |-
+          (
           sum by (target, replica) (llmload:failures:increase3m{replica!=""}) >= 2
           and on (target, replica) llmload:successes:increase90s == 0
           unless on (target) llmload:target_down:bool
+          )
+          unless on (target) llmload_target_paused == 1
         for: 3m
         labels:
           severity: warning
         annotations:
-          description: No request to {{ $labels.replica }} of {{ $labels.target }} has succeeded for over 3m, and {{ $value | printf "%.0f" }} failed in the last 3m.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q,replica=%q}))" $labels.target $labels.replica | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}
+          description: No request to {{ $labels.replica }} of {{ $labels.target }} has succeeded for over 3m, and {{ $value | printf "%.0f" }} failed in the last 3m.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q,replica=%q}))" $labels.target $labels.replica | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicadown
           summary: Replica {{ $labels.replica }} of {{ $labels.target }} is not answering
   - name: llmload-canary
@@ -82,12 +95,15 @@ groups:
           or 0 * group by (target) (llmload_target_replicas)
       - alert: LLMLoadLate
         expr: |-
+          (
           sum_over_time(llmload:late:bool[30m]) * 30 >= 300
           and max_over_time(llmload:late:bool[10m]) == 1
+          )
+          unless on (target) llmload_target_paused == 1
         labels:
           severity: warning
         annotations:
-          description: llmload was late for {{ $value | humanizeDuration }} of the last 30m. While it is, {{ $labels.target }} is not blamed for latency.
+          description: llmload was late for {{ $value | humanizeDuration }} of the last 30m. While it is, {{ $labels.target }} is not blamed for latency.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlate
           summary: llmload is running late for {{ $labels.target }}
       - alert: LLMLoadAbsent
@@ -100,38 +116,46 @@ groups:
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadabsent
           summary: llmload is not reporting
       - alert: LLMLoadProcessDown
-        expr: up == 0 and on (job, instance) last_over_time(llmload_target_replicas[1d])
+        expr: (up == 0 or (changes(llmload_clock_timestamp_seconds[2m]) == 0 and count_over_time(llmload_clock_timestamp_seconds[2m]) > 1)) and on (job, instance) last_over_time(llmload_target_replicas[1d])
         for: 5m
         labels:
           severity: warning
         annotations:
-          description: Scrapes of llmload{{ with $labels.instance }} at {{ . }}{{ end }} have failed for 5m, so the targets and replicas that only it probes are not watched.
+          description: Scrapes of llmload{{ with $labels.instance }} at {{ . }}{{ end }} have failed, or given the same old figures, for 5m, so the targets and replicas that only it probes are not watched.
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadprocessdown
           summary: llmload{{ with $labels.instance }} at {{ . }}{{ end }} cannot be scraped
       - alert: LLMLoadReplicasUnprobed
         expr: |-
+          (
           max by (target) (llmload_target_replicas) - (
             count by (target) (group by (target, replica) (llmload_requests_in_flight))
             or 0 * max by (target) (llmload_target_replicas)
           ) > 0
+          )
+          unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
           severity: warning
         annotations:
-          description: For 10m, no llmload process has probed {{ $value | printf "%.0f" }} of the replicas of {{ $labels.target }}.
+          description: For 10m, no llmload process has probed {{ $value | printf "%.0f" }} of the replicas of {{ $labels.target }}.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicasunprobed
           summary: Some replicas of {{ $labels.target }} are not probed
       - alert: LLMLoadDiscoveryFailing
-        expr: sum by (target) (increase(llmload_discovery_errors_total[6m])) > 0
+        expr: |-
+          (
+          sum by (target) (increase(llmload_discovery_errors_total[6m])) > 0
+          )
+          unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
           severity: warning
         annotations:
-          description: 'Discovery for {{ $labels.target }} keeps failing: {{ $value | printf "%.0f" }} times in the last 6m. New replicas are not probed, and departed ones look down.'
+          description: 'Discovery for {{ $labels.target }} keeps failing: {{ $value | printf "%.0f" }} times in the last 6m. New replicas are not probed, and departed ones look down.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloaddiscoveryfailing
           summary: The list of replicas of {{ $labels.target }} may be out of date
       - alert: LLMLoadSendingNothing
         expr: |-
+          (
           (
             (sum by (target, profile) (increase(llmload_requests_total[5m])) == 0 and sum by (target, profile) (avg_over_time(llmload_configured_requests_per_second[5m])) * 300 >= 10 and on (target, profile) llmload_configured_requests_per_second offset 5m)
             or (sum by (target, profile) (increase(llmload_requests_total[1h])) == 0 and sum by (target, profile) (avg_over_time(llmload_configured_requests_per_second[1h])) * 3600 >= 10 and on (target, profile) llmload_configured_requests_per_second offset 1h)
@@ -139,41 +163,49 @@ groups:
           )
           and sum by (target, profile) (llmload_requests_in_flight) == 0
           unless on (target) (llmload_target_replicas and on (job, instance) llmload_paused == 1)
+          )
+          unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
           severity: warning
         annotations:
-          description: No request to {{ $labels.target }} (profile {{ $labels.profile }}) has been sent or has ended for 10m or more, though some were due.
+          description: No request to {{ $labels.target }} (profile {{ $labels.profile }}) has been sent or has ended for 10m or more, though some were due.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadsendingnothing
           summary: llmload is sending nothing to {{ $labels.target }}
       - alert: LLMLoadSkipping
         expr: |-
-          sum by (target, profile, reason) (increase(llmload_requests_skipped_total{reason=~"max_in_flight|budget"}[5m]))
+          (
+          sum by (target, profile, reason) (increase(llmload_requests_skipped_total{reason=~"max_in_flight|budget|unready"}[5m]))
           / on (target, profile) group_left () (
             sum by (target, profile) (increase(llmload_requests_skipped_total[5m]))
             + sum by (target, profile) (increase(llmload_requests_total[5m]))
           ) > 0.1
           unless on (target) llmload:target_down:bool
+          )
+          unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the planned requests to {{ $labels.target }} (profile {{ $labels.profile }}) are skipped for {{ $labels.reason }}. It has been over 10% for 10m.'
+          description: '{{ $value | humanizePercentage }} of the planned requests to {{ $labels.target }} (profile {{ $labels.profile }}) are skipped for {{ $labels.reason }}. It has been over 10% for 10m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadskipping
           summary: llmload is skipping requests to {{ $labels.target }}
       - alert: LLMLoadBackedOff
         expr: |-
+          (
           sum by (target, profile, reason) (increase(llmload_requests_skipped_total{reason="backoff"}[5m]))
           / on (target, profile) group_left () (
             sum by (target, profile) (increase(llmload_requests_skipped_total[5m]))
             + sum by (target, profile) (increase(llmload_requests_total[5m]))
           ) > 0.5
           unless on (target) llmload:target_down:bool
+          )
+          unless on (target) llmload_target_paused == 1
         for: 30m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the planned requests to {{ $labels.target }} (profile {{ $labels.profile }}) are skipped for {{ $labels.reason }}. It has been over 50% for 30m.'
+          description: '{{ $value | humanizePercentage }} of the planned requests to {{ $labels.target }} (profile {{ $labels.profile }}) are skipped for {{ $labels.reason }}. It has been over 50% for 30m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadbackedoff
           summary: llmload has long been backing off from {{ $labels.target }}
       - alert: LLMLoadPaused
@@ -187,24 +219,30 @@ groups:
           summary: llmload{{ with $labels.instance }} at {{ . }}{{ end }} is paused
       - alert: LLMLoadKeyRefused
         expr: |-
+          (
           (sum by (target) (increase(llmload_errors_total{class="auth"}[10m])) >= 2)
           / sum by (target) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.25
+          )
+          unless on (target) llmload_target_paused == 1
         for: 2m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} got a 401 or 403 in the last 10m. They say nothing of the server''s health.'
+          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} were refused for its key or its account in the last 10m. They say nothing of the server''s health.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadkeyrefused
           summary: '{{ $labels.target }} refuses llmload''s key'
       - alert: LLMLoadRequestsIncomplete
         expr: |-
+          (
           (sum by (target) (increase(llmload_requests_total{outcome="incomplete"}[10m])) >= 2)
           / sum by (target) (increase(llmload_requests_total[10m])) > 0.1
+          )
+          unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} ended through llmload''s own trouble in the last 10m.'
+          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} ended through llmload''s own trouble in the last 10m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadrequestsincomplete
           summary: llmload cannot complete its requests to {{ $labels.target }}
       - alert: LLMLoadReloadFailed
@@ -218,13 +256,16 @@ groups:
           summary: llmload{{ with $labels.instance }} at {{ . }}{{ end }} could not load its config
       - alert: LLMLoadHistogramsMissing
         expr: |-
+          (
           sum by (target) (increase(llmload_requests_total{outcome="success"}[10m])) > 0
           unless count by (target) (group by (target, le) (llmload_request_duration_seconds_bucket)) > 1
+          )
+          unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | printf "%.0f" }} requests to {{ $labels.target }} succeeded in the last 10m, but the classic histograms that these rules read are absent, so no latency alert can fire. Try llmload rules --histograms=native.'
+          description: '{{ $value | printf "%.0f" }} requests to {{ $labels.target }} succeeded in the last 10m, but the classic histograms that these rules read are absent, so no latency alert can fire. Try llmload rules --histograms=native.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadhistogramsmissing
           summary: Prometheus has no classic histograms for {{ $labels.target }}
   - name: llmload-slo
@@ -334,6 +375,7 @@ groups:
       - alert: LLMLoadSLOFastBurn
         expr: |-
           (
+          (
             llmload:slo_missed_without_worst_replica:ratio{window="1h"} > on (target, profile, slo) (14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or (1 + llmload:slo_budget:ratio) / 2)
             and llmload:slo_missed_without_worst_replica:ratio{window="5m"} > on (target, profile, slo) (14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or (1 + llmload:slo_budget:ratio) / 2)
             and sum by (target, profile, slo) (llmload:slo_missed:increase{window="1h"}) >= 10
@@ -342,11 +384,13 @@ groups:
             and llmload:slo_missed_without_worst_replica:ratio{window="30m"} > on (target, profile, slo) (6 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or (1 + llmload:slo_budget:ratio) / 2)
             and sum by (target, profile, slo) (llmload:slo_missed:increase{window="6h"}) >= 10
           )
+          )
+          unless on (target) llmload_target_paused == 1
         for: 2m
         labels:
           severity: critical
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 1h or 6h{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}. Of several replicas, the worst is not counted.'
+          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 1h or 6h{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}. Of several replicas, the worst is not counted.{{ with printf "max(max_over_time(llmload_server_requests_waiting{target=%q}[5m])) > 8" $labels.target | query }} It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
           summary: '{{ $labels.target }} is missing SLO {{ $labels.slo }}'
   - name: llmload-latency
@@ -449,14 +493,185 @@ groups:
             unless ignoring (statistic) quantile without (statistic) (0.5, llmload:latency_seconds:recent{statistic!="mean"} / llmload:latency_seconds:before_step) < 1.08
           )
           or (llmload:latency_seconds:before and ignoring (statistic) llmload:latency_step:ratio)
+  - name: llmload-work
+    interval: 1m
+    rules:
+      - record: llmload:work:recent
+        expr: |-
+          (
+            sum by (target, model, profile, hash, measure, replica, batch_up_to, moment) (increase(llmload_work_total{moment=~"n|x|y"}[7m]))
+            and on (target, model, profile, hash, measure, replica) sum by (target, model, profile, hash, measure, replica) (increase(llmload_work_total{moment="n"}[7m])) >= 20
+            or sum by (target, model, profile, hash, measure, replica, batch_up_to, moment) (increase(llmload_work_total{moment=~"n|x|y"}[25m]))
+          )
+          unless on (target) max_over_time(llmload:late:bool[7m]) == 1
+      - record: llmload:work_seconds:observed
+        expr: |-
+          sum by (target, model, profile, hash, measure, replica) (sum without (moment) (llmload:work:recent{moment="y"}))
+          / (sum by (target, model, profile, hash, measure, replica) (llmload:work:recent{moment="n"}) >= 3)
+      - record: llmload:work_seconds:expected
+        expr: |-
+          sum by (target, model, profile, hash, measure, replica) (
+          (
+            sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:cost{term="y"} offset 20m)
+            + (sum without (moment) (llmload:work:recent{moment="x"}) - sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:cost{term="x"} offset 20m)) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:cost{term="slope"} offset 20m)
+            + clamp_min((sum without (moment) (llmload:work:recent{moment="x"}) - sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:cost{term="x"} offset 20m)), 0) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:cost{term="doubt"} offset 20m)
+          )
+          or 1.25 * (clamp_min((
+            sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure) group_left () sum without (term) (llmload:work:cost{term="y", batch_up_to="overall"} offset 20m)
+            + (sum without (moment) (llmload:work:recent{moment="x"}) - sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure) group_left () sum without (term) (llmload:work:cost{term="x", batch_up_to="overall"} offset 20m)) * on (target, model, profile, hash, measure) group_left () sum without (term) (llmload:work:cost{term="slope", batch_up_to="overall"} offset 20m)
+            + clamp_min((sum without (moment) (llmload:work:recent{moment="x"}) - sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure) group_left () sum without (term) (llmload:work:cost{term="x", batch_up_to="overall"} offset 20m)), 0) * on (target, model, profile, hash, measure) group_left () sum without (term) (llmload:work:cost{term="doubt", batch_up_to="overall"} offset 20m)
+          ), 0) > 0) < sum without (moment) (llmload:work:recent{moment="y"})
+          or sum without (moment) (llmload:work:recent{moment="y"}) and on (target, model, profile, hash, measure) sum without (term) (llmload:work:cost{term="y", batch_up_to="overall"} offset 20m)
+          ) / (sum by (target, model, profile, hash, measure, replica) (llmload:work:recent{moment="n"}) >= 3) > 0
+      - record: llmload:work:ratio
+        expr: llmload:work_seconds:observed / llmload:work_seconds:expected
+      - record: llmload:work:usual_ratio
+        expr: |-
+          (
+            max by (target, model, profile, hash, measure, replica) (last_over_time(llmload:work:usual_ratio{statistic="mean"}[1d] offset 20m)) and llmload:work_slowdown:lasting offset 20m
+            or avg_over_time(llmload:work:calm_ratio[1d] offset 20m) and count_over_time(llmload:work:calm_ratio[1d] offset 20m) >= 30
+            or max by (target, model, profile, hash, measure, replica) (last_over_time(llmload:work:usual_ratio{statistic="mean"}[1d] offset 20m))
+            or llmload:work_seconds:observed * 0 + on (target, model, profile, hash, measure) group_left () max by (target, model, profile, hash, measure) (max by (target, model, profile, hash, measure, replica) (last_over_time(llmload:work:usual_ratio{statistic="mean"}[1d] offset 20m)))
+          )
+          and on (target, model, profile, hash, measure, replica) llmload_work_total{moment="n"}
+        labels:
+          statistic: mean
+      - record: llmload:work:usual_ratio
+        expr: |-
+          (
+            max by (target, model, profile, hash, measure, replica) (last_over_time(llmload:work:usual_ratio{statistic="stddev"}[1d] offset 20m)) and llmload:work_slowdown:lasting offset 20m
+            or stddev_over_time(llmload:work:calm_ratio[1d] offset 20m) and count_over_time(llmload:work:calm_ratio[1d] offset 20m) >= 30
+            or max by (target, model, profile, hash, measure, replica) (last_over_time(llmload:work:usual_ratio{statistic="stddev"}[1d] offset 20m))
+            or llmload:work_seconds:observed * 0 + on (target, model, profile, hash, measure) group_left () max by (target, model, profile, hash, measure) (max by (target, model, profile, hash, measure, replica) (last_over_time(llmload:work:usual_ratio{statistic="stddev"}[1d] offset 20m)))
+          )
+          and on (target, model, profile, hash, measure, replica) llmload_work_total{moment="n"}
+        labels:
+          statistic: stddev
+      - record: llmload:work_slowdown:ratio
+        expr: llmload:work:ratio / max without (statistic) (llmload:work:usual_ratio{statistic="mean"}) - 1
+      - record: llmload:work_slowdown:limit
+        expr: |-
+          5 * max without (statistic) (llmload:work:usual_ratio{statistic="stddev"}) / max without (statistic) (llmload:work:usual_ratio{statistic="mean"}) > (
+            llmload:work:ratio{measure="decode_tpot"} * 0 + 0.06
+            or llmload:work:ratio{measure="prefill_ttft_overlap"} * 0 + 0.132
+            or llmload:work:ratio{measure="prefill_ttft"} * 0 + 0.15
+            or llmload:work:ratio{measure="unknown_tpot"} * 0 + 0.15
+            or llmload:work:ratio{measure="unknown_ttft"} * 0 + 0.3
+            or llmload:work:ratio{measure="network_ttft"} * 0 + 0.48
+          )
+          or (
+            llmload:work:ratio{measure="decode_tpot"} * 0 + 0.06
+            or llmload:work:ratio{measure="prefill_ttft_overlap"} * 0 + 0.132
+            or llmload:work:ratio{measure="prefill_ttft"} * 0 + 0.15
+            or llmload:work:ratio{measure="unknown_tpot"} * 0 + 0.15
+            or llmload:work:ratio{measure="unknown_ttft"} * 0 + 0.3
+            or llmload:work:ratio{measure="network_ttft"} * 0 + 0.48
+          )
+      - record: llmload:work_slowdown:over_limit
+        expr: |-
+          llmload:work_slowdown:ratio > llmload:work_slowdown:limit
+          unless llmload:work_seconds:observed{measure="network_ttft"} - llmload:work_seconds:expected < 0.02
+          unless (llmload:work_slowdown:ratio{measure="prefill_ttft_overlap"} unless ignoring (measure) llmload:work_slowdown:ratio{measure="prefill_ttft"} > 0.024)
+      - record: llmload:work_slowdown:lasting
+        expr: |-
+          last_over_time(llmload:work_slowdown:ratio[1h]) * 1
+          and last_over_time(llmload:work_slowdown:over_limit[2h])
+          and (max_over_time(llmload:work_slowdown:ratio[10m]) or last_over_time(llmload:work_slowdown:ratio[1h])) > 0.666667 * last_over_time(llmload:work_slowdown:limit[1h])
+          and on (target, model, profile, hash, measure, replica) last_over_time(llmload_work_total{moment="n"}[10m])
+      - record: llmload:work:calm_ratio
+        expr: llmload:work:ratio unless llmload:work_slowdown:lasting
+      - record: llmload:work:learnt
+        expr: |-
+          sum by (target, model, profile, hash, measure, batch_up_to, moment) (
+            label_replace(0.9952 * last_over_time(llmload:work:learnt[1d] offset 20m), "replica", "#past", "", "")
+            or increase(llmload_work_total{batch_up_to!="queued"}[20m] offset 10m)
+              unless on (target, model, profile, hash, measure, replica) last_over_time(llmload:work_slowdown:lasting[30m])
+              unless on (target) max_over_time(llmload:late:bool[30m]) == 1
+          )
+          and on (target, model, profile, hash) llmload_profile_info
+      - record: llmload:work:mean
+        expr: |-
+          sum by (target, model, profile, hash, measure, batch_up_to, moment) (llmload:work:learnt)
+          / on (target, model, profile, hash, measure, batch_up_to) group_left () (sum by (target, model, profile, hash, measure, batch_up_to) (llmload:work:learnt{moment="n"}) >= 10)
+          or label_replace(sum by (target, model, profile, hash, measure, moment) (llmload:work:learnt)
+          / on (target, model, profile, hash, measure) group_left () (sum by (target, model, profile, hash, measure) (llmload:work:learnt{moment="n"}) >= 10), "batch_up_to", "overall", "", "")
+      - record: llmload:work:cost
+        expr: sum without (moment) (llmload:work:mean{moment="x"})
+        labels:
+          term: x
+      - record: llmload:work:cost
+        expr: sum without (moment) (llmload:work:mean{moment="y"})
+        labels:
+          term: 'y'
+      - record: llmload:work:cost
+        expr: |-
+          clamp_min(sum without (moment) (llmload:work:mean{moment="xy"}) - sum without (moment) (llmload:work:mean{moment="x"}) * sum without (moment) (llmload:work:mean{moment="y"}), 0)
+          / (clamp_min(sum without (moment) (llmload:work:mean{moment="xx"}) - sum without (moment) (llmload:work:mean{moment="x"}) ^ 2, 0) + (sum without (moment) (llmload:work:mean{moment="x", batch_up_to="overall"}) * 0.3 or sum without (moment) (llmload:work:mean{moment="x"}) * 0.05) ^ 2)
+        labels:
+          term: slope
+      - record: llmload:work:cost
+        expr: |-
+          (sum without (moment) (llmload:work:mean{moment="x", batch_up_to="overall"}) * 0.3 or sum without (moment) (llmload:work:mean{moment="x"}) * 0.05) ^ 2 * sum without (moment) (llmload:work:mean{moment="y"}) / sum without (moment) (llmload:work:mean{moment="x"})
+          / (clamp_min(sum without (moment) (llmload:work:mean{moment="xx"}) - sum without (moment) (llmload:work:mean{moment="x"}) ^ 2, 0) + (sum without (moment) (llmload:work:mean{moment="x", batch_up_to="overall"}) * 0.3 or sum without (moment) (llmload:work:mean{moment="x"}) * 0.05) ^ 2)
+        labels:
+          term: doubt
+      - record: llmload:work:old_cost
+        expr: |-
+          llmload:work:cost offset 7d
+          or llmload:work:cost offset 5d
+          or llmload:work:cost offset 4d
+          or llmload:work:cost offset 3d
+          or llmload:work:cost offset 2d
+          or llmload:work:cost offset 1d
+      - record: llmload:work_drift:ratio
+        expr: |-
+          sum by (target, model, profile, hash, measure) (sum without (moment) (llmload:work:recent{moment="y"}) and on (target, model, profile, hash, measure, batch_up_to) llmload:work:old_cost
+          and on (target, model, profile, hash, measure, replica) llmload:work:calm_ratio)
+          / (sum by (target, model, profile, hash, measure) ((
+            sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:old_cost{term="y"})
+            + (sum without (moment) (llmload:work:recent{moment="x"}) - sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:old_cost{term="x"})) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:old_cost{term="slope"})
+            + clamp_min((sum without (moment) (llmload:work:recent{moment="x"}) - sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:old_cost{term="x"})), 0) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:old_cost{term="doubt"})
+          )
+          and on (target, model, profile, hash, measure, replica) llmload:work:calm_ratio) > 0) - 1
       - alert: LLMLoadLatencyRegression
-        expr: max without (hash) (quantile without (statistic) (0.5, llmload:latency_seconds:recent{statistic!="mean"} / llmload:latency_seconds:before_step)) - 1
+        expr: |-
+          (
+          max without (hash, measure) (label_replace(label_replace(
+
+          avg by (target, model, profile, hash, measure) (llmload:work_slowdown:lasting) and (
+          count by (target, model, profile, hash, measure) (llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting)
+          >= 0.9 * count by (target, model, profile, hash, measure) (group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"})))
+          or llmload:work_slowdown:lasting unless on (target, model, profile, hash, measure) (
+          count by (target, model, profile, hash, measure) (llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting)
+          >= 0.9 * count by (target, model, profile, hash, measure) (group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"}))),
+          "phase", "$1", "measure", "([a-z]+)_([a-z]+).*"), "metric", "$2", "measure", "([a-z]+)_([a-z]+).*"))
+          )
+          unless on (target) llmload_target_paused == 1
         labels:
           severity: warning
         annotations:
-          description: '{{ $labels.metric | toUpper }} of {{ $labels.model }} on {{ $labels.target }} (profile {{ $labels.profile }}) is up {{ $value | humanizePercentage }}.{{ with printf "llmload:latency_seconds:before_step{statistic=''p50'',target=%q,model=%q,profile=%q,metric=%q}" $labels.target $labels.model $labels.profile $labels.metric | query }} The median was {{ . | first | value | humanizeDuration }}.{{ end }}{{ with printf "llmload:latency_seconds:recent{statistic=''p50'',target=%q,model=%q,profile=%q,metric=%q}" $labels.target $labels.model $labels.profile $labels.metric | query }} It is now {{ . | first | value | humanizeDuration }}.{{ end }}'
+          description: '{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{ else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }} of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) takes {{ $value | humanizePercentage }} longer than {{ if eq $labels.phase "unknown" }}it did. The server''s load cannot be read during replies, so other traffic may be the cause.{{ else }}it did at this load.{{ end }}{{ with printf "min(max_over_time(timestamp(llmload:work:calm_ratio{target=%q,model=%q,profile=%q})[6h:2m]) and llmload:work_slowdown:lasting)" $labels.target $labels.model $labels.profile | query }} It last read normal at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencyregression
-          summary: '{{ $labels.metric | toUpper }} of {{ $labels.target }} has stepped up'
+          summary: '{{ $labels.metric | toUpper }} of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} has stepped up'
+      - alert: LLMLoadBusier
+        expr: |-
+          (
+          max by (target, model, profile) (llmload:latency_seconds:recent{statistic="mean"} / llmload:latency_seconds:before{statistic="mean"}) - 1 > 0.06
+          and on (target) ((sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[8m]))) + sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[8m]))))
+           - (sum by (target) (rate(llmload_prompt_tokens_total[8m])) + sum by (target) (rate(llmload_output_tokens_total[8m]))))
+          > 1.4 * clamp_min(((sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[30m] offset 8m))) + sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[30m] offset 8m))))
+           - (sum by (target) (rate(llmload_prompt_tokens_total[30m] offset 8m)) + sum by (target) (rate(llmload_output_tokens_total[30m] offset 8m)))), 1)
+          and group by (target, model, profile) (llmload:work_slowdown:ratio{measure="decode_tpot"})
+          unless on (target, model, profile) llmload:work_slowdown:lasting
+          )
+          unless on (target) llmload_target_paused == 1
+        for: 2m
+        labels:
+          severity: info
+        annotations:
+          description: Latency of {{ $labels.model }} on {{ $labels.target }} (profile {{ $labels.profile }}) is up {{ $value | humanizePercentage }} on the half hour before. Other traffic has risen by two fifths or more, and the same work takes as long as it did.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
+          runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadbusier
+          summary: '{{ $labels.target }} is busier, and no slower'
   - name: llmload-symptoms
     interval: 1m
     rules:
@@ -474,113 +689,170 @@ groups:
           metric: tpot
       - alert: LLMLoadReplicaSlow
         expr: |-
+          (
           llmload:replica_latency_seconds:median10m / exp(
             (sum by (target, model, profile, metric) (ln(llmload:replica_latency_seconds:median10m)) - on (target, model, profile, metric) group_right () ln(llmload:replica_latency_seconds:median10m))
             / on (target, model, profile, metric) group_left () (count by (target, model, profile, metric) (llmload:replica_latency_seconds:median10m) - 1 > 0)
           ) - 1 > 0.5
+          unless on (target, model, profile, replica) (
+            max by (target, model, profile, replica) (llmload:work:ratio{measure=~"decode.*|prefill.*"}) < 1.15
+            and on (target, replica) ((sum by (target, replica) (max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[10m]))) + sum by (target, replica) (max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[10m]))))
+           - (sum by (target, replica) (rate(llmload_prompt_tokens_total[10m])) + sum by (target, replica) (rate(llmload_output_tokens_total[10m]))))
+            > on (target) group_left () 1.1 * clamp_min(avg by (target) ((sum by (target, replica) (max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[10m]))) + sum by (target, replica) (max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[10m]))))
+           - (sum by (target, replica) (rate(llmload_prompt_tokens_total[10m])) + sum by (target, replica) (rate(llmload_output_tokens_total[10m])))), 1)
+          )
           unless on (target) max_over_time(llmload:late:bool[10m]) == 1
+          )
+          unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
           severity: warning
         annotations:
-          description: The median {{ $labels.metric | toUpper }} of {{ $labels.replica }} of {{ $labels.target }} (profile {{ $labels.profile }}) was {{ $value | humanizePercentage }} above that of the other replicas in the last 10m.
+          description: The median {{ $labels.metric | toUpper }} of {{ $labels.replica }} of {{ $labels.target }} (profile {{ $labels.profile }}) was {{ $value | humanizePercentage }} above that of the other replicas in the last 10m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicaslow
           summary: Replica {{ $labels.replica }} of {{ $labels.target }} is slower than its peers
       - alert: LLMLoadReplicaFailing
         expr: |-
+          (
           (sum by (target, replica) (increase(llmload_errors_total{class!="auth", replica!=""}[10m])) >= 5)
           / sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.05
           > 3 * (sum by (target) (increase(llmload_errors_total{class!="auth"}[10m])) - on (target) group_right () sum by (target, replica) (increase(llmload_errors_total{class!="auth"}[10m])))
             / (sum by (target) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) - on (target) group_right () sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m])))
           and on (target, replica) llmload:successes:increase90s > 0
+          )
+          unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.replica }} of {{ $labels.target }} failed in the last 10m, over three times the share on the other replicas.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q,replica=%q}))" $labels.target $labels.replica | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.replica }} of {{ $labels.target }} failed in the last 10m, over three times the share on the other replicas.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q,replica=%q}))" $labels.target $labels.replica | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicafailing
           summary: Replica {{ $labels.replica }} of {{ $labels.target }} fails more than its peers
       - alert: LLMLoadRequestsFailing
         expr: |-
+          (
           (sum by (target, model, profile) (increase(llmload_errors_total{class!="auth"}[10m])) >= 5)
           / sum by (target, model, profile) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.05
           and on (target) llmload:failures:increase3m
           unless on (target) llmload:target_down:bool
+          )
+          unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests {{ with $labels.model }}for {{ . }} {{ end }}to {{ $labels.target }} (profile {{ $labels.profile }}) failed in the last 10m.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q}))" $labels.target | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the requests {{ with $labels.model }}for {{ . }} {{ end }}to {{ $labels.target }} (profile {{ $labels.profile }}) failed in the last 10m.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q}))" $labels.target | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadrequestsfailing
           summary: Requests to {{ $labels.target }} are failing
       - alert: LLMLoadStreamsStalling
         expr: |-
+          (
           sum by (target, replica) (increase(llmload_errors_total{class="stall"}[15m])) >= 3
           unless on (target) llmload:target_down:bool
+          )
+          unless on (target) llmload_target_paused == 1
         for: 1m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | printf "%.0f" }} replies from {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} began and then sent nothing until stall_timeout, in the last 15m.'
+          description: '{{ $value | printf "%.0f" }} replies from {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} began and then sent nothing until stall_timeout, in the last 15m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadstreamsstalling
           summary: Replies from {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} stop halfway
       - alert: LLMLoadStreamsStuttering
         expr: |-
+          (
           histogram_quantile(0.999, sum by (target, model, profile, le) (increase(llmload_inter_token_latency_seconds_bucket[15m]))) > 1
           and sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds_count[15m])) >= 3000
           unless on (target) max_over_time(llmload:late:bool[15m]) == 1
+          )
+          unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
           severity: warning
         annotations:
-          description: One gap in a thousand between outputs from {{ $labels.target }} (profile {{ $labels.profile }}) was {{ $value | humanizeDuration }} or longer in the last 15m.
+          description: One gap in a thousand between outputs from {{ $labels.target }} (profile {{ $labels.profile }}) was {{ $value | humanizeDuration }} or longer in the last 15m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadstreamsstuttering
           summary: Replies from {{ $labels.target }} pause halfway
+      - alert: LLMLoadModelChanged
+        expr: |-
+          (
+          (
+          sum by (target, model, profile, replica) (increase(llmload_checks_total{check="fingerprint", result="fail"}[2m]))
+          / (sum by (target, model, profile, replica) (increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[2m])) >= 10)
+          or sum by (target, model, profile, replica) (increase(llmload_checks_total{check="fingerprint", result="fail"}[10m]))
+          / (sum by (target, model, profile, replica) (increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[10m])) >= 10)
+          or sum by (target, model, profile, replica) (increase(llmload_checks_total{check="fingerprint", result="fail"}[1h]))
+          / (sum by (target, model, profile, replica) (increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[1h])) >= 10)
+          ) > 0.5
+          )
+          unless on (target) llmload_target_paused == 1
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          description: '{{ $value | humanizePercentage }} of the latest fingerprints of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) differ from the reference by more than noise.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadmodelchanged
+          summary: '{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} serves a changed model'
       - alert: LLMLoadChecksFailing
         expr: |-
+          (
           (sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="fail"}[15m])) >= 10)
-          / sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result!="inconclusive"}[15m])) > 0.2
+          / sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result!="inconclusive", check!="fingerprint"}[15m])) > 0.2
+          )
+          unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) failed check {{ $labels.check }} in the last 15m.'
+          description: '{{ $value | humanizePercentage }} of the answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) failed check {{ $labels.check }} in the last 15m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadchecksfailing
           summary: '{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} is giving wrong answers'
       - alert: LLMLoadChecksInconclusive
         expr: |-
+          (
           (sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="inconclusive"}[15m])) >= 10)
-          / sum by (target, model, profile, replica, check) (increase(llmload_checks_total[15m])) > 0.5
+          / sum by (target, model, profile, replica, check) (increase(llmload_checks_total{check!="fingerprint"}[15m])) > 0.5
+          )
+          unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) reached the token cap before they could be judged by check {{ $labels.check }} in the last 15m.'
+          description: '{{ $value | humanizePercentage }} of the answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) reached the token cap before they could be judged by check {{ $labels.check }} in the last 15m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadchecksinconclusive
           summary: '{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} is giving answers that cannot be judged'
   - name: llmload-server
     interval: 1m
     rules:
       - alert: LLMLoadQueueFull
-        expr: max by (target, replica, model, engine) (quantile_over_time(0.5, llmload_server_requests_waiting[5m])) > 8
+        expr: |-
+          (
+          max by (target, replica, model, engine) (quantile_over_time(0.5, llmload_server_requests_waiting[5m])) > 8
+          )
+          unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | printf "%.0f" }} requests or more were waiting on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} for half of the last 5m.'
+          description: '{{ $value | printf "%.0f" }} requests or more were waiting on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} for half of the last 5m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadqueuefull
           summary: Requests are queueing on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }}
       - alert: LLMLoadKVCacheFull
-        expr: max by (target, replica, model, engine) (quantile_over_time(0.5, llmload_server_kv_cache_usage_ratio[5m])) > 0.95
+        expr: |-
+          (
+          max by (target, replica, model, engine) (quantile_over_time(0.5, llmload_server_kv_cache_usage_ratio[5m])) > 0.95
+          )
+          unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
           severity: warning
         annotations:
-          description: The KV cache of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} was {{ $value | humanizePercentage }} full or more for half of the last 5m.
+          description: The KV cache of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} was {{ $value | humanizePercentage }} full or more for half of the last 5m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadkvcachefull
           summary: The KV cache of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} is full
       - alert: LLMLoadPrefixCacheFlattering
         expr: |-
+          (
           (
             sum by (target, profile) (increase(llmload_cached_prompt_tokens_total[15m]))
             / (sum by (target, profile) (increase(llmload_prompt_tokens_total[15m])) > 0)
@@ -589,33 +861,79 @@ groups:
               - clamp_min(sum by (target) (max by (target, replica, model, engine) (increase(llmload_server_prefix_cache_queries_total[15m]))) - sum by (target) (increase(llmload_prompt_tokens_total[15m])), 0)
             ) / (sum by (target) (increase(llmload_prompt_tokens_total[15m])) > 0)
           ) > 0.5
+          )
+          unless on (target) llmload_target_paused == 1
         for: 15m
         labels:
           severity: info
         annotations:
-          description: '{{ $value | humanizePercentage }} of the prompt tokens sent to {{ $labels.target }}{{ with $labels.profile }} (profile {{ . }}){{ end }} came from its prefix cache in the last 15m, so TTFT leaves out most of the prefill.'
+          description: '{{ $value | humanizePercentage }} of the prompt tokens sent to {{ $labels.target }}{{ with $labels.profile }} (profile {{ . }}){{ end }} came from its prefix cache in the last 15m, so TTFT leaves out most of the prefill.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadprefixcacheflattering
           summary: The prefix cache of {{ $labels.target }} is flattering the canary
       - alert: LLMLoadServerMetricsDown
         expr: |-
+          (
           max by (target, replica) (llmload_server_up) == 0
           unless on (target, replica) (llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0)
+          )
+          unless on (target) llmload_target_paused == 1
         for: 15m
         labels:
           severity: warning
         annotations:
-          description: Scrapes of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} have failed for 15m although its requests do not, so its queue and cache are not watched.
+          description: Scrapes of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} have failed for 15m although its requests do not, so its queue and cache are not watched.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadservermetricsdown
           summary: The metrics of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} cannot be read
       - alert: LLMLoadServerMetricsMixed
-        expr: max by (target, replica) (llmload_server_mixed_replicas) == 1
+        expr: |-
+          (
+          max by (target, replica) (llmload_server_mixed_replicas) == 1
+          )
+          unless on (target) llmload_target_paused == 1
         for: 15m
         labels:
           severity: info
         annotations:
-          description: For 15m, scrapes of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} have landed on different replicas, so its figures are withheld.
+          description: For 15m, scrapes of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} have landed on different replicas, so its figures are withheld.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadservermetricsmixed
           summary: The metrics of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} come from several replicas
+  - name: llmload-quality
+    interval: 2m
+    rules:
+      - record: llmload:checks:increase30m
+        expr: |-
+          sum by (target, model, profile, replica, check, result) (increase(llmload_checks_total{result!="inconclusive", check!="fingerprint"}[30m]))
+          * on (target, model, profile) group_left (hash) (
+            llmload:steady_profile:info and on (target, model, profile, hash) llmload_profile_info offset 30m
+          )
+      - record: llmload:checks:increase30m_by_target
+        expr: sum without (replica) (llmload:checks:increase30m)
+      - alert: LLMLoadChecksRegressed
+        expr: |-
+          (
+          max without (hash) (
+          (((sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"}) / sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""})) > 1.5 * ((sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"})) / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""})))
+          and 2 * (asin(sqrt(clamp((sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"}) / sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""})), 0, 1))) - asin(sqrt(clamp(((sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"})) / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""}))), 0, 1))))
+          > 5 * sqrt(1 / sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""}) + 1 / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""}))))
+          or (((sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15) / (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)) > 1.5 * (((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15) - on (target, model, profile, hash, check) group_right () (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15)) / ((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15) - on (target, model, profile, hash, check) group_right () (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)))
+          and 2 * (asin(sqrt(clamp(((sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15) / (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)), 0, 1))) - asin(sqrt(clamp((((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15) - on (target, model, profile, hash, check) group_right () (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15)) / ((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15) - on (target, model, profile, hash, check) group_right () (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15))), 0, 1))))
+          > 5 * sqrt(1 / (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15) + 1 / ((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15) - on (target, model, profile, hash, check) group_right () (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)))))
+          or on (target, model, profile, hash, check) ((sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}) / sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""})) > 1.5 * ((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 1h)) / 15) / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 1h)) / 15))
+          and 2 * (asin(sqrt(clamp((sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}) / sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""})), 0, 1))) - asin(sqrt(clamp(((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 1h)) / 15) / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 1h)) / 15)), 0, 1))))
+          > 5 * sqrt(1 / sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}) + 1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 1h)) / 15)))
+          or on (target, model, profile, hash, check) (((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15) / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15)) > 1.5 * ((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 7h)) / 15) / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 7h)) / 15))
+          and 2 * (asin(sqrt(clamp(((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15) / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15)), 0, 1))) - asin(sqrt(clamp(((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 7h)) / 15) / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 7h)) / 15)), 0, 1))))
+          > 5 * sqrt(1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15) + 1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 7h)) / 15)))
+          )
+          )
+          unless on (target) llmload_target_paused == 1
+        for: 4m
+        labels:
+          severity: warning
+        annotations:
+          description: '{{ $value | humanizePercentage }} of the answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) fail check {{ $labels.check }}, which is more than {{ if $labels.replica }}on the other replicas{{ else }}before{{ end }}.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadchecksregressed
+          summary: '{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} gives more wrong answers'
   - name: llmload-trends
     interval: 2m
     rules:
@@ -646,29 +964,41 @@ groups:
       - alert: LLMLoadSLOSlowBurn
         expr: |-
           (
+          (
             llmload:slo_missed:ratio{window="3d"} > on (target, profile, slo) (1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or (1 + llmload:slo_budget:ratio) / 2)
             and llmload:slo_missed:ratio{window="6h"} > on (target, profile, slo) (1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or (1 + llmload:slo_budget:ratio) / 2)
             and sum by (target, profile, slo) (llmload:slo_missed:increase{window="3d"}) >= 10
           )
+          )
+          unless on (target) llmload_target_paused == 1
         for: 30m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 3d{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}.'
+          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 3d{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadsloslowburn
           summary: '{{ $labels.target }} is using up the error budget of SLO {{ $labels.slo }}'
       - alert: LLMLoadLatencyCreep
         expr: |-
-          max without (hash) (
-            quantile without (statistic) (0.5, quantile_over_time(0.5, llmload:latency_seconds:recent{statistic!="mean"}[1d]) / quantile_over_time(0.5, llmload:latency_seconds:recent{statistic!="mean"}[1d] offset 1w)) > 1.15
-            and ignoring (statistic) quantile_over_time(0.5, llmload:latency_seconds:recent{statistic="mean"}[1d]) / quantile_over_time(0.5, llmload:latency_seconds:recent{statistic="mean"}[1d] offset 1w) > 1.1
-            and ignoring (statistic) count_over_time(llmload:latency_seconds:recent{statistic="mean"}[1d]) >= 1080
-            and ignoring (statistic) count_over_time(llmload:latency_seconds:recent{statistic="mean"}[1d] offset 1w) >= 1080
-          ) - 1
+          (
+          max without (hash, measure) (label_replace(label_replace(
+
+          quantile_over_time(0.5, llmload:work_drift:ratio{measure!="network_ttft"}[6h]) > (
+            last_over_time(llmload:work_drift:ratio{measure="decode_tpot"}[1h]) * 0 + 0.1
+            or last_over_time(llmload:work_drift:ratio{measure="prefill_ttft_overlap"}[1h]) * 0 + 0.22
+            or last_over_time(llmload:work_drift:ratio{measure="prefill_ttft"}[1h]) * 0 + 0.25
+            or last_over_time(llmload:work_drift:ratio{measure="unknown_tpot"}[1h]) * 0 + 0.25
+            or last_over_time(llmload:work_drift:ratio{measure="unknown_ttft"}[1h]) * 0 + 0.5
+            or last_over_time(llmload:work_drift:ratio{measure="network_ttft"}[1h]) * 0 + 0.8
+          )
+          and count_over_time(llmload:work_drift:ratio{measure!="network_ttft"}[6h]) >= 180,
+          "phase", "$1", "measure", "([a-z]+)_([a-z]+).*"), "metric", "$2", "measure", "([a-z]+)_([a-z]+).*"))
+          )
+          unless on (target) llmload_target_paused == 1
         for: 1h
         labels:
           severity: warning
         annotations:
-          description: '{{ $labels.metric | toUpper }} of {{ $labels.model }} on {{ $labels.target }} (profile {{ $labels.profile }}) was {{ $value | humanizePercentage }} higher in the last 1d than on the same day last week.{{ with printf "llmload:latency_seconds:recent{statistic=''p50'',target=%q,model=%q,profile=%q,metric=%q}" $labels.target $labels.model $labels.profile $labels.metric | query }} The median is now {{ . | first | value | humanizeDuration }}.{{ end }}'
+          description: '{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{ else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }} of {{ $labels.model }} on {{ $labels.target }} (profile {{ $labels.profile }}) took {{ $value | humanizePercentage }} longer in the last 6h than at the same load up to 7d before.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencycreep
           summary: '{{ $labels.metric | toUpper }} of {{ $labels.target }} is higher than last week'

@@ -2,6 +2,11 @@
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 {{ include "llmload.metadata" (list . .Values.prometheusRule) }}
+{{- $spec := .Values.prometheusRule.rules | default (.Files.Get "files/llmload.rules.yml") | fromYaml }}
+{{- /* The Operator routes an alert only within the namespace that this label names. */}}
+{{- range $spec.groups }}{{ range .rules }}{{ if .alert }}
+{{- $_ := set . "labels" (merge (.labels | default dict) (dict "namespace" $.Release.Namespace)) }}
+{{- end }}{{ end }}{{ end }}
 spec:
-  {{- .Values.prometheusRule.rules | default (.Files.Get "files/llmload.rules.yml") | nindent 2 }}
+  {{- toYaml $spec | nindent 2 }}
 {{- end }}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/llmload/llmload/alerts/internal/canarysim"
+)
+
+// drawn is a server and its users: any shape, any hour of it, and step costs from 0.7 to 1.4 times the model's own.
+func drawn(seed int) canarysim.Config {
+	random, c := rand.New(rand.NewPCG(uint64(seed), 7)), canarysim.Default()
+	c.Seed, c.Shape, c.Start = uint64(1000+seed), []string{"mid", "large", "small"}[seed%3], float64(random.IntN(14*24))*hour
+	for _, cost := range []*float64{&c.A, &c.B, &c.C, &c.D} {
+		*cost *= 0.7 + 0.7*random.Float64()
+	}
+	return c
+}
+
+// BenchmarkStudy prints the figures in docs/alerts.md. `make alert-study` runs it.
+func BenchmarkStudy(b *testing.B) {
+	type config = canarysim.Config
+	for _, row := range []struct {
+		name           string
+		runs           int
+		before, after  float64
+		alert          string
+		phase, replica string
+		change         func(*config)
+	}{
+		{"calm", 6, 10 * day, 0, "", "", "", func(c *config) { c.Peak = 0.3 }},
+		{"busy", 6, 10 * day, 0, "", "", "", func(c *config) { c.Peak = 0.7 }},
+		{"bursty", 3, 5 * day, 0, "", "", "", func(c *config) { c.Mix = "code" }},
+		{"double", 40, 4 * hour, 30 * minute, busier, "", "", func(c *config) { c.Peak, c.Load = 0.35, 2 }},
+		{"decode", 60, 4 * hour, 10 * minute, regression, "decode", "", func(c *config) { c.Decode = 10 }},
+		{"replica", 20, 4 * hour, 10 * minute, regression, "decode", "r0", func(c *config) { c.Decode, c.Replicas, c.Slow, c.Skew = 10, 3, 1, 0.15 }},
+		{"prefill", 60, 4 * hour, 30 * minute, regression, "prefill", "", func(c *config) { c.Prefill = 25 }},
+		{"untidy", 20, 4 * hour, 30 * minute, regression, "decode", "", func(c *config) { c.Decode, c.Merge, c.Shared, c.Stairs = 20, 0.2, 0.4, 0.08 }},
+		{"blind", 20, 4 * hour, 30 * minute, regression, "unknown", "", func(c *config) { c.Decode, c.Blind, c.Peak = 25, true, 0.3 }},
+		{"creep", 4, day, 5 * day, creep, "decode", "", func(c *config) { c.Decode, c.Ramp = 20, 7*day }},
+	} {
+		b.Run(row.name, func(b *testing.B) {
+			var seed, caught, wrong atomic.Int64
+			var running sync.WaitGroup
+			for range runtime.GOMAXPROCS(0) {
+				running.Go(func() {
+					for run := int(seed.Add(1)); run <= row.runs; run = int(seed.Add(1)) {
+						c := drawn(run)
+						row.change(&c)
+						c.At, c.Length = c.Start+row.before, row.before+row.after+minute/2
+						all := simulate(b, c, nil)
+						if slices.ContainsFunc(named(all, row.alert), func(f firing) bool {
+							return f.At > c.At && f.Labels["phase"] == row.phase && f.Labels["replica"] == row.replica
+						}) {
+							caught.Add(1)
+						} else if row.alert != "" {
+							b.Logf("run %d missed the change at %v: %v", run, c.At, named(all, regression, creep))
+						}
+						for _, f := range named(all, regression, creep) {
+							if f.At <= c.At || row.alert == busier {
+								wrong.Add(1)
+								b.Logf("run %d, from %v: %v", run, c.Start, f)
+							}
+						}
+					}
+				})
+			}
+			running.Wait()
+			fmt.Printf("%s: caught in %d of %d runs; %d false alerts in %.0f days\n", row.name, caught.Load(), row.runs, wrong.Load(), float64(row.runs)*row.before/day)
+		})
+	}
+}

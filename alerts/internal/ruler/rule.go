@@ -1,0 +1,91 @@
+package ruler
+
+import (
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/model/rulefmt"
+	"github.com/prometheus/prometheus/promql/parser"
+)
+
+// Parser reads PromQL as the engine does.
+var Parser = parser.NewParser(parser.Options{})
+
+// Rule is a rule as Prometheus reads it from the file.
+type Rule struct {
+	rulefmt.Rule
+	Interval time.Duration
+	Reads    []*parser.VectorSelector
+}
+
+// Load reads a rule file.
+func Load(text []byte) ([]Rule, error) {
+	file, errs := rulefmt.Parse(text, false, model.LegacyValidation, Parser, slog.New(slog.DiscardHandler))
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	var rules []Rule
+	for _, g := range file.Groups {
+		for _, r := range g.Rules {
+			loaded := Rule{Rule: r, Interval: time.Duration(g.Interval)}
+			expr, _ := Parser.ParseExpr(r.Expr) // rulefmt has checked it
+			parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
+				if selector, ok := node.(*parser.VectorSelector); ok {
+					loaded.Reads = append(loaded.Reads, selector)
+				}
+				return nil
+			})
+			rules = append(rules, loaded)
+		}
+	}
+	return rules, nil
+}
+
+// Uses reports whether the rule reads a metric.
+func (r Rule) Uses(name string) bool {
+	return slices.ContainsFunc(r.Reads, func(s *parser.VectorSelector) bool { return s.Name == name })
+}
+
+func (r Rule) labelled(set labels.Labels) labels.Labels {
+	builder := labels.NewBuilder(set).Set("__name__", r.Record)
+	for name, text := range r.Labels {
+		builder.Set(name, text)
+	}
+	return builder.Labels()
+}
+
+// NeededFor keeps the named alerts and the recording rules that they rest on.
+func NeededFor(rules []Rule, alerts ...string) []Rule {
+	var needed []Rule
+	for known := -1; known < len(needed); {
+		known = len(needed)
+		needed = slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool {
+			return !slices.Contains(alerts, r.Alert) && !slices.ContainsFunc(needed, func(other Rule) bool { return other.Uses(r.Record) })
+		})
+	}
+	return needed
+}
+
+// loop returns how many of the first rules read one another's past, and the least offset at which they do.
+// It is 1 and 0 for a rule that reads its own last value, and 0 for one that is in no loop.
+func loop(rules []Rule) (length int, offset time.Duration) {
+	for i := 0; i == 0 || i < length; i++ {
+		for _, read := range rules[i].Reads {
+			for j := i; j < len(rules); j++ {
+				// Several rules may record one name, and a rule reads only those above it at no offset.
+				if rules[j].Record != read.Name || j > i && read.OriginalOffset == 0 {
+					continue
+				}
+				if length == 0 || read.OriginalOffset < offset {
+					offset = read.OriginalOffset
+				}
+				length = max(length, j+1)
+			}
+		}
+	}
+	return length, offset
+}

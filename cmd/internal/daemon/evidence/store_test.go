@@ -1,0 +1,106 @@
+package evidence
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/loadgen"
+)
+
+type rig struct {
+	*Store
+	sent, built int
+}
+
+func newRig(showBodies bool) *rig {
+	return &rig{Store: New(showBodies, func(string, string) (collector.Snapshot, bool) {
+		return collector.Snapshot{Values: map[string]float64{"llmload_server_requests_waiting": 7}}, true
+	})}
+}
+
+func (r *rig) end(target, replica string, result loadgen.Result, e loadgen.Evidence) {
+	r.sent++
+	time.Sleep(time.Millisecond)
+	result.RequestID, result.TraceID, result.Start = fmt.Sprint("r", r.sent), fmt.Sprint("t", r.sent), time.Now()
+	r.Inspect(loadgen.Flow{Target: target, Replica: replica, Checks: []string{"sum"}}, &result, func() loadgen.Evidence { r.built++; return e })
+}
+
+func (r *rig) get(path string) (int, string) {
+	routes, reply := http.NewServeMux(), httptest.NewRecorder()
+	r.Routes(routes)
+	routes.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/api/v1/requests"+path, nil))
+	return reply.Code, reply.Body.String()
+}
+
+func (r *rig) ids(query string) string {
+	_, body := r.get("?" + query)
+	return strings.Join(regexp.MustCompile(`\br\d+\b`).FindAllString(body, -1), " ")
+}
+
+var failure = loadgen.Result{Outcome: loadgen.Failure, Class: loadgen.ClassServerError}
+
+func TestTheFirstAndTheLatestAndTheSlowestAreKept(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(false)
+		for range 100 {
+			r.end("t", "", failure, loadgen.Evidence{})
+		}
+		r.end("t", "", loadgen.Result{Outcome: loadgen.Success, Checks: []datasets.Verdict{datasets.Fail}}, loadgen.Evidence{})
+		r.built = 0
+		for i := range 1000 {
+			r.end("t", "", loadgen.Result{Outcome: loadgen.Success, TTFT: time.Second + map[int]time.Duration{500: time.Second}[i]}, loadgen.Evidence{})
+		}
+		for query, want := range map[string]string{
+			"kind=failed": "r100 r99 r98 r97 r1", "kind=wrong": "r101", "kind=sample": "r102", "kind=slow": "r602", "target=other": "", "replica=a": "",
+		} {
+			if got := r.ids(query); got != want {
+				t.Errorf("%s: got %q, want %q", query, got, want)
+			}
+		}
+		if r.built != 3 {
+			t.Errorf("the evidence of %d normal requests was built", r.built)
+		}
+		for path, want := range map[string]int{"/r1": 200, "/t1": 200, "/r2": 404, "?kind=odd": 400} {
+			if status, body := r.get(path); status != want || want == 200 && !strings.Contains(body, `"waiting":7`) {
+				t.Errorf("%s: %d %s", path, status, body)
+			}
+		}
+	})
+}
+
+func TestANoisyFleetPushesOutNobodyAndStaysInItsBound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, large := newRig(false), loadgen.Evidence{Reply: strings.Repeat("x", 8<<10)}
+		r.end("quiet", "", failure, large)
+		r.end("fleet", "quiet", failure, loadgen.Evidence{})
+		for i := range 2500 {
+			r.end("fleet", fmt.Sprint(i%500), failure, large)
+			r.end("fleet", fmt.Sprint(i), loadgen.Result{Outcome: loadgen.Success}, large)
+		}
+		size := 0
+		for _, kept := range r.find(func(*Request) bool { return true }) {
+			size += len(kept.Reply)
+		}
+		if r.ids("target=quiet") != "r1" || r.ids("replica=quiet") != "r2" || size > 16<<20 || size < 8<<20 {
+			t.Errorf("%d MiB are kept, and of the quiet ones %q and %q", size>>20, r.ids("target=quiet"), r.ids("replica=quiet"))
+		}
+	})
+}
+
+func TestUsersOwnPromptsAreKeptOnlyIfAskedFor(t *testing.T) {
+	for _, show := range []bool{false, true} {
+		r := newRig(show)
+		r.end("t", "", failure, loadgen.Evidence{Private: true, Prompt: "own", Expected: "own", Reply: "own", Command: "curl", Body: "own"})
+		if _, body := r.get("/r1"); strings.Count(body, "own") != map[bool]int{true: 4}[show] || strings.Contains(body, "@request.json") == show {
+			t.Errorf("with %t: %s", show, body)
+		}
+	}
+}

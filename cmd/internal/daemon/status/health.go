@@ -1,0 +1,243 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/llmload/llmload/loadgen"
+)
+
+// health is what the page says of a target. A target has the first, in this order, that fits any
+// of its profiles, so it is healthy only if all of them are.
+type health int
+
+const (
+	noReplicas health = iota
+	keyRefused
+	failing
+	failingChecks
+	replicasFailing
+	modelsFailing
+	hanging
+	ownTrouble
+	someErrors
+	backedOff
+	overBudget
+	noRecentSuccess
+	missingSLO
+	losingSends
+	staleReplicas
+	paused
+	noTraffic
+	noDataYet
+	// remarked is healthy too, but has something to say.
+	remarked
+	healthy
+	// idle is last: a profile between two stages says nothing against those that succeed.
+	idle
+)
+
+// healthLooks has each health's name, and the tone that colours it.
+var healthLooks = [...]struct{ name, tone string }{
+	noReplicas:      {"No replicas", "bad"},
+	keyRefused:      {"Key refused", "bad"},
+	failing:         {"Failing", "bad"},
+	failingChecks:   {"Failing checks", "bad"},
+	replicasFailing: {"Some replicas failing", "warn"},
+	modelsFailing:   {"Some models failing", "warn"},
+	hanging:         {"Requests waiting", "warn"},
+	ownTrouble:      {"Cannot probe", "warn"},
+	someErrors:      {"Some errors", "warn"},
+	backedOff:       {"Backed off", "warn"},
+	overBudget:      {"Held by budget", "warn"},
+	noRecentSuccess: {"No recent success", "warn"},
+	missingSLO:      {"Missing an SLO", "warn"},
+	losingSends:     {"Skipping sends", "warn"},
+	staleReplicas:   {"Discovery failing", "warn"},
+	paused:          {"Paused", "unknown"},
+	noTraffic:       {"No traffic", "unknown"},
+	noDataYet:       {"No data yet", "unknown"},
+	remarked:        {"Healthy", "good"},
+	healthy:         {"Healthy", "good"},
+	idle:            {"Idle", "unknown"},
+}
+
+const (
+	shortestWindow = 30 * time.Second
+	// Requests hang if none has ended for this long, and for four times as long as the last one took.
+	leastHang = 5 * time.Second
+	// A flow has failed for good, and not by chance, after this many failures in a row.
+	failingStreak = 3
+	// Below this share, errors and the like are left to the figures.
+	notableShare = 0.01
+	// One slow request in a short window is below any objective, and means little.
+	notableMisses = 3
+)
+
+// finding is a health, and the reason for it in a sentence.
+type finding struct {
+	health health
+	reason string
+}
+
+func found(h health, format string, args ...any) finding {
+	return finding{h, fmt.Sprintf(format, args...)}
+}
+
+func worst(findings []finding) finding {
+	return slices.MinFunc(findings, func(a, b finding) int { return cmp.Compare(a.health, b.health) })
+}
+
+// window is how far back "recent" reaches for a flow: long enough for eight sends and two replies.
+func (p *pulse) window(rate float64) time.Duration {
+	seconds := 2 * p.lastDuration.Seconds()
+	if rate > 0 {
+		seconds += 8 / rate
+	}
+	return max(shortestWindow, time.Duration(min(seconds, span.Seconds())*float64(time.Second)))
+}
+
+// census sorts a profile's flows by their latest news.
+type census struct {
+	window                   time.Duration
+	succeeding, starting     int
+	failing, silent, hanging []*flow
+	// waiting counts the requests of the hanging flows, and trouble is why a flow's latest told nothing.
+	waiting int
+	trouble string
+	// slow are the replicas that have missed an SLO recently, if others have not.
+	slow []*flow
+}
+
+// takeCensus is given each flow's rate, or -1 if it has none. The caller holds the profile's lock.
+func takeCensus(rates map[*flow]float64, now time.Duration) census {
+	c := census{window: shortestWindow}
+	for f, rate := range rates {
+		window := f.pulse.window(rate)
+		c.window = max(c.window, window)
+		if f.Replica != "" && f.pulse.lastMiss > max(0, now-window) {
+			c.slow = append(c.slow, f)
+		}
+		fresh := f.pulse.hasSucceeded && now-f.pulse.lastSuccess <= window
+		switch {
+		case f.pulse.failuresInARow >= failingStreak || f.pulse.failuresInARow > 0 && !fresh:
+			c.failing = append(c.failing, f)
+		case f.pulse.trouble != "" && (!fresh || now-f.pulse.lastSuccess > leastHang):
+			c.trouble = f.pulse.trouble
+		case f.pulse.waiting > 0 && f.pulse.hasSucceeded && now-f.pulse.quietSince > max(leastHang, 4*f.pulse.lastDuration):
+			c.hanging, c.waiting = append(c.hanging, f), c.waiting+f.pulse.waiting
+		case fresh:
+			c.succeeding++
+		case rate == 0:
+		case now-f.pulse.expectedSince <= window:
+			c.starting++
+		default:
+			c.silent = append(c.silent, f)
+		}
+	}
+	if len(c.slow) == len(rates) {
+		c.slow = nil
+	}
+	return c
+}
+
+// judgeFlows finds what the flows' latest results say.
+func (c census) judgeFlows() finding {
+	switch {
+	case len(c.failing) > 0 && c.succeeding == 0:
+		class := slices.MaxFunc(c.failing, func(a, b *flow) int { return cmp.Compare(a.pulse.failuresInARow, b.pulse.failuresInARow) }).pulse.lastClass
+		if class == loadgen.ClassAuth {
+			return finding{keyRefused, "the server refuses llmload's key or account, so its health is unknown"}
+		}
+		return found(failing, "requests are failing with %s", class)
+	case len(c.failing) > 0 && c.failing[0].Replica == "":
+		return found(modelsFailing, "requests are failing for %s", nameFlows(c.failing))
+	case len(c.failing) > 0:
+		return found(replicasFailing, "requests are failing on %s", nameFlows(c.failing))
+	case len(c.hanging) > 0:
+		return found(hanging, "%d are open on %s, and none has ended for far longer than usual", c.waiting, nameFlows(c.hanging))
+	case c.trouble != "":
+		return finding{ownTrouble, "the server's health is unknown: " + c.trouble}
+	case len(c.silent) > 0 && c.succeeding > 0:
+		return found(noRecentSuccess, "nothing from %s in the last %s", nameFlows(c.silent), c.period())
+	case len(c.silent) > 0:
+		return found(noRecentSuccess, "no request has succeeded in the last %s", c.period())
+	case c.succeeding > 0:
+		return finding{health: healthy}
+	case c.starting > 0:
+		return finding{noDataYet, "waiting for a first reply"}
+	default:
+		return finding{idle, "its rate is zero now"}
+	}
+}
+
+func (c census) period() string {
+	if c.window < 2*time.Minute {
+		return fmt.Sprintf("%.0f s", c.window.Seconds())
+	}
+	return fmt.Sprintf("%.0f min", c.window.Minutes())
+}
+
+// nameFlows names a few of the flows' replicas, or their models where there is no discovery.
+func nameFlows(flows []*flow) string {
+	const shown = 3
+	distinct := make(map[string]bool)
+	for _, f := range flows {
+		distinct[cmp.Or(f.Replica, f.Model)] = true
+	}
+	names := slices.Sorted(maps.Keys(distinct))
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
+
+// judge finds the worst that can be said of a profile. The caller holds its lock.
+func (p *profile) judge(c census, now time.Duration) finding {
+	findings := []finding{c.judgeFlows()}
+	note := func(h health, counted tally, what string) {
+		if counted.share() >= notableShare {
+			findings = append(findings, found(h, "%d of %d %s in the last %s", counted.Some, counted.Total, what, c.period()))
+		}
+	}
+	note(failingChecks, p.wrong.sum(c.window, now), "answers were wrong")
+	note(someErrors, p.failed.sum(c.window, now), "requests failed")
+	note(remarked, p.odd.sum(c.window, now), "replies were odd ("+p.lastRemark.Explain()+")")
+	lossHealth, what := p.lastLoss.explain()
+	note(lossHealth, p.lost.sum(c.window, now), what)
+	for _, a := range p.slos {
+		if missed := a.missed.sum(c.window, now); a.isMissed(missed) {
+			miss := found(missingSLO, "%d of %d requests missed the SLO %s in the last %s", missed.Some, missed.Total, a.slo.Name, c.period())
+			if len(c.slow) > 0 {
+				miss.reason += ", on " + nameFlows(c.slow)
+			}
+			findings = append(findings, miss)
+		}
+	}
+	return worst(findings)
+}
+
+func (a *attainment) isMissed(missed tally) bool {
+	return missed.share() > 1-a.slo.Objective && missed.Some >= min(notableMisses, missed.Total)
+}
+
+func (l loss) explain() (health, string) {
+	switch l.reason {
+	case loadgen.SkipBackoff:
+		return backedOff, "sends were held back to spare the server"
+	case loadgen.SkipBudget:
+		return overBudget, "sends were held back by the budget"
+	case loadgen.SkipMaxInFlight:
+		return losingSends, "sends were skipped at max_in_flight"
+	case loadgen.SkipUnready:
+		return losingSends, "sends were skipped while waiting for the list of models or an OAuth2 token"
+	case loadgen.SkipLate:
+		return losingSends, "sends were skipped because llmload itself was late"
+	default:
+		return losingSends, "sends were lost to llmload's own trouble (" + l.message + ")"
+	}
+}

@@ -1,0 +1,229 @@
+package status
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/loadgen"
+)
+
+type profileKey struct{ target, profile string }
+
+// profile is the history of one profile on one target, over all its replicas and models.
+type profile struct {
+	profileKey
+	// open counts the flows that are not closed. The Page's lock guards it.
+	open int
+
+	mu sync.Mutex
+	// flows are those that are not retired.
+	flows      map[*flow]struct{}
+	slos       []*attainment
+	ttft, tpot latencies
+	// duration is for replies that are not streamed.
+	duration latencies
+	failures map[string]failure
+	// byName has the latest flow of each name, whose pulse a reload hands on.
+	byName map[flowName]*flow
+	// failed is out of the requests that say something of the server, wrong out of the answers
+	// that were checked, and lost, the sends skipped or incomplete, out of all that were planned.
+	failed, wrong, lost tallies
+	// odd is out of the successes.
+	odd        tallies
+	lastRemark loadgen.Remark
+	lastLoss   loss
+}
+
+// loss is why a planned send told nothing of the server.
+type loss struct {
+	// reason is empty for a request that was incomplete.
+	reason  loadgen.SkipReason
+	message string
+}
+
+type attainment struct {
+	slo    loadgen.SLO
+	missed tallies
+}
+
+// flow is the loadgen.Recorder of one flow. It holds no history, so a replica costs little.
+type flow struct {
+	loadgen.NopRecorder
+	loadgen.Flow
+	page    *Page
+	profile *profile
+	slos    []*attainment
+	// pulse is guarded by the profile's lock.
+	pulse *pulse
+}
+
+type flowName struct{ replica, model string }
+
+// pulse is the latest news of a flow. Times are since the page started.
+type pulse struct {
+	// expectedSince is when it opened, or was last paused.
+	expectedSince time.Duration
+	hasSucceeded  bool
+	lastSuccess   time.Duration
+	lastDuration  time.Duration
+	// failuresInARow is reset by a success.
+	failuresInARow int
+	lastClass      loadgen.Class
+	// lastMiss is when it last missed an SLO, or 0.
+	lastMiss time.Duration
+	// waiting counts the requests in flight, and quietSince is when the first of them left, or the last one ended.
+	waiting    int
+	quietSince time.Duration
+	// ttft and tpot follow the last few successes, in seconds.
+	ttft, tpot float64
+	// trouble is why the latest request was incomplete, if it was.
+	trouble string
+}
+
+func (p *Page) now() time.Duration { return time.Since(p.started) }
+
+// Open starts to watch a flow.
+func (p *Page) Open(opened loadgen.Flow) loadgen.Recorder {
+	key := profileKey{opened.Target, opened.Profile}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	shared := p.profiles[key]
+	if shared == nil {
+		shared = &profile{profileKey: key, flows: make(map[*flow]struct{}), byName: make(map[flowName]*flow), failures: make(map[string]failure)}
+		p.profiles[key] = shared
+	}
+	shared.open++
+
+	shared.mu.Lock()
+	defer shared.mu.Unlock()
+	shared.slos = attainmentsFor(opened.SLOs, shared.slos)
+	f := &flow{Flow: opened, page: p, profile: shared, slos: shared.slos, pulse: &pulse{expectedSince: p.now()}}
+	name := flowName{opened.Replica, opened.Model}
+	if before := shared.byName[name]; before != nil {
+		f.pulse = before.pulse
+	}
+	shared.byName[name] = f
+	shared.flows[f] = struct{}{}
+	return f
+}
+
+// attainmentsFor keeps the history of each SLO whose limits have not changed.
+func attainmentsFor(slos []loadgen.SLO, before []*attainment) []*attainment {
+	after := make([]*attainment, len(slos))
+	for i, slo := range slos {
+		if kept := slices.IndexFunc(before, func(a *attainment) bool { return a.slo == slo }); kept >= 0 {
+			after[i] = before[kept]
+		} else {
+			after[i] = &attainment{slo: slo}
+		}
+	}
+	return after
+}
+
+func (f *flow) Skipped(reason loadgen.SkipReason, count int) {
+	f.profile.mu.Lock()
+	defer f.profile.mu.Unlock()
+	now := f.page.now()
+	if reason == loadgen.SkipPaused {
+		f.pulse.expectedSince = now
+		return
+	}
+	lost := f.profile.lost.at(now)
+	lost.Some += count
+	lost.Total += count
+	f.profile.lastLoss = loss{reason: reason}
+}
+
+func (f *flow) Sent(time.Duration) {
+	f.profile.mu.Lock()
+	defer f.profile.mu.Unlock()
+	if f.pulse.waiting++; f.pulse.waiting == 1 {
+		f.pulse.quietSince = f.page.now()
+	}
+}
+
+func (f *flow) Done(result *loadgen.Result) {
+	failedCheck := slices.Index(result.Checks, datasets.Fail)
+	shared := f.profile
+	shared.mu.Lock()
+	defer shared.mu.Unlock()
+	now := f.page.now()
+	f.pulse.waiting, f.pulse.quietSince, f.pulse.trouble = max(0, f.pulse.waiting-1), now, ""
+	switch {
+	case result.Outcome != loadgen.Success:
+		f.noteFailure(result, cmp.Or(string(result.Class), "llmload's own trouble"), result.Message)
+	case failedCheck >= 0:
+		f.noteFailure(result, "wrong answer", "The answer failed the check "+f.Checks[failedCheck]+".")
+	}
+	shared.lost.at(now).count(result.Outcome == loadgen.Incomplete)
+	if result.Outcome == loadgen.Incomplete {
+		shared.lastLoss, f.pulse.trouble = loss{message: result.Message}, result.Message
+		return
+	}
+	f.pulse.take(result, now)
+	shared.failed.at(now).count(result.Outcome == loadgen.Failure)
+	if result.Outcome == loadgen.Success {
+		shared.odd.at(now).count(len(result.Remarks) > 0)
+	}
+	if len(result.Remarks) > 0 {
+		shared.lastRemark = result.Remarks[0]
+	}
+	if len(result.Checks) > 0 {
+		shared.wrong.at(now).count(failedCheck >= 0)
+	}
+	if !result.Untimed {
+		shared.ttft.add(result.TTFT, now)
+		shared.tpot.add(result.TPOT, now)
+		if result.Outcome == loadgen.Success && result.TTFT == 0 {
+			shared.duration.add(result.Duration, now)
+		}
+	}
+	for _, a := range f.slos {
+		if met, judged := a.slo.Judge(result); judged {
+			a.missed.at(now).count(!met)
+			if !met {
+				f.pulse.lastMiss = now
+			}
+		}
+	}
+}
+
+func (p *pulse) take(result *loadgen.Result, now time.Duration) {
+	if result.Outcome == loadgen.Failure {
+		p.failuresInARow++
+		p.lastClass = result.Class
+		return
+	}
+	p.hasSucceeded, p.lastSuccess, p.lastDuration, p.failuresInARow = true, now, result.Duration, 0
+	follow := func(mean *float64, latest time.Duration) {
+		const weight = 0.3
+		if latest > 0 && !result.Untimed {
+			*mean = weight*latest.Seconds() + (1-weight)*cmp.Or(*mean, latest.Seconds())
+		}
+	}
+	follow(&p.ttft, cmp.Or(result.TTFT, result.Duration))
+	follow(&p.tpot, result.TPOT)
+}
+
+func (f *flow) Retire() {
+	f.profile.mu.Lock()
+	defer f.profile.mu.Unlock()
+	delete(f.profile.flows, f)
+}
+
+func (f *flow) Close() {
+	f.Retire()
+	f.profile.mu.Lock()
+	if name := (flowName{f.Replica, f.Model}); f.profile.byName[name] == f {
+		delete(f.profile.byName, name)
+	}
+	f.profile.mu.Unlock()
+	f.page.mu.Lock()
+	defer f.page.mu.Unlock()
+	if f.profile.open--; f.profile.open == 0 {
+		delete(f.page.profiles, f.profile.profileKey)
+	}
+}

@@ -1,0 +1,211 @@
+package status
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// maxCharted bounds the size of a view. Past it, the targets in the worst health come first and
+// get the charts, and the others have them on a page of their own.
+const maxCharted = 20
+
+const maxReplicasShown = 6
+
+// view is what the page's script is sent. Its shape is no promise to anyone else.
+type view struct {
+	Version     string       `json:"version"`
+	Now         time.Time    `json:"now"`
+	Uptime      float64      `json:"uptime"`
+	Span        float64      `json:"span"`
+	Paused      bool         `json:"paused"`
+	ConfigFile  string       `json:"configFile"`
+	LoadedAt    time.Time    `json:"loadedAt,omitzero"`
+	ReloadError string       `json:"reloadError"`
+	Targets     []targetView `json:"targets"`
+	Failures    []failure    `json:"failures"`
+	Demo        *demoView    `json:"demo,omitempty"`
+}
+
+type demoView struct {
+	Kinds   []string          `json:"kinds"`
+	Servers []SimulatedServer `json:"servers"`
+}
+
+type targetView struct {
+	Name     string        `json:"name"`
+	Replicas int           `json:"replicas"`
+	Health   string        `json:"health"`
+	Tone     string        `json:"tone"`
+	Reason   string        `json:"reason"`
+	Profiles []profileView `json:"profiles,omitempty"`
+
+	health   health
+	profiles []*profile
+}
+
+type profileView struct {
+	Name   string   `json:"name"`
+	Models []string `json:"models"`
+	// Window is how long, in seconds, its results count as recent.
+	Window   float64      `json:"window"`
+	Failed   tally        `json:"failed"`
+	Wrong    tally        `json:"wrong"`
+	Lost     tally        `json:"lost"`
+	SLOs     []sloView    `json:"slos"`
+	TTFT     [][3]float32 `json:"ttft"`
+	TPOT     [][3]float32 `json:"tpot"`
+	Duration [][3]float32 `json:"duration"`
+	// Replicas has the slowest few, if there are several.
+	Replicas []replicaView `json:"replicas"`
+	// FailedAt has the age of each step with an error.
+	FailedAt []float32 `json:"failedAt"`
+}
+
+type replicaView struct {
+	Name    string  `json:"name"`
+	TTFT    float64 `json:"ttft"`
+	TPOT    float64 `json:"tpot"`
+	Waiting int     `json:"waiting"`
+}
+
+type sloView struct {
+	Name      string  `json:"name"`
+	Objective float64 `json:"objective"`
+	TTFT      float64 `json:"ttft"`
+	TPOT      float64 `json:"tpot"`
+	// Missed is over the window that the target's health is judged by, so that the two agree.
+	Missed tally `json:"missed"`
+	Met    bool  `json:"met"`
+}
+
+// view describes one target, or all for "".
+func (p *Page) view(only string) view {
+	state := p.options.State()
+	v := view{
+		Version: p.options.Version, Now: time.Now(), Uptime: p.now().Seconds(), Span: span.Seconds(),
+		Paused: state.Paused, ConfigFile: state.ConfigFile, LoadedAt: state.LoadedAt, ReloadError: state.ReloadError,
+		Targets: []targetView{},
+	}
+	if faults := p.options.Faults; faults != nil {
+		v.Demo = &demoView{faults.Kinds(), faults.Servers()}
+	}
+	byTarget := p.profilesByTarget()
+	for _, name := range slices.Sorted(maps.Keys(state.Targets)) {
+		if only == "" || name == only {
+			v.Targets = append(v.Targets, p.viewTarget(name, state, byTarget[name]))
+		}
+	}
+	v.Failures = latestFailures(v.Targets)
+	if len(v.Targets) > maxCharted {
+		slices.SortStableFunc(v.Targets, func(a, b targetView) int { return cmp.Compare(a.health, b.health) })
+	}
+	for i := range min(len(v.Targets), maxCharted) {
+		for _, shared := range v.Targets[i].profiles {
+			v.Targets[i].Profiles = append(v.Targets[i].Profiles, p.viewProfile(shared))
+		}
+	}
+	return v
+}
+
+func (p *Page) profilesByTarget() map[string][]*profile {
+	p.mu.Lock()
+	all := slices.Collect(maps.Values(p.profiles))
+	p.mu.Unlock()
+	slices.SortFunc(all, func(a, b *profile) int { return cmp.Compare(a.profile, b.profile) })
+	byTarget := make(map[string][]*profile)
+	for _, shared := range all {
+		byTarget[shared.target] = append(byTarget[shared.target], shared)
+	}
+	return byTarget
+}
+
+func (p *Page) viewTarget(name string, state State, profiles []*profile) targetView {
+	var findings []finding
+	for _, shared := range profiles {
+		if rates := shared.rates(); len(rates) > 0 {
+			shared.mu.Lock()
+			now := p.now()
+			f := shared.judge(takeCensus(rates, now), now)
+			shared.mu.Unlock()
+			if f.reason != "" {
+				f.reason = shared.profile + ": " + f.reason
+			}
+			findings = append(findings, f)
+		}
+	}
+	var verdict finding
+	known := state.Targets[name]
+	if known.DiscoveryError != "" {
+		findings = append(findings, finding{staleReplicas, known.DiscoveryError})
+	}
+	switch {
+	case !known.PausedUntil.IsZero():
+		verdict = found(paused, "Planned work, for another %s", time.Until(known.PausedUntil).Round(time.Second))
+	case known.Replicas == 0:
+		verdict = finding{noReplicas, strings.TrimSuffix("Discovery has found no address. "+known.DiscoveryError, ". ")}
+	case state.Paused:
+		verdict = finding{paused, "Nothing is being sent, so its health is unknown"}
+	case len(findings) == 0:
+		verdict = finding{noTraffic, "No profile sends to it from this process"}
+	default:
+		verdict = worst(findings)
+	}
+	looks := healthLooks[verdict.health]
+	return targetView{Name: name, Replicas: known.Replicas, Health: looks.name, Tone: looks.tone, Reason: verdict.reason, health: verdict.health, profiles: profiles}
+}
+
+// rates has each running flow's rate, or -1 if it has none. The engine is asked with no lock held.
+func (p *profile) rates() map[*flow]float64 {
+	p.mu.Lock()
+	flows := slices.Collect(maps.Keys(p.flows))
+	p.mu.Unlock()
+	rates := make(map[*flow]float64, len(flows))
+	for _, f := range flows {
+		rates[f] = -1
+		if f.Rate != nil {
+			rates[f] = f.Rate()
+		}
+	}
+	return rates
+}
+
+func (p *Page) viewProfile(shared *profile) profileView {
+	rates := shared.rates()
+	models := make(map[string]bool)
+	for f := range rates {
+		models[f.Model] = true
+	}
+	delete(models, "")
+
+	shared.mu.Lock()
+	defer shared.mu.Unlock()
+	now := p.now()
+	window := takeCensus(rates, now).window
+	v := profileView{
+		Name: shared.profile, Models: slices.AppendSeq([]string{}, maps.Keys(models)), Window: window.Seconds(), Duration: shared.duration.points(now), Replicas: []replicaView{},
+		Failed: shared.failed.sum(span, now), Wrong: shared.wrong.sum(span, now), Lost: shared.lost.sum(span, now),
+		SLOs: []sloView{}, TTFT: shared.ttft.points(now), TPOT: shared.tpot.points(now), FailedAt: []float32{},
+	}
+	slices.Sort(v.Models)
+	for _, a := range shared.slos {
+		missed := a.missed.sum(window, now)
+		v.SLOs = append(v.SLOs, sloView{a.slo.Name, a.slo.Objective, a.slo.TTFT.Seconds(), a.slo.TPOT.Seconds(), missed, !a.isMissed(missed)})
+	}
+	for f := range rates {
+		if f.Replica != "" && len(rates) > 1 {
+			v.Replicas = append(v.Replicas, replicaView{f.Replica, f.pulse.ttft, f.pulse.tpot, f.pulse.waiting})
+		}
+	}
+	slices.SortFunc(v.Replicas, func(a, b replicaView) int { return cmp.Compare(b.TTFT+b.TPOT, a.TTFT+a.TPOT) })
+	v.Replicas = v.Replicas[:min(len(v.Replicas), maxReplicasShown)]
+	slices.SortFunc(v.Replicas, func(a, b replicaView) int { return cmp.Compare(a.Name, b.Name) })
+	for start, failed := range shared.failed.last(span, now) {
+		if failed.Some > 0 {
+			v.FailedAt = append(v.FailedAt, age(start, now))
+		}
+	}
+	return v
+}

@@ -1,0 +1,64 @@
+// Package observe is the one fan-out from the engine to its observers.
+package observe
+
+import (
+	"time"
+
+	"github.com/llmload/llmload/loadgen"
+)
+
+// All tells several observers, in order.
+type All []loadgen.Observer
+
+// Ends marks an observer in All that is told nothing of single outputs, so that they cost it nothing.
+type Ends struct{ loadgen.Observer }
+
+// Open opens a flow with each.
+func (all All) Open(flow loadgen.Flow) loadgen.Recorder {
+	var r recorders
+	for _, observer := range all {
+		r.all = append(r.all, observer.Open(flow))
+		if _, onlyEnds := observer.(Ends); !onlyEnds {
+			r.ofOutputs = append(r.ofOutputs, r.all[len(r.all)-1])
+		}
+	}
+	return &r
+}
+
+type recorders struct{ all, ofOutputs group }
+
+type group []loadgen.Recorder
+
+func (g group) tell(what func(loadgen.Recorder)) {
+	for _, recorder := range g {
+		what(recorder)
+	}
+}
+
+func (r *recorders) Skipped(reason loadgen.SkipReason, count int) {
+	r.all.tell(func(to loadgen.Recorder) { to.Skipped(reason, count) })
+}
+
+func (r *recorders) Sent(delay time.Duration) {
+	r.all.tell(func(to loadgen.Recorder) { to.Sent(delay) })
+}
+
+func (r *recorders) FirstOutput(result *loadgen.Result) {
+	r.ofOutputs.tell(func(to loadgen.Recorder) { to.FirstOutput(result) })
+}
+
+func (r *recorders) FirstAnswer(result *loadgen.Result) {
+	r.ofOutputs.tell(func(to loadgen.Recorder) { to.FirstAnswer(result) })
+}
+
+func (r *recorders) Gap(result *loadgen.Result, gap time.Duration) {
+	r.ofOutputs.tell(func(to loadgen.Recorder) { to.Gap(result, gap) })
+}
+
+func (r *recorders) Done(result *loadgen.Result) {
+	r.all.tell(func(to loadgen.Recorder) { to.Done(result) })
+}
+
+func (r *recorders) Retire() { r.all.tell(loadgen.Recorder.Retire) }
+
+func (r *recorders) Close() { r.all.tell(loadgen.Recorder.Close) }

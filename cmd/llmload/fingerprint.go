@@ -1,0 +1,79 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/llmload/llmload/cmd/internal/config"
+	"github.com/llmload/llmload/cmd/internal/daemon"
+	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/loadgen"
+)
+
+func fingerprintCommand(app *kingpin.Application) command {
+	clause := app.Command("fingerprint", "Print a reference file of the model that a server has now, for a dataset of type fingerprint.")
+	flags := addTargetFlags(clause)
+	name := clause.Flag("target", "Which target of --config.file to ask. By default, the first.").PlaceHolder("NAME").String()
+	replica := clause.Flag("replica", "Address to ask in place of the URL's host, as discovery would give it.").PlaceHolder("HOST:PORT").String()
+	return command{clause, func(ctx context.Context, out console) error {
+		var profile loadgen.Profile
+		profile.SetDefaults()
+		profile.Dataset.Type = datasets.TypeFingerprint
+		loaded, target, err := flags.loadOne(profile, *name, *replica)
+		if err != nil {
+			return err
+		}
+		// A config's own profile may shape the request, and so the fingerprint.
+		for _, own := range slices.Backward(loaded.Profiles) {
+			if own.Dataset.Type == datasets.TypeFingerprint && (own.Targets == nil || slices.Contains(own.Targets, target.Name)) {
+				profile.Request, profile.Dataset.OutputTokens = own.Request, own.Dataset.OutputTokens
+			}
+		}
+		text, err := takeFingerprint(ctx, target, profile, *replica)
+		if err == nil {
+			_, err = out.stdout.Write(text)
+		}
+		return err
+	}}
+}
+
+func takeFingerprint(ctx context.Context, target config.Target, profile loadgen.Profile, address string) ([]byte, error) {
+	if len(target.Models) > 1 {
+		return nil, usageErrorf("target %q has several models, and a fingerprint is of one; use --url and --model", target.Name)
+	}
+	var (
+		mu    sync.Mutex
+		model string
+		fault error
+		stop  = make(chan struct{})
+	)
+	engine := loadgen.New(loadgen.Options{UserAgent: daemon.UserAgent(), Inspect: func(flow loadgen.Flow, result *loadgen.Result, _ func() loadgen.Evidence) {
+		mu.Lock()
+		defer mu.Unlock()
+		if model = flow.Model; fault == nil && (result.Outcome != loadgen.Success || slices.Contains(result.Remarks, loadgen.RemarkNoLogprobs)) {
+			fault = errors.New(cmp.Or(result.Message, loadgen.RemarkNoLogprobs.Explain()))
+			close(stop)
+		}
+	}})
+	defer engine.Shutdown(ctx)
+	plan, err := engine.Prepare(ctx, loadgen.Config{Targets: []loadgen.Target{target.Target}, Profiles: []loadgen.Profile{profile}})
+	if err != nil {
+		return nil, err
+	}
+	// A few at a time share batches, which shows their noise.
+	source := plan.Dataset(profile.Name).NewSource()
+	err = engine.Run(ctx, plan, loadgen.Batch{
+		Target: target.Name, Profile: profile.Name, Replica: loadgen.Replica{Name: address, Address: address},
+		Load: loadgen.Load{Concurrency: 4}, Requests: datasets.FingerprintRequests, Source: source, Stop: stop,
+	})
+	if err = cmp.Or(err, fault, ctx.Err()); err != nil {
+		return nil, fmt.Errorf("taking the fingerprint: %w", err)
+	}
+	return source.Fingerprint(model, target.API)
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/llmload/llmload/cmd/internal/bench/plan"
+	"github.com/llmload/llmload/cmd/internal/config"
+	"github.com/llmload/llmload/cmd/internal/daemon"
+	"github.com/llmload/llmload/cmd/internal/gate"
+	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/internal/settings"
+	"github.com/llmload/llmload/loadgen"
+)
+
+func gateCommand(app *kingpin.Application) command {
+	clause := app.Command("gate", "Send the same prompts to two servers until it can tell. Exits 0 if the candidate is no worse, 3 if it is worse, and 1 if it could not tell.")
+	var urls [2]string
+	var options gate.Options
+	clause.Flag("baseline", "URL of the version in service.").Required().PlaceHolder("URL").StringVar(&urls[0])
+	clause.Flag("candidate", "URL of the version to judge.").Required().PlaceHolder("URL").StringVar(&urls[1])
+	margin := clause.Flag("margin", "How much worse the candidate may be.").Default("5%").String()
+	clause.Flag("max-duration", "When to give up.").Default("10m").DurationVar(&options.MaxDuration)
+	clause.Flag("rate", "Requests a second, to each server.").Default("4").Float64Var(&options.Rate)
+	flags := &benchFlags{target: addServerFlags(clause), arrivals: new("")}
+	flags.addTraffic(clause)
+	return command{clause, func(ctx context.Context, out console) (err error) {
+		if options.Margin, err = parseShare(*margin); err != nil || options.Margin == 0 || options.Margin > 0.5 {
+			return usageErrorf("--margin: %q is not a share above 0 and up to 50%%, such as 5%% or 0.05", *margin)
+		}
+		if !(options.Rate >= 0.001 && options.Rate <= 1000) || options.MaxDuration <= 0 {
+			return usageErrorf("--rate must be from 0.001 to 1000, and --max-duration above 0")
+		}
+		loaded, err := gateConfig(flags, urls, out)
+		if err != nil {
+			return exitError{exitUsage, err}
+		}
+		engine := loadgen.New(loadgen.Options{UserAgent: daemon.UserAgent()})
+		defer engine.Shutdown(ctx)
+		plan, err := engine.Prepare(ctx, loaded.Engine())
+		if err != nil {
+			return exitError{exitUsage, err}
+		}
+		warn(out, plan.Warnings())
+		judge, err := gate.Run(ctx, engine, plan, loaded.Profiles, options)
+		fmt.Fprint(out.stdout, judge)
+		switch {
+		case ctx.Err() != nil:
+			return errors.New("interrupted before it could tell")
+		case err != nil:
+			return fmt.Errorf("cannot tell: %w", err)
+		case judge.Verdict() == gate.Worse:
+			return exitError{exitMissed, errors.New("the candidate is worse")}
+		}
+		fmt.Fprintln(out.stdout, "The candidate is no worse.")
+		return nil
+	}}
+}
+
+// gateConfig gives both sides the settings of the first target, and all the profiles that it gets.
+func gateConfig(flags *benchFlags, urls [2]string, out console) (*config.Config, error) {
+	for side, url := range urls {
+		var alone loadgen.Target
+		alone.SetDefaults()
+		alone.Name, alone.URL = gate.Sides[side], url
+		if fault, ok := errors.AsType[*settings.Error](alone.Validate()); ok {
+			return nil, fmt.Errorf("--%s: %w", alone.Name, fault.Err)
+		}
+	}
+	if *flags.target.file == "" {
+		flags.target.urls = &[]string{urls[0]}
+	}
+	loaded, err := flags.base(out)
+	if err != nil {
+		return nil, err
+	}
+	loaded.Bench = cmp.Or(loaded.Bench, new(plan.Config))
+	if err := cmp.Or(flags.setDatasets(loaded, out), flags.editProfiles(loaded)); err != nil {
+		return nil, err
+	}
+	pattern := loaded.Targets[0]
+	loaded.Profiles = slices.DeleteFunc(loaded.Profiles, func(p loadgen.Profile) bool { return p.Targets != nil && !slices.Contains(p.Targets, pattern.Name) })
+	if *flags.target.file == "" && pattern.API != "embeddings" {
+		addAnswers(loaded)
+	}
+	loaded.Targets, loaded.Bench = nil, nil
+	for side, url := range urls {
+		pattern.Name, pattern.URL, pattern.Discovery, pattern.Ranks = gate.Sides[side], url, nil, ""
+		loaded.Targets = append(loaded.Targets, pattern)
+	}
+	for i := range loaded.Profiles {
+		loaded.Profiles[i].Targets = nil
+	}
+	if err := loaded.Complete(); err != nil {
+		return nil, benchFlagError(err)
+	}
+	return loaded, nil
+}
+
+// addAnswers has the timed replies checked for nonsense, and asks questions with known answers beside them.
+func addAnswers(loaded *config.Config) {
+	for i, profile := range loaded.Profiles {
+		if len(profile.Checks) == 0 {
+			loaded.Profiles[i].Checks = []datasets.CheckConfig{{Method: "degenerate"}}
+		}
+	}
+	answers := loaded.Profiles[0]
+	answers.Name, answers.Checks, answers.Request.IgnoreEOS = "known answers", nil, false
+	answers.Dataset = datasets.Config{Type: datasets.TypeKnownAnswers, UniquePrefix: true, PromptTokens: datasets.Length{Mean: 256}}
+	loaded.Profiles = append(loaded.Profiles, answers)
+}

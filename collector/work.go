@@ -1,0 +1,108 @@
+package collector
+
+import (
+	"cmp"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/llmload/llmload/internal/work"
+	"github.com/llmload/llmload/loadgen"
+)
+
+// Load is how full a server was at one moment.
+type Load = work.Load
+
+// Loads reads servers during replies. Servers is one. Its methods must not block.
+type Loads interface {
+	// AskLoad has a server read now, if that is no burden to it.
+	AskLoad(target, replica string)
+	// LoadNear returns the reading nearest to a time, or nil if the server has none of its own.
+	LoadNear(target, replica string, at time.Time) *Load
+}
+
+// MeasureWork has the flows that open from now on export llmload_work_total, which tells slower from busier.
+func (t *Traffic) MeasureWork(loads Loads) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.loads = loads
+}
+
+const (
+	// maxFollowed replies of a flow have their gaps kept at a time, and maxGaps of each.
+	maxFollowed, maxGaps = 3, 128
+	firstHalfway         = 8
+)
+
+// follower keeps the gaps of a few replies, and has the server read halfway through each.
+type follower struct {
+	target, replica string
+	loads           Loads
+	meter           *work.Meter
+	// halfway is half the gaps of the last reply.
+	halfway atomic.Int64
+	// Only the request that holds a place uses its gaps.
+	places [maxFollowed]atomic.Pointer[loadgen.Result]
+	gaps   [maxFollowed][]float64
+}
+
+func (f *follower) placeOf(result *loadgen.Result) int {
+	for i := range f.places {
+		if f.places[i].Load() == result {
+			return i
+		}
+	}
+	return -1
+}
+
+func (f *follower) firstOutput(result *loadgen.Result) {
+	f.meter.Started(result.Start.Add(result.TTFT), result.EstimatedPromptTokens)
+	for i := range f.places {
+		if f.places[i].CompareAndSwap(nil, result) {
+			f.gaps[i] = f.gaps[i][:0]
+			return
+		}
+	}
+}
+
+func (f *follower) gap(result *loadgen.Result, gap time.Duration) {
+	i := f.placeOf(result)
+	if i < 0 || len(f.gaps[i]) == maxGaps {
+		return
+	}
+	if f.gaps[i] = append(f.gaps[i], gap.Seconds()); len(f.gaps[i]) == max(int(f.halfway.Load()), firstHalfway) {
+		f.loads.AskLoad(f.target, f.replica)
+	}
+}
+
+func (f *follower) done(result *loadgen.Result) {
+	i := f.placeOf(result)
+	if i < 0 {
+		return
+	}
+	defer f.places[i].Store(nil)
+	if result.Outcome != loadgen.Success || result.Untimed || result.Lost > 0 {
+		return
+	}
+	f.halfway.Store(int64(len(f.gaps[i]) / 2))
+	reply := work.Reply{
+		FirstOutput: result.Start.Add(result.TTFT), Gaps: f.gaps[i], OutputsPerToken: 1,
+		Connect: (result.Connect + result.TLS).Seconds(), Headers: result.Headers.Seconds(), TTFT: result.TTFT.Seconds(),
+	}
+	if result.TPOT > 0 && result.Outputs > 1 {
+		reply.OutputsPerToken = result.TPOT.Seconds() * float64(result.Outputs-1) / cmp.Or(result.LastOutput-result.TTFT, 1).Seconds()
+	}
+	reply.Load = f.loads.LoadNear(f.target, f.replica, reply.Middle())
+	f.meter.Add(&reply)
+}
+
+// collectWork sends five series for each cell of a meter.
+func (s *series) collectWork(out chan<- prometheus.Metric) {
+	for cell, sums := range s.meter.Sums() {
+		values := [...]float64{sums.N, sums.X, sums.Y, sums.XX, sums.XY}
+		for i, moment := range [...]string{"n", "x", "y", "xx", "xy"} {
+			out <- s.part(values[i], string(cell.Measure), cell.BatchSize, moment)
+		}
+	}
+}

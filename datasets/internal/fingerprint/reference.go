@@ -1,0 +1,48 @@
+package fingerprint
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// Version is that of the reference file.
+const Version = 1
+
+// Reference is what a model gave when it was approved.
+type Reference struct {
+	Version int `json:"version"`
+	// Model is for people. API must be the target's, since a chat template is a part of the fingerprint.
+	Model string `json:"model"`
+	API   string `json:"api"`
+	// Noise is the usual distance between two samples.
+	Noise   float64 `json:"noise"`
+	Prompts []Entry `json:"prompts"`
+}
+
+// Entry is one prompt's sample.
+type Entry struct {
+	Prompt   string `json:"prompt"`
+	Logprobs Sample `json:"logprobs"`
+}
+
+// Parse reads a reference file.
+func Parse(text []byte) (*Reference, error) {
+	const remake = "make one with llmload fingerprint"
+	var r Reference
+	err := json.Unmarshal(text, &r)
+	switch {
+	case r.Version > Version:
+		return nil, fmt.Errorf("it has version %d, and this llmload reads up to %d: upgrade llmload", r.Version, Version)
+	case err != nil:
+		return nil, fmt.Errorf("it isn't a fingerprint (%w): %s", err, remake)
+	case r.Version < 1 || len(r.Prompts) != len(Prompts) || r.Noise < 0:
+		return nil, errors.New("it lacks its version or some of its prompts, or its noise is negative: " + remake)
+	}
+	for i, entry := range r.Prompts {
+		if entry.Prompt != Prompts[i] || len(entry.Logprobs) == 0 {
+			return nil, fmt.Errorf("its prompt %d has been changed, or has no logprobs: %s", i+1, remake)
+		}
+	}
+	return &r, nil
+}

@@ -1,0 +1,99 @@
+package datasets
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+func TestChecksSeeCalls(t *testing.T) {
+	prompt := Prompt{Tools: []byte(`[{"name":"sky","input_schema":{"required":["city"]}}]`), Messages: []Message{{Text: "Погода?"}}}
+	call := func(name, arguments string) Reply { return Reply{Calls: []Call{{name, arguments}}} }
+	right, leaked := call("sky", `{"city":"Oslo"}`), Reply{Answer: `{"name": "sky", "arguments": {"city":"Oslo"}}`}
+	for i, test := range []struct {
+		check CheckConfig
+		reply Reply
+		want  Verdict
+	}{
+		{CheckConfig{Method: "tool_call"}, right, Pass},
+		{CheckConfig{Method: "tool_call"}, leaked, Fail},
+		{CheckConfig{Method: "tool_call"}, Reply{Answer: "It rains."}, Fail},
+		{CheckConfig{Method: "tool_call"}, call("sea", `{"city":"Oslo"}`), Fail},
+		{CheckConfig{Method: "tool_call"}, call("sky", ``), Fail},
+		{CheckConfig{Method: "tool_call"}, Reply{Calls: append(call("sky", "{}").Calls, right.Calls...)}, Fail},
+		{CheckConfig{Method: "tool_call"}, Reply{Calls: call("sky", `{"ci`).Calls, Capped: true}, Inconclusive},
+		{CheckConfig{Method: "json"}, right, Pass},
+		{CheckConfig{Method: "json"}, leaked, Fail},
+		{CheckConfig{Method: "regex", Pattern: "sky.*Oslo"}, right, Pass},
+		{CheckConfig{Method: "regex", Pattern: "Oslo"}, leaked, Fail},
+		{CheckConfig{Method: "script"}, Reply{Answer: "Дождь in Malmö, 4 °C ☔"}, Pass},
+		{CheckConfig{Method: "script"}, Reply{Answer: "Дождь 雨"}, Fail},
+		{CheckConfig{Method: "script", Scripts: []string{"latin"}}, call("sky", `{"city":"Осло"}`), Fail},
+	} {
+		if got := load(t, Config{}).NewSource().Judge(newCheck(t, test.check), prompt, test.reply); got != test.want {
+			t.Errorf("case %d: got %s", i, got)
+		}
+	}
+}
+
+func TestAWorkedSumIsScoredByItsNumber(t *testing.T) {
+	check := newCheck(t, CheckConfig{Method: "exact_match"})
+	for reply, want := range map[string]Verdict{
+		"3 boxes, so the answer is $1,200.": Pass, `\boxed{1200} in 3 steps`: Pass, "So\n#### 1200\nThat took 3 steps.": Pass,
+		"It is 1200.00": Pass, "1200, less 3, is 1197": Fail, "-1200": Fail, "No idea": Fail,
+	} {
+		if got := check.Judge(reply, "2*600=<<2*600=1200>>1200\n#### 1,200", false); got != want {
+			t.Errorf("%q: got %s", reply, got)
+		}
+	}
+}
+
+// fingerprinted has replicas take turns, each with its own shift, and returns the verdicts of each.
+func fingerprinted(t *testing.T, source *Source, noise float64, shifts ...float64) []map[Verdict]int {
+	check, random := newCheck(t, CheckConfig{Method: "fingerprint"}), rand.New(rand.NewPCG(1, 1))
+	verdicts := make([]map[Verdict]int, len(shifts))
+	for i := range 300 {
+		prompt, at, logprobs := source.Next(), i%len(shifts), map[string]float64{}
+		for token := range 10 {
+			logprobs[fmt.Sprint(token)] = -float64(token*len(prompt.Messages[0].Text))/100 - shifts[at] + noise*random.NormFloat64()
+		}
+		if verdicts[at] == nil {
+			verdicts[at] = map[Verdict]int{}
+		}
+		verdicts[at][source.Judge(check, prompt, Reply{Logprobs: logprobs, Replica: fmt.Sprint(at)})]++
+	}
+	return verdicts
+}
+
+func TestAFingerprintLearnsNoiseAndFollowsTheMajority(t *testing.T) {
+	dataset := load(t, Config{Type: TypeFingerprint})
+	if got := fingerprinted(t, dataset.NewSource(), 0.15, 0)[0]; got[Fail] > 0 || got[Inconclusive] != FingerprintRequests {
+		t.Errorf("a noisy model: %v", got)
+	}
+	if got := fingerprinted(t, dataset.NewSource(), 0.02, 0.5, 0, 0); got[0][Pass]+got[1][Fail]+got[2][Fail] > 0 || got[0][Fail] == 0 {
+		t.Errorf("the first of three was changed before the start: %v", got)
+	}
+	if got := fingerprinted(t, dataset.NewSource(), 0.02, 0, 0.5); got[0][Fail]+got[1][Pass] > 0 {
+		t.Errorf("two that differ: %v", got)
+	}
+}
+
+func TestAReferenceOutlastsARestart(t *testing.T) {
+	source := load(t, Config{Type: TypeFingerprint}).NewSource()
+	fingerprinted(t, source, 0.02, 0)
+	file, err := source.Fingerprint("m", "chat")
+	if err != nil {
+		t.Fatal(err)
+	}
+	approved := load(t, Config{Type: TypeFingerprint, Reference: save(t, "a.json", "\ufeff"+string(file))})
+	if got := fingerprinted(t, approved.NewSource(), 0.02, 0, 0.3); got[0][Pass] != 150 || got[1][Fail] != 150 {
+		t.Errorf("got %v", got)
+	}
+	for text, want := range map[string]string{
+		strings.Replace(string(file), `"version": 1`, `"version": 2`, 1): "upgrade", strings.Replace(string(file), "kite", "ball", 1): "prompt 1", "{}": "lacks", "": "isn't a fingerprint",
+	} {
+		_, err := Load(t.Context(), Config{Type: TypeFingerprint, Reference: save(t, "b.json", text)})
+		wantError(t, err, want)
+	}
+}

@@ -1,0 +1,66 @@
+# Written by `llmload rules`. To change it, run that with other flags.
+route:
+  receiver: llmload
+  group_by: [target]
+  group_wait: 30s
+  group_interval: 5m
+receivers:
+  - name: llmload
+inhibit_rules:
+  - source_matchers:
+      - alertname=~"LLMLoad(NoReplicas)"
+    target_matchers:
+      - alertname=~"LLMLoad(.*)"
+      - alertname!~"LLMLoad(NoReplicas)"
+    equal: [target]
+  - source_matchers:
+      - alertname=~"LLMLoad(TargetDown)"
+    target_matchers:
+      - alertname=~"LLMLoad(.*)"
+      - alertname!~"LLMLoad(TargetDown|NoReplicas)"
+    equal: [target]
+  - source_matchers:
+      - alertname=~"LLMLoad(SLOFastBurn)"
+    target_matchers:
+      - alertname=~"LLMLoad(SLOSlowBurn|RequestsFailing|LatencyRegression|LatencyCreep|StreamsStalling|StreamsStuttering|QueueFull|KVCacheFull|Skipping|BackedOff|Busier)"
+    equal: [target]
+  - source_matchers:
+      - alertname=~"LLMLoad(ReplicaDown)"
+    target_matchers:
+      - alertname=~"LLMLoad(.*)"
+      - alertname!~"LLMLoad(ReplicaDown|NoReplicas|TargetDown|SLOFastBurn)"
+    equal: [target, replica]
+  - source_matchers:
+      - alertname=~"LLMLoad(ReplicaDown|ReplicaFailing|ReplicaSlow)"
+    target_matchers:
+      - alertname=~"LLMLoad(RequestsFailing|SLOSlowBurn|Skipping)"
+    equal: [target]
+  - source_matchers:
+      - alertname=~"LLMLoad(LatencyRegression)"
+    target_matchers:
+      - alertname=~"LLMLoad(ReplicaSlow|LatencyCreep|Busier)"
+    equal: [target]
+  - source_matchers:
+      - alertname=~"LLMLoad(QueueFull)"
+    target_matchers:
+      - alertname=~"LLMLoad(KVCacheFull|Busier|SLOSlowBurn|StreamsStuttering|Skipping|BackedOff)"
+    equal: [target]
+  - source_matchers:
+      - alertname=~"LLMLoad(ModelChanged)"
+    target_matchers:
+      - alertname=~"LLMLoad(ChecksRegressed|ChecksFailing)"
+    equal: [target]
+  - source_matchers:
+      - alertname=~"LLMLoad(ChecksRegressed)"
+    target_matchers:
+      - alertname=~"LLMLoad(ChecksFailing)"
+    equal: [target, check]
+  - source_matchers:
+      - alertname=~"LLMLoad(KeyRefused)"
+    target_matchers:
+      - alertname=~"LLMLoad(ServerMetricsDown|Skipping|BackedOff)"
+    equal: [target]
+  - source_matchers:
+      - alertname=~"LLMLoad(ProcessDown)"
+    target_matchers:
+      - alertname=~"LLMLoad(Absent|ReplicasUnprobed)"

@@ -1,0 +1,145 @@
+package work
+
+import (
+	"cmp"
+	"math"
+	"time"
+)
+
+// crowded is the share of the time in others' prefills above which too few of ours have a step to themselves.
+const crowded = 0.35
+
+// Reply is a successful request. Its times are in seconds.
+type Reply struct {
+	FirstOutput time.Time
+	// Connect is the time to open a connection, if one was opened. Headers and TTFT include it.
+	Connect, Headers, TTFT float64
+	// Gaps are the first ones between its outputs, and OutputsPerToken turns them into times for a token.
+	Gaps            []float64
+	OutputsPerToken float64
+	// Load is the reading nearest to the middle of Gaps. It is nil for a server without metrics.
+	Load *Load
+}
+
+// Middle is when a reading would say most about the reply.
+func (r *Reply) Middle() time.Time { return r.FirstOutput.Add(duration(sum(r.Gaps) / 2)) }
+
+func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
+
+// start is a first output, which ends a step that held the prefill of so many tokens.
+type start struct {
+	at     time.Time
+	tokens int
+}
+
+// Started takes note of each request's first output, as it comes.
+func (m *Meter) Started(at time.Time, promptTokens int) {
+	const memory = 4
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.starts = append(m.starts[max(0, len(m.starts)-memory+1):], start{at, promptTokens})
+}
+
+// Add measures all that a reply shows.
+func (m *Meter) Add(r *Reply) {
+	beat := rhythmOf(r.Gaps)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if beat.step > 0 {
+		const weight = 0.1
+		m.step, m.interrupted = beat.step, m.interrupted+weight*(beat.interrupted-m.interrupted)
+		m.addStep(r)
+	}
+	// Behind a queue, TTFT says how long the queue is, and most steps hold a prefill.
+	if r.Load == nil || r.Load.Waiting == 0 {
+		m.addFirstToken(r)
+		m.addOverlaps(r)
+	}
+}
+
+func (m *Meter) addStep(r *Reply) {
+	const least = 0.01
+	// With no reading, the time that others' prefills take is the only sign of how many they are.
+	s := sample{Cell{BlindStep, allSizes}, m.interrupted/(1-m.interrupted) + least, m.step * r.OutputsPerToken}
+	if load := r.Load; load != nil {
+		if load.At.Sub(r.Middle()).Abs() > duration(sum(r.Gaps)/2) || !m.decodesFreely(load) {
+			return
+		}
+		if s.Cell, s.x = (Cell{Step, load.batchSize()}), load.fullness(); load.Waiting > 0 {
+			s.BatchSize = Queued
+		}
+	}
+	if m.steps.passes(s.y, 2) && s.y > 0 {
+		m.count(s)
+	}
+}
+
+// decodesFreely is false for a queue that waits for prefills, when there may be no step without one.
+// A queue that waits for room, in the batch or in the KV cache, leaves the steps as they are.
+func (m *Meter) decodesFreely(load *Load) bool {
+	const fullCache, mostInterrupted = 0.9, 0.6
+	if load.Waiting == 0 {
+		return true
+	}
+	capped := load.Running == m.queuedAt
+	m.queuedAt = load.Running
+	return (capped || load.KVCacheUsage > fullCache) && m.interrupted < mostInterrupted
+}
+
+func (m *Meter) addFirstToken(r *Reply) {
+	// Headers that come well before the first output were sent as the request reached the engine.
+	outside := r.Connect
+	if r.Headers > 0 && r.TTFT-r.Headers > max(m.step/2, 0.002) {
+		outside = r.Headers
+	}
+	if outside > 0 {
+		if best, picked := m.nearest.add(sample{Cell{Network, allSizes}, 1, outside}, outside); picked {
+			m.count(best)
+		}
+	}
+	// A first token waits for the step under way, and then takes one of its own.
+	s := sample{Cell{FirstToken, allSizes}, m.step, r.TTFT - outside}
+	switch {
+	case m.step > 0 && r.Load == nil:
+		s.Measure = BlindFirstToken
+	case m.step == 0 && r.Load == nil:
+		s.Cell, s.x = Cell{BlindFirstToken, "1"}, 1
+	case m.step == 0:
+		s.Cell, s.x = Cell{BlindFirstToken, r.Load.batchSize()}, r.Load.fullness()
+	case m.interrupted > crowded:
+		s.BatchSize = Queued
+	}
+	if best, picked := m.quickest.add(s, s.y-m.step); picked && best.y > 0 && m.firstTokens.passes(best.y, 1.5) {
+		m.count(best)
+	}
+}
+
+// addOverlaps finds the prefills of this flow's later requests in the reply's gaps. They are
+// the only prefills whose size is known, and they show there with no network or queue in them.
+func (m *Meter) addOverlaps(r *Reply) {
+	const around, tolerance, leastShare = 10, 0.25, 0.3
+	if r.Load == nil || m.interrupted > crowded {
+		return
+	}
+	for _, later := range m.starts {
+		since, ended := later.at.Sub(r.FirstOutput).Seconds(), 0.0
+		for i := 0; i+1 < len(r.Gaps) && ended < since; i++ {
+			if ended += r.Gaps[i]; math.Abs(ended-since) > tolerance*m.step {
+				continue
+			}
+			step, tokens := rhythmOf(r.Gaps[max(0, i-around):min(len(r.Gaps), i+around)]).step, float64(cmp.Or(later.tokens, 1))
+			if step == 0 || r.Gaps[i+1] < together { // a merged gap holds two steps
+				break
+			}
+			// A prefill that is small beside a step, or is done elsewhere, is lost in the step's noise.
+			extra := r.Gaps[i] - step
+			passed, usual := m.prefills.passes(extra/tokens, 1.5), m.prefills.usual*tokens
+			if passed && usual > leastShare*step && extra > usual/2 {
+				// A short prompt of someone else's passes the screen, but seldom twice in a row.
+				m.count(sample{Cell{Prefill, allSizes}, tokens, min(extra, cmp.Or(m.lastPrefill*tokens, extra))})
+				m.lastPrefill = extra / tokens
+			}
+			break
+		}
+	}
+}

@@ -1,0 +1,111 @@
+// Package work measures how long a server takes over the same work, whatever else it is doing.
+// It keeps sums from which the alert rules fit time against load; all that must last is theirs.
+package work
+
+import (
+	"maps"
+	"math/bits"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// Measure is a piece of work. Its name starts with the phase and the metric that an alert would give.
+type Measure string
+
+// The measures, which docs/alerts.md defines.
+const (
+	Step            Measure = "decode_tpot"
+	BlindStep       Measure = "unknown_tpot"
+	FirstToken      Measure = "prefill_ttft"
+	BlindFirstToken Measure = "unknown_ttft"
+	Prefill         Measure = "prefill_ttft_overlap"
+	Network         Measure = "network_ttft"
+)
+
+// Load is how full a server was at one moment.
+type Load struct {
+	At               time.Time
+	Running, Waiting float64
+	// KVCacheUsage is negative if the server does not say.
+	KVCacheUsage float64
+}
+
+// NewAllowance bounds the extra readings of a server that is scraped at this interval.
+func NewAllowance(interval time.Duration) *rate.Limiter {
+	const perInterval, burst = 3, 4
+	return rate.NewLimiter(rate.Every(interval/perInterval), burst)
+}
+
+// Cell holds the samples of one measure that can be compared.
+type Cell struct {
+	Measure Measure
+	// BatchSize is the power of two at or above the number of running requests, "all", or Queued.
+	BatchSize string
+}
+
+const (
+	allSizes = "all"
+	// Queued stands for the size while requests wait, or prefills crowd the steps. Any sample may then hold
+	// a little of others' work, so none is learnt.
+	Queued = "queued"
+	// largestSize bounds the cells, whatever a server claims.
+	largestSize = 1024
+)
+
+func (l *Load) batchSize() string {
+	running := uint(min(max(l.Running, 1), largestSize))
+	return strconv.Itoa(1 << bits.Len(running-1))
+}
+
+// fullness is what a step's time grows with: the context in the batch, or else its size.
+func (l *Load) fullness() float64 {
+	const least = 1e-4
+	if l.KVCacheUsage < 0 {
+		return max(l.Running, 1)
+	}
+	return l.KVCacheUsage + least
+}
+
+// Sums are those of a least-squares line through times Y, against whatever X explains them.
+type Sums struct{ N, X, Y, XX, XY float64 }
+
+// Meter takes the replies of one flow. It is safe for concurrent use.
+type Meter struct {
+	mu   sync.Mutex
+	sums map[Cell]Sums
+
+	steps, firstTokens, prefills screen
+	quickest, nearest            lowest
+	// starts are the latest first outputs, oldest first.
+	starts []start
+	// step is the latest, and interrupted a mean over the last ten replies or so.
+	step, interrupted float64
+	// lastPrefill is the latest time for a token of prefill.
+	lastPrefill float64
+	// queuedAt is the size of the batch when requests last waited.
+	queuedAt float64
+}
+
+// Sums returns a copy, in which no sample is half counted.
+func (m *Meter) Sums() map[Cell]Sums {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return maps.Clone(m.sums)
+}
+
+// sample is a time y, and the x that goes with it.
+type sample struct {
+	Cell
+	x, y float64
+}
+
+func (m *Meter) count(s sample) {
+	if m.sums == nil {
+		m.sums = make(map[Cell]Sums)
+	}
+	old := m.sums[s.Cell]
+	m.sums[s.Cell] = Sums{old.N + 1, old.X + s.x, old.Y + s.y, old.XX + s.x*s.x, old.XY + s.x*s.y}
+}

@@ -1,0 +1,145 @@
+package loadgen
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/llmload/llmload/internal/secret"
+	"github.com/llmload/llmload/loadgen/internal/wire"
+)
+
+// Bounds on Evidence.
+const (
+	maxShownBytes   = 8 << 10
+	maxCommandBody  = 64 << 10
+	maxShownHeaders = 40
+)
+
+// Evidence is what a request sent and got, for a person to read. It holds no secret, and its size is bounded.
+type Evidence struct {
+	// Prompt has a line of role and text for each message. Reply is the answer, or the body of a refusal.
+	Prompt, Expected, Reply string
+	// Private says that those three, and Body, come of the user's own dataset.
+	Private bool
+	// ReplyHeader is nil if no reply began. ServerRequestID is the one that a provider's support asks for.
+	ReplyHeader     map[string]string
+	ServerRequestID string
+	// Command is a curl command that lacks only its body, and reads secrets from variables.
+	// Body is empty if it is too long to keep.
+	Command, Body string
+}
+
+// Curl repeats the request. Without a Body, it reads one from request.json.
+func (e Evidence) Curl() string {
+	if e.Command == "" {
+		return ""
+	}
+	if e.Body == "" {
+		return e.Command + " --data-binary @request.json"
+	}
+	return e.Command + " --data-raw " + shellQuoted(e.Body)
+}
+
+func shellQuoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+
+// requestIDHeaders are in the order of their worth: a gateway may only echo llmload's X-Request-Id.
+var requestIDHeaders = []string{"Request-Id", "Apim-Request-Id", "X-Amzn-Requestid", "X-Litellm-Call-Id", "X-Request-Id", "Cf-Ray"}
+
+// finish tells of the request's end. The evidence is put together only for whoever asks for it.
+func (r *request) finish(body []byte, reply *wire.Reply) {
+	if r.inspect != nil {
+		described := r.spec.flow
+		described.Replica, described.Model = r.replica.name, r.model
+		r.inspect(described, &r.Result, func() Evidence { return r.evidence(body, reply) })
+	}
+	r.recorder.Done(&r.Result)
+}
+
+func (r *request) evidence(body []byte, reply *wire.Reply) Evidence {
+	if r.call == nil {
+		return Evidence{}
+	}
+	secrets, most := r.secrets(), cmp.Or(r.evidenceBytes, maxShownBytes)
+	shown := func(words string) string {
+		words = secret.Scrub(words[:min(len(words), 2*most)], secrets...)
+		if len(words) > most {
+			words = words[:most] + "…"
+		}
+		return strings.Clone(strings.ToValidUTF8(words, "?"))
+	}
+	var prompt, said strings.Builder
+	said.WriteString(cmp.Or(reply.Answer, r.refusal))
+	for _, call := range reply.Calls {
+		fmt.Fprintf(&said, "\ncall: %s %s", call.Name, call.Arguments)
+	}
+	if len(reply.Logprobs) > 0 {
+		said.WriteString("\nlog-probabilities:")
+	}
+	for _, token := range slices.SortedFunc(maps.Keys(reply.Logprobs), func(a, b string) int { return cmp.Compare(reply.Logprobs[b], reply.Logprobs[a]) }) {
+		fmt.Fprintf(&said, " %q %.3f", token, reply.Logprobs[token])
+	}
+	for _, message := range r.prompt.Messages {
+		fmt.Fprintf(&prompt, "%s: %.*s\n", message.Role, min(most, 1e6), message.Text)
+	}
+	e := Evidence{
+		Prompt: shown(prompt.String()), Expected: shown(r.prompt.Expected), Reply: shown(said.String()),
+		Private: r.isPrivate(), Command: r.command(),
+	}
+	if len(body) <= maxCommandBody {
+		e.Body = secret.Redact(string(body), r.spec.profile.secrets)
+	}
+	if r.call.Response == nil {
+		return e
+	}
+	header := r.call.Response.Header
+	e.ReplyHeader = make(map[string]string)
+	for _, name := range slices.Sorted(maps.Keys(header))[:min(len(header), maxShownHeaders)] {
+		value := secret.Hidden
+		if !secret.IsHeader(name) {
+			value = strings.Join(header[name], ", ")
+		}
+		e.ReplyHeader[r.shown(name)] = r.shown(value)
+	}
+	for _, name := range requestIDHeaders {
+		e.ServerRequestID = cmp.Or(e.ServerRequestID, r.shown(header.Get(name)))
+	}
+	return e
+}
+
+func (r *request) isPrivate() bool { return r.spec.profile.dataset.Len() > 0 }
+
+var notInAName = regexp.MustCompile(`\W`)
+
+func (r *request) command() string {
+	to := r.spec.target
+	words := []string{"curl --no-buffer --include", shellQuoted(secret.SafeURL(r.replica.urlFor(r.spec).String()))}
+	add := func(name, value, variable string) {
+		if words = append(words, "-H", shellQuoted(name+": "+value)); variable != "" {
+			words[len(words)-1] += `"$` + variable + `"`
+		}
+	}
+	header := r.replica.pin(r.spec.header.Clone())
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		add(name, header.Get(name), "")
+	}
+	if key := r.replica.keyFor(to); key.Value+key.File != "" {
+		add(key.Header, key.Prefix, "LLMLOAD_API_KEY")
+	}
+	if to.HTTP.authorizes() || r.replica.endpoints.Request.User != nil {
+		add("Authorization", "", "AUTHORIZATION")
+	}
+	own, host, _ := to.HTTP.withoutHost()
+	if host != "" {
+		add("Host", host, "")
+	}
+	if own.HTTPHeaders != nil {
+		for _, name := range slices.Sorted(maps.Keys(own.HTTPHeaders.Headers)) {
+			add(name, "", "HEADER_"+notInAName.ReplaceAllString(strings.ToUpper(name), "_"))
+		}
+	}
+	return strings.Join(words, " ")
+}

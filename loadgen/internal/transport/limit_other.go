@@ -1,0 +1,5 @@
+//go:build !unix
+
+package transport
+
+func descriptorLimit() int { return 1 << 24 }

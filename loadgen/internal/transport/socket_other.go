@@ -1,0 +1,9 @@
+//go:build !linux || !(amd64 || arm64)
+
+package transport
+
+import "net"
+
+func tuned(conn *counted) net.Conn { return conn }
+
+func shortcutOf(net.Conn) *shortcut { return nil }

@@ -1,0 +1,76 @@
+package loadgen
+
+import (
+	"strings"
+
+	"github.com/llmload/llmload/loadgen/internal/wire"
+)
+
+// Remark is something odd about a Success, which bears on what its figures mean.
+type Remark string
+
+// The remarks, which Remark.Explain defines.
+const (
+	RemarkBuffered      Remark = "buffered"
+	RemarkShort         Remark = "short"
+	RemarkStoppedEarly  Remark = "stopped_early"
+	RemarkOvercounted   Remark = "overcounted"
+	RemarkFiltered      Remark = "filtered"
+	RemarkUnknownFinish Remark = "unknown_finish"
+	RemarkNoLogprobs    Remark = "no_logprobs"
+)
+
+var explanations = map[Remark]string{
+	RemarkBuffered: "the stream was buffered on its way, so TTFT is too high and TPOT may be absent; " +
+		"turn off the proxy's buffering and compression (in nginx, proxy_buffering off)",
+	RemarkShort:         "the reply says that it reached its cap, and has under half of those tokens",
+	RemarkStoppedEarly:  "the reply stopped short of its cap in spite of ignore_eos, so the load is lighter than was asked for",
+	RemarkOvercounted:   "the server counts more tokens than the cap and the text have room for, so TPOT goes by the outputs",
+	RemarkFiltered:      "a content filter ended the reply, so no SLO judges it",
+	RemarkUnknownFinish: "llmload does not know the finish reason, and takes it for a normal end",
+	RemarkNoLogprobs:    "the server gives no log-probabilities, so its fingerprint cannot be judged",
+}
+
+// Remarks lists every Remark.
+func Remarks() []Remark {
+	return []Remark{RemarkBuffered, RemarkShort, RemarkStoppedEarly, RemarkOvercounted, RemarkFiltered, RemarkUnknownFinish, RemarkNoLogprobs}
+}
+
+// Explain says what the remark means, in a clause.
+func (r Remark) Explain() string { return explanations[r] }
+
+// remarksOn is given the cap that the reply had to reach, or 0 if it was free to stop.
+func remarksOn(reply *wire.Reply, heldBack bool, bindingCap int) (remarks []Remark) {
+	note := func(remark Remark, applies bool) {
+		if applies {
+			remarks = append(remarks, remark)
+		}
+	}
+	stopped := reply.Finish == wire.Stopped || reply.OutputTokens >= 0
+	stoppedEarly := stopped && 10*max(reply.OutputTokens, reply.Outputs) < 9*bindingCap
+	note(RemarkBuffered, heldBack)
+	note(RemarkShort, reply.Short && !stoppedEarly)
+	note(RemarkStoppedEarly, stoppedEarly)
+	note(RemarkOvercounted, reply.Overcounted)
+	note(RemarkFiltered, reply.Finish == wire.Filtered)
+	note(RemarkUnknownFinish, reply.Finish == wire.UnknownFinish)
+	return remarks
+}
+
+func finishOf(reply *wire.Reply) string {
+	switch reply.Finish {
+	case wire.NoFinish:
+		return ""
+	case wire.Capped:
+		return "length"
+	case wire.Filtered:
+		return "content_filter"
+	case wire.Stopped:
+		if len(reply.Calls) > 0 || strings.Contains(strings.ToLower(reply.FinishReason), "tool") {
+			return "tool_calls"
+		}
+		return "stop"
+	default:
+		return "other"
+	}
+}

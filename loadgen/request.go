@@ -1,0 +1,319 @@
+package loadgen
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/internal/secret"
+	"github.com/llmload/llmload/internal/text"
+	"github.com/llmload/llmload/loadgen/internal/admit"
+	"github.com/llmload/llmload/loadgen/internal/transport"
+	"github.com/llmload/llmload/loadgen/internal/wire"
+)
+
+// This file is the life of one request, from top to bottom.
+
+const (
+	maxMessageBytes, minQuoteBytes = 400, 12
+	// filteredStreak is how many filtered replies in a row show that the prompts are not the cause.
+	filteredStreak = 3
+)
+
+// request is a send that was planned, and has passed its gate.
+type request struct {
+	Result
+	*flow
+	// flowOf moves it to the flow of the model that the server lists.
+	flowOf func(held *flow, model string) *flow
+	gate   *admit.Gate
+	counts *counts
+	*run
+
+	planned time.Time
+	// leaveBy is zero for a load with no timetable, and row nil unless a trace sets the lengths.
+	leaveBy time.Time
+	row     *datasets.TraceRow
+
+	prompt datasets.Prompt
+	call   *transport.Call
+	// refusal is the body of a reply with a bad status.
+	refusal string
+}
+
+// counts is what the requests of one profile to one replica know of each other.
+type counts struct {
+	sent, filteredInARow atomic.Int64
+}
+
+// live reports whether the request was a success. Its recorder hears Skipped, or else Sent and Done.
+func (r *request) live(ctx context.Context) bool {
+	r.PromptTokens, r.CachedTokens = -1, -1
+	r.ScheduleDelay = max(0, time.Since(r.planned))
+
+	credentials, model, err := r.getReady(ctx)
+	if errors.Is(err, transport.ErrPending) {
+		r.skip(SkipUnready)
+		return false
+	} else if err != nil {
+		r.failUnsent(err)
+		return false
+	}
+	if model != r.model {
+		r.flow = r.flowOf(r.flow, model)
+	}
+	readyAt := time.Now()
+	if r.replica.brake.Waiting(readyAt) { // as the server may have asked meanwhile
+		r.skip(SkipBackoff)
+		return false
+	}
+
+	prompt := r.drawPrompt()
+	prompt.Logprobs = prompt.Logprobs && !r.replica.refusesLogprobs.Load()
+	r.prompt = prompt
+	reserved := r.spec.cost(float64(prompt.EstimatedTokens), float64(prompt.MaxTokens))
+	if !r.gate.Reserve(reserved, readyAt) {
+		r.source.Return(prompt)
+		r.skip(SkipBudget)
+		return false
+	}
+
+	body := r.spec.encoder.AppendPrompt(nil, model, &prompt)
+	r.ScheduleDelay += time.Since(readyAt)
+	r.EstimatedPromptTokens, r.Untimed = prompt.EstimatedTokens, readyAt.Before(r.warmUntil)
+	r.countSent()
+	var reply wire.Reply
+	if r.send(ctx, r.replica.urlFor(r.spec), r.replica.pin(r.spec.headerWith(credentials)), body, r.spec.limits) {
+		reply = r.read(prompt.MaxTokens)
+	}
+	r.stopClock()
+	if r.Outcome == Failure && r.pauses.of(r.spec.target.Name) {
+		r.Outcome, r.Class, r.Message = Incomplete, "", "the target was paused meanwhile: "+r.Message
+	}
+	defer r.call.Close(r.Outcome == Success)
+
+	r.gate.Settle(reserved, r.bill(prompt, reply.TotalTokens), time.Now())
+	r.source.Report(prompt, r.PromptTokens, reply.Answer, r.Outcome == Success)
+	if r.Outcome == Success {
+		r.check(prompt, &reply)
+	}
+	r.finish(body, &reply)
+	return r.Outcome == Success
+}
+
+func (r *request) check(prompt datasets.Prompt, reply *wire.Reply) {
+	if prompt.Tools == nil {
+		prompt.Tools = r.spec.tools
+	}
+	if r.spec.profile.isFingerprint() && len(reply.Logprobs) == 0 {
+		r.Remarks = append(r.Remarks, RemarkNoLogprobs)
+	}
+	for _, check := range r.spec.profile.checks {
+		r.Checks = append(r.Checks, r.source.Judge(check, prompt, datasets.Reply{
+			Answer: reply.Answer, Calls: reply.Calls, Logprobs: reply.Logprobs, Capped: reply.Capped, Replica: r.replica.name,
+		}))
+	}
+}
+
+// getReady waits for what must come first: the key or a token, and the model's name.
+func (r *request) getReady(ctx context.Context) (credentials http.Header, model string, err error) {
+	credentials, err = r.spec.target.client.Credentials(ctx, r.replica.keyFor(r.spec.target), r.leaveBy)
+	if err != nil || !r.spec.target.listsModel() {
+		return credentials, r.model, err
+	}
+	lister := request{flow: r.flow, run: r.run}
+	model, err = r.replica.model(ctx, r.leaveBy, func(from *url.URL) (wire.Listing, error) { return lister.list(ctx, from, credentials) })
+	return credentials, model, err
+}
+
+func (r *request) drawPrompt() datasets.Prompt {
+	if r.given != nil {
+		return *r.given
+	}
+	if r.row != nil {
+		return r.source.NextShaped(*r.row)
+	}
+	return r.source.Next()
+}
+
+func (r *request) countSent() {
+	r.Sequence = int(r.counts.sent.Add(1) - 1)
+	r.used.Store(true)
+	r.recorder.Sent(r.ScheduleDelay)
+}
+
+// send reports whether a reply with a good status has begun.
+func (r *request) send(ctx context.Context, to *url.URL, header http.Header, body []byte, limits transport.Limits) bool {
+	r.call = r.spec.target.client.Send(ctx, transport.Request{URL: to, Header: header, Body: body, Limits: limits, Reuse: &r.replica.reuse, Watchdog: r.watchdog})
+	r.RequestID, r.TraceID, r.URL = r.call.RequestID, r.call.TraceID, secret.SafeURL(to.String())
+	r.Start, r.DNS, r.Connect, r.TLS = r.call.Start, r.call.DNS, r.call.Connect, r.call.TLS
+	if failure := r.call.Failure; failure != nil {
+		r.fail(Class(failure.Kind), failure.Message)
+		return false
+	}
+	r.Headers, r.Status = time.Since(r.Start), r.call.Response.StatusCode
+	if redirected := r.call.Sent; redirected.Response != nil {
+		r.URL = r.shown(redirected.URL.String())
+	}
+	if r.Status/100 != 2 {
+		r.failOnStatus(r.call.Response)
+	}
+	return r.Status/100 == 2
+}
+
+func (r *request) failOnStatus(refusal *http.Response) {
+	r.replica.noteRefusal(refusal)
+	body, message := r.call.ReadRefusal(), refusal.Status
+	r.refusal = string(body)
+	if location, err := refusal.Location(); err == nil {
+		message += ": redirected to " + location.String()
+	} else if said := wire.ErrorMessage([]byte(secret.Redact(string(body), r.secrets()))); said != "" {
+		message += ": " + said
+	}
+	switch status := r.Status; {
+	case status == http.StatusRequestTimeout && r.watchdog.FrozeBetween(r.Start, time.Now()):
+		r.fail(ownTrouble, "llmload was frozen while it sent the request: "+message)
+	case status < http.StatusInternalServerError && r.prompt.Logprobs && strings.Contains(strings.ToLower(r.refusal), "logprob"):
+		r.replica.refusesLogprobs.Store(true)
+		r.fail(ownTrouble, "the server refuses log-probabilities, so llmload stops asking: "+message)
+	case status >= http.StatusInternalServerError:
+		r.fail(ClassServerError, message)
+	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, status == http.StatusForbidden, wire.BlamesAccount(body):
+		r.fail(ClassAuth, message)
+	case status == http.StatusTooManyRequests:
+		r.fail(ClassRateLimited, message)
+	default:
+		r.fail(ClassClientError, message)
+	}
+	if to := r.spec.target; r.Status == http.StatusUnauthorized && to.API == "anthropic" && to.APIKeyHeader == "" {
+		r.Message += "; for a server that reads only a Bearer token, as vLLM does, set api_key_header: Authorization"
+	}
+}
+
+var classOfFault = map[wire.Fault]Class{
+	wire.StreamError: ClassStreamError, wire.Truncated: ClassTruncated, wire.Empty: ClassEmpty,
+	wire.Malformed: ClassMalformed, wire.TooLarge: ClassTooLarge, wire.Account: ClassAuth, wire.Starved: ownTrouble,
+}
+
+// read takes the reply to its end, and gives the request its outcome.
+func (r *request) read(maxTokens int) wire.Reply {
+	spec, header := r.spec, r.call.Response.Header
+	reader := spec.target.dialect().NewReader(header.Get("Content-Type"), wire.Asked{Stream: spec.flow.Streamed, Cap: maxTokens, KeepAnswer: spec.profile.needsAnswers() || r.inspect != nil, Logprobs: r.prompt.Logprobs})
+	defer reader.Release()
+	s := &stream{reader: reader, recorder: r.recorder, result: &r.Result, call: r.call, watchdog: r.watchdog, asked: spec.flow.Streamed, untimed: r.Untimed}
+	err := s.readAll()
+	reply := reader.Reply()
+
+	r.Outputs, r.PromptTokens, r.CachedTokens = reply.Outputs, reply.PromptTokens, reply.CachedTokens
+	r.OutputTokens, r.CountedByServer, r.FinishReason = reply.Outputs, reply.OutputTokens >= 0, reply.FinishReason
+	if r.CountedByServer {
+		r.OutputTokens = reply.OutputTokens
+	}
+	if reply.Finish != wire.NoFinish && reply.Finish != wire.Stopped && reply.Finish != wire.Capped {
+		r.FinishReason = r.shown(reply.FinishReason)
+	}
+	r.Finish = finishOf(&reply)
+	r.ServedModel, r.SystemFingerprint = r.replica.identity(reply.Model, reply.SystemFingerprint, r.shown)
+	var interruption *transport.Failure
+	if err != nil && (reply.Fault == wire.Truncated || !errors.Is(err, io.EOF)) {
+		interruption = r.call.Interruption()
+	}
+	switch coding := header.Get("Content-Encoding"); {
+	case interruption != nil:
+		r.fail(Class(interruption.Kind), interruption.Message)
+	case reply.Finish == wire.Filtered && r.counts.filteredInARow.Add(1) >= filteredStreak:
+		r.fail(ClassFiltered, "a content filter ends one reply after another; finish reason: "+reply.FinishReason)
+	case reply.Fault == wire.Malformed && coding != "" && coding != "identity":
+		r.fail(ClassMalformed, "the reply is compressed with "+coding+", though llmload asked for no compression")
+	case reply.Fault != wire.None:
+		r.fail(classOfFault[reply.Fault], reply.Message)
+	default:
+		if reply.Finish != wire.Filtered {
+			r.counts.filteredInARow.Store(0)
+		}
+		heldBack := s.asked && !r.Untimed && (!reply.Streamed || s.timeline.HeldBack(&reply) && r.call.Lost(time.Now()) == 0)
+		r.Outcome, r.TPOT, r.Remarks = Success, s.timeline.TPOT(&reply), remarksOn(&reply, heldBack, spec.bindingCap(maxTokens))
+	}
+	return reply
+}
+
+// stopClock sets the duration, unless the read that ended the reply has.
+func (r *request) stopClock() {
+	now := time.Now()
+	r.Duration, r.Lost = cmp.Or(r.Duration, now.Sub(r.Start)), r.call.Lost(now)
+	r.Untimed = r.Untimed || r.watchdog.FrozeBetween(r.Start, now)
+}
+
+// bill prices the request, and returns what it takes from the budget: nothing if the server refused
+// it, and at least its cap if the server gave no count, since outputs can be fewer than tokens.
+func (r *request) bill(prompt datasets.Prompt, totalTokens int) admit.Cost {
+	if accepted := r.Status/100 == 2 || r.Status == 0 && r.call.Connected(); !accepted {
+		return admit.Cost{}
+	}
+	promptTokens, outputTokens := r.PromptTokens, r.OutputTokens
+	if promptTokens < 0 {
+		promptTokens = prompt.EstimatedTokens
+		outputTokens = max(outputTokens, totalTokens-promptTokens)
+	}
+	r.Cost = r.spec.cost(float64(promptTokens), float64(outputTokens))[admit.Money]
+	if !r.CountedByServer || r.Outcome != Success {
+		outputTokens = max(outputTokens, prompt.MaxTokens)
+	}
+	return r.spec.cost(float64(promptTokens), float64(outputTokens))
+}
+
+// ownTrouble is the class of what is llmload's own doing, and so Incomplete.
+const ownTrouble = Class(transport.Own)
+
+func (r *request) fail(class Class, message string) {
+	r.Outcome, r.Class, r.Message = Failure, class, r.shown(message)
+	for _, turn := range r.prompt.Messages {
+		// A server may quote the prompt in its refusal.
+		if r.isPrivate() && len(turn.Text) >= minQuoteBytes {
+			r.Message = secret.Redact(r.Message, []string{turn.Text[:min(len(turn.Text), maxMessageBytes)]})
+		}
+	}
+	if class == ownTrouble {
+		r.Outcome = Incomplete
+	}
+}
+
+// failUnsent ends a request that could not get ready. A listing that failed stands for it.
+func (r *request) failUnsent(err error) {
+	if listing, ok := errors.AsType[*listingError](err); ok {
+		listing := listing.Result
+		listing.ScheduleDelay = r.ScheduleDelay
+		r.Result = listing
+	} else {
+		failure, _ := errors.AsType[*transport.Failure](err)
+		r.Start, r.URL = time.Now(), secret.SafeURL(r.replica.urlFor(r.spec).String())
+		r.fail(Class(cmp.Or(failure, new(transport.Failure)).Kind), err.Error())
+	}
+	r.countSent()
+	r.finish(nil, new(wire.Reply))
+}
+
+// shown makes a server's words fit to leave the engine.
+func (r *request) shown(words string) string {
+	return text.OneLine(secret.Scrub(words, r.secrets()...), maxMessageBytes)
+}
+
+func (r *request) secrets() []string {
+	if r.call == nil {
+		return nil
+	}
+	secrets := append(r.spec.target.client.Secrets(r.call.Sent, r.replica.keyFor(r.spec.target).Header), r.spec.profile.secrets...)
+	if r.call.Response != nil {
+		for _, cookie := range r.call.Response.Cookies() {
+			secrets = append(secrets, cookie.Value)
+		}
+	}
+	return secrets
+}

@@ -1,9 +1,0 @@
-//go:build !linux || !(amd64 || arm64)
-
-package loadgen
-
-import "net"
-
-func tuned(conn *net.TCPConn) net.Conn { return conn }
-
-func shortcutOf(net.Conn) *shortcut { return nil }
