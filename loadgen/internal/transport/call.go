@@ -36,6 +36,7 @@ type Request struct {
 // Call is a request that has been sent. End it with Close.
 type Call struct {
 	deadlines
+	body               body
 	RequestID, TraceID string
 	// Start is when it needed a connection. The rest are set if it opened one.
 	Start             time.Time
@@ -139,7 +140,8 @@ var readBuffers = sync.Pool{New: func() any { return new(readBuffer) }}
 
 // Read feeds sink until it is done. Otherwise it returns the error that ended the body, io.EOF included.
 func (c *Call) Read(sink Sink) error {
-	b, conn := &body{sink: sink, start: c.Start}, c.dialing.connection().Conn
+	c.body = body{sink: sink, start: c.Start}
+	b, conn := &c.body, c.dialing.connection().Conn
 	if conn != nil && c.Response.ProtoMajor == 1 {
 		b.socket = shortcutOf(conn)
 	}

@@ -68,7 +68,7 @@ func (s *share) dial(ctx context.Context, network, address string) (net.Conn, er
 		s.giveBack(address)
 		return nil, err
 	}
-	return tuned(&counted{Conn: conn, share: s, address: address}), nil
+	return &counted{Conn: tuned(conn.(*net.TCPConn)), share: s, address: address}, nil
 }
 
 type counted struct {

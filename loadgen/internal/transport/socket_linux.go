@@ -6,49 +6,44 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
+	"sync"
 	"syscall"
+	"time"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
-// socket reads and writes without telling the Go scheduler of a system call. The calls cannot block,
-// and each telling wakes the runtime's monitor thread, which costs more than a small read does.
+// lastingEvents are those after which a short read may leave something unread, such as the stream's end.
+const lastingEvents = unix.EPOLLRDHUP | unix.EPOLLHUP | unix.EPOLLERR | unix.EPOLLPRI
+
+// socket is a TCP connection that a poller watches.
 type socket struct {
-	net.Conn
 	shortcut
-	raw syscall.RawConn
-	// attempt is readInto, bound once. The fields after it hold its argument and its results.
-	attempt func(fd uintptr) (done bool)
-	into    []byte
-	n       int
-	errno   syscall.Errno
-	message syscall.Msghdr
-	vector  syscall.Iovec
-	control struct {
-		syscall.Cmsghdr
-		syscall.Timespec
-	}
+	// mu guards the rest, and is held while fd is used.
+	mu sync.Mutex
+	// fd is -1 once it is closed.
+	fd int
+	// drained says that a read would find nothing, and ending that there has been a lasting event.
+	drained, ending, writerWaits bool
+	// into is the buffer of a Read that waits. It is nil again once n and errno hold the outcome.
+	into  []byte
+	n     int
+	errno syscall.Errno
+
+	changed sync.Cond
+	// reading and writing give callers their turns, since mu is let go in a wait.
+	reading, writing sync.Mutex
+	readBy, writeBy  time.Time
+	poller           *poller
+	local, remote    net.Addr
 }
 
 // ownAddr leads back to a socket through any connection that wraps it, as TLS does.
 type ownAddr struct {
 	net.Addr
 	socket *socket
-}
-
-func (s *socket) LocalAddr() net.Addr { return ownAddr{s.Conn.LocalAddr(), s} }
-
-// tuned returns a connection that is cheaper to read from, by one goroutine at a time.
-func tuned(conn *counted) net.Conn {
-	raw, err := conn.Conn.(*net.TCPConn).SyscallConn()
-	if err != nil {
-		return conn
-	}
-	s := &socket{Conn: conn, raw: raw}
-	s.attempt = s.readInto
-	s.message.Iov, s.message.Iovlen, s.message.Control = &s.vector, 1, (*byte)(unsafe.Pointer(&s.control))
-	// Without these, reads are timed by the clock.
-	_ = raw.Control(func(fd uintptr) { _ = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_TIMESTAMPNS, 1) })
-	return s
 }
 
 func shortcutOf(conn net.Conn) *shortcut {
@@ -58,72 +53,178 @@ func shortcutOf(conn net.Conn) *shortcut {
 	return nil
 }
 
+// tuned takes a connection from Go's poller. If it lacks a descriptor for that, it leaves it there.
+func tuned(conn *net.TCPConn) net.Conn {
+	s := &socket{fd: -1, drained: true, poller: nextPoller(), local: conn.LocalAddr(), remote: conn.RemoteAddr()}
+	s.changed.L = &s.mu
+	if raw, err := conn.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { s.fd, _ = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
+	}
+	if s.fd < 0 {
+		return conn
+	}
+	if s.poller.add(s) != nil {
+		_ = s.Close()
+		return conn
+	}
+	_ = conn.Close()
+	// Without these, reads are timed by the clock.
+	_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1)
+	return s
+}
+
+// notify is the poller's call. It reads for a Read that waits, and wakes it only for bytes that were
+// not diverted, or if there are more: the other sockets must not wait for a server that never pauses.
+func (s *socket) notify(events uint32, scratch []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ending = s.ending || events&lastingEvents != 0
+	s.drained = s.drained && !s.ending && events&unix.EPOLLIN == 0
+	if s.into != nil && !s.drained && s.fd >= 0 {
+		s.fill(scratch[:min(len(scratch), len(s.into))])
+	}
+	if s.into == nil || !s.drained || s.writerWaits {
+		s.changed.Broadcast()
+	}
+}
+
 func (s *socket) Read(into []byte) (int, error) {
 	if len(into) == 0 {
 		return 0, nil
 	}
-	s.into = into
-	switch err := s.raw.Read(s.attempt); {
-	case err != nil:
-		return 0, err
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.into = into; s.into != nil; {
+		if err := s.ended(s.readBy); err != nil {
+			s.into = nil
+			return 0, s.failure("read", err)
+		}
+		if s.drained {
+			s.await(s.readBy)
+		} else if s.fill(into); s.into != nil && !s.drained {
+			// A flood must let Close and the poller in.
+			s.mu.Unlock()
+			runtime.Gosched()
+			s.mu.Lock()
+		}
+	}
+	switch {
 	case s.errno != 0:
-		return 0, s.failure("read", s.errno)
+		return 0, s.failure("read", os.NewSyscallError("read", s.errno))
 	case s.n == 0:
 		return 0, io.EOF
 	}
 	return s.n, nil
 }
 
-func (s *socket) readInto(fd uintptr) (done bool) {
-	for {
-		switch s.n, s.errno = s.receive(fd); {
-		case s.errno == syscall.EAGAIN:
-			return false
-		case s.n == 0 || !s.diverts(s.into[:s.n]):
-			return true
-		}
+// fill reads once, by way of scratch.
+func (s *socket) fill(scratch []byte) {
+	s.n, s.errno = s.receive(scratch)
+	s.drained = s.errno == unix.EAGAIN || s.n < len(scratch) && !s.ending
+	if s.errno != unix.EAGAIN && (s.n == 0 || !s.diverts(scratch[:s.n])) {
+		copy(s.into, scratch[:s.n])
+		s.into = nil
 	}
 }
 
 // receive also notes when the kernel got the bytes, which does not depend on when llmload is scheduled.
-func (s *socket) receive(fd uintptr) (int, syscall.Errno) {
-	s.vector = syscall.Iovec{Base: &s.into[0], Len: uint64(len(s.into))}
-	s.message.Controllen, s.control.Timespec = uint64(unsafe.Sizeof(s.control)), syscall.Timespec{}
-	n, errno := transfer(syscall.SYS_RECVMSG, fd, unsafe.Pointer(&s.message), 0, 0)
+func (s *socket) receive(into []byte) (int, syscall.Errno) {
+	var control struct {
+		unix.Cmsghdr
+		unix.Timespec
+	}
+	message := unix.Msghdr{Iov: &unix.Iovec{Base: &into[0], Len: uint64(len(into))}, Iovlen: 1,
+		Control: (*byte)(unsafe.Pointer(&control)), Controllen: uint64(unsafe.Sizeof(control))}
+	n, errno := quickCall(unix.SYS_RECVMSG, s.fd, unsafe.Pointer(&message), 0, 0)
 	if n > 0 {
-		s.arrived.Store(s.control.Nano())
+		s.arrived.Store(control.Nano())
 	}
 	return n, errno
 }
 
 func (s *socket) Write(from []byte) (sent int, err error) {
 	s.requested.Store(true)
-	var errno syscall.Errno
-	err = s.raw.Write(func(fd uintptr) (done bool) {
-		for errno = 0; sent < len(from) && errno == 0; {
-			var n int
-			n, errno = transfer(syscall.SYS_SENDTO, fd, unsafe.Pointer(&from[sent]), len(from)-sent, syscall.MSG_NOSIGNAL)
-			sent += n
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for sent < len(from) {
+		if err := s.ended(s.writeBy); err != nil {
+			return sent, s.failure("write", err)
 		}
-		return errno != syscall.EAGAIN
-	})
-	if err == nil && errno != 0 {
-		err = s.failure("write", errno)
+		n, errno := quickCall(unix.SYS_SENDTO, s.fd, unsafe.Pointer(&from[sent]), len(from)-sent, unix.MSG_NOSIGNAL)
+		if sent += n; errno == unix.EAGAIN {
+			s.writerWaits = true
+			s.await(s.writeBy)
+			s.writerWaits = false
+		} else if errno != 0 {
+			return sent, s.failure("write", os.NewSyscallError("write", errno))
+		}
 	}
-	return sent, err
+	return sent, nil
 }
 
-func transfer(call, fd uintptr, data unsafe.Pointer, size int, flags uintptr) (int, syscall.Errno) {
+// ended says why a call must not go on. Here and in await, by is zero for no deadline.
+func (s *socket) ended(by time.Time) error {
+	switch {
+	case s.fd < 0:
+		return net.ErrClosed
+	case !by.IsZero() && time.Until(by) <= 0:
+		return os.ErrDeadlineExceeded
+	}
+	return nil
+}
+
+// await waits until something may have changed.
+func (s *socket) await(by time.Time) {
+	if !by.IsZero() {
+		defer time.AfterFunc(time.Until(by), func() { _ = s.change(func() {}) }).Stop()
+	}
+	s.changed.Wait()
+}
+
+func (s *socket) change(what func()) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.fd < 0 {
+		return net.ErrClosed
+	}
+	what()
+	s.changed.Broadcast()
+	return nil
+}
+
+func (s *socket) Close() error {
+	return s.change(func() {
+		s.poller.remove(s.fd)
+		_ = unix.Close(s.fd)
+		s.fd = -1
+	})
+}
+
+func (s *socket) SetDeadline(t time.Time) error {
+	return s.change(func() { s.readBy, s.writeBy = t, t })
+}
+func (s *socket) SetReadDeadline(t time.Time) error  { return s.change(func() { s.readBy = t }) }
+func (s *socket) SetWriteDeadline(t time.Time) error { return s.change(func() { s.writeBy = t }) }
+func (s *socket) LocalAddr() net.Addr                { return ownAddr{s.local, s} }
+func (s *socket) RemoteAddr() net.Addr               { return s.remote }
+
+func (s *socket) failure(operation string, err error) error {
+	return &net.OpError{Op: operation, Net: "tcp", Source: s.local, Addr: s.remote, Err: err}
+}
+
+// quickCall makes a system call that cannot block, without telling the Go scheduler. Each telling
+// wakes the runtime's monitor thread, which costs more than a small read does.
+func quickCall(call uintptr, fd int, data unsafe.Pointer, size int, flags uintptr) (int, syscall.Errno) {
 	for {
-		n, _, errno := syscall.RawSyscall6(call, fd, uintptr(data), uintptr(size), flags, 0, 0)
+		n, _, errno := syscall.RawSyscall6(call, uintptr(fd), uintptr(data), uintptr(size), flags, 0, 0)
 		if errno == 0 {
 			return int(n), 0
-		} else if errno != syscall.EINTR {
+		} else if errno != unix.EINTR {
 			return 0, errno
 		}
 	}
-}
-
-func (s *socket) failure(operation string, errno syscall.Errno) error {
-	return &net.OpError{Op: operation, Net: "tcp", Source: s.LocalAddr(), Addr: s.RemoteAddr(), Err: os.NewSyscallError(operation, errno)}
 }

@@ -4,6 +4,6 @@ package transport
 
 import "net"
 
-func tuned(conn *counted) net.Conn { return conn }
+func tuned(conn *net.TCPConn) net.Conn { return conn }
 
 func shortcutOf(net.Conn) *shortcut { return nil }
