@@ -205,11 +205,12 @@ var classOfFault = map[wire.Fault]Class{
 // read takes the reply to its end, and gives the request its outcome.
 func (r *request) read(maxTokens int) wire.Reply {
 	spec, header := r.spec, r.call.Response.Header
-	reader := spec.target.dialect().NewReader(header.Get("Content-Type"), wire.Asked{Stream: spec.flow.Streamed, Cap: maxTokens, KeepAnswer: spec.profile.needsAnswers() || r.inspect != nil, Logprobs: r.prompt.Logprobs})
-	defer reader.Release()
-	s := &stream{reader: reader, recorder: r.recorder, result: &r.Result, call: r.call, watchdog: r.watchdog, asked: spec.flow.Streamed, untimed: r.Untimed}
+	s, _ := streams.Get().(*stream)
+	defer streams.Put(s)
+	*s = stream{reader: s.reader, recorder: r.recorder, result: &r.Result, call: r.call, watchdog: r.watchdog, asked: spec.flow.Streamed, untimed: r.Untimed}
+	s.reader.Begin(spec.target.dialect(), header.Get("Content-Type"), wire.Asked{Stream: spec.flow.Streamed, Cap: maxTokens, KeepAnswer: spec.profile.needsAnswers() || r.inspect != nil, Logprobs: r.prompt.Logprobs})
 	err := s.readAll()
-	reply := reader.Reply()
+	reply := s.reader.Reply()
 
 	r.Outputs, r.PromptTokens, r.CachedTokens = reply.Outputs, reply.PromptTokens, reply.CachedTokens
 	r.OutputTokens, r.CountedByServer, r.FinishReason = reply.Outputs, reply.OutputTokens >= 0, reply.FinishReason

@@ -3,6 +3,7 @@ package loadgen
 import (
 	"errors"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/llmload/llmload/loadgen/internal/transport"
@@ -12,7 +13,6 @@ import (
 // stream times a reply's outputs as they come. It holds all that a chunk needs, since each pointer
 // followed costs a miss in the CPU's caches.
 type stream struct {
-	reader   *wire.Reader
 	recorder Recorder
 	result   *Result
 	call     *transport.Call
@@ -21,7 +21,10 @@ type stream struct {
 	asked, untimed, answered bool
 	lastRead, lastOutput     time.Duration
 	timeline                 wire.Timeline
+	reader                   wire.Reader
 }
+
+var streams = sync.Pool{New: func() any { return new(stream) }}
 
 // readAll returns the error that ended the body, if that came before the reply's end.
 func (s *stream) readAll() error {

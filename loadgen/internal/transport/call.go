@@ -35,8 +35,8 @@ type Request struct {
 
 // Call is a request that has been sent. End it with Close.
 type Call struct {
+	body body
 	deadlines
-	body               body
 	RequestID, TraceID string
 	// Start is when it needed a connection. The rest are set if it opened one.
 	Start             time.Time

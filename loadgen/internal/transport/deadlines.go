@@ -37,7 +37,9 @@ func (d *deadlines) arm(start time.Time) {
 
 // SawOutput takes the time of an output, since the start.
 func (d *deadlines) SawOutput(at time.Duration) {
-	d.lostByThen.Store(d.watchdog.lost.Load())
+	if lost := d.watchdog.lost.Load(); lost != d.lostByThen.Load() {
+		d.lostByThen.Store(lost)
+	}
 	if first := d.lastOutput.Swap(int64(at)) == 0; first {
 		// The stall deadline may come before the one that the timer is set for.
 		d.check()

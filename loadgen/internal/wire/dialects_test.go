@@ -239,7 +239,8 @@ func TestBlamesAccount(t *testing.T) {
 }
 
 func TestOnlyTheLatestCumulativeEventCountsTowardsTheLimit(t *testing.T) {
-	r := sglang.NewReader(sse, Asked{Stream: true})
+	r := new(Reader)
+	r.Begin(&sglang, sse, Asked{Stream: true})
 	r.size = maxReplyBytes - 25_000 // the events below come to over 450 kB
 	for n := 1; n <= 100; n++ {
 		r.Feed([]byte(generated(strings.Repeat("x", n*90), n, "")))

@@ -11,8 +11,8 @@ import (
 )
 
 func replyOf(d *Dialect, body string) Reply {
-	r := d.NewReader("", Asked{Stream: true, KeepAnswer: true, Logprobs: true})
-	defer r.Release()
+	r := new(Reader)
+	r.Begin(d, "", Asked{Stream: true, KeepAnswer: true, Logprobs: true})
 	r.Feed([]byte(body))
 	for r.End(true); !r.Done(); {
 		r.Next()

@@ -49,8 +49,8 @@ func FuzzReader(f *testing.F) {
 
 // readDocuments gives each document to a Reader, which forgets its template unless allowed one.
 func readDocuments(d *Dialect, useTemplate bool, documents ...string) (Reply, []textKind) {
-	r := d.NewReader(sse, Asked{Stream: true, KeepAnswer: true})
-	defer r.Release()
+	r := new(Reader)
+	r.Begin(d, sse, Asked{Stream: true, KeepAnswer: true})
 	r.parser.streamed = true
 	var kinds []textKind
 	for _, document := range documents {

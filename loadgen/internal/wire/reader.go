@@ -3,7 +3,6 @@ package wire
 import (
 	"bytes"
 	"strings"
-	"sync"
 
 	"github.com/go-faster/jx"
 )
@@ -30,8 +29,8 @@ type Asked struct {
 	Logprobs bool
 }
 
-// A Reader judges the body of one reply whose status was a success. Call Feed with each chunk, then
-// Next until it returns false. Stop when Done, or else call End and drain Next once more.
+// A Reader judges the body of one reply whose status was a success. After Begin, call Feed with each
+// chunk, then Next until it returns false. Stop when Done, or else call End and drain Next once more.
 //
 // The body's first bytes decide whether it is read as a stream, whatever was asked for.
 type Reader struct {
@@ -47,7 +46,6 @@ type Reader struct {
 	liner    liner
 	pending  pendingEvent
 	parser   parser
-	template template
 
 	// closed says that the body has ended, and clean that it was not cut.
 	closed, clean, done       bool
@@ -57,29 +55,24 @@ type Reader struct {
 	stray   string
 	fault   Fault
 	message string
+
+	template template
 }
 
-var readers = sync.Pool{New: func() any { return new(Reader) }}
-
-// NewReader begins a reply.
-func (d *Dialect) NewReader(contentType string, asked Asked) *Reader {
-	r := readers.Get().(*Reader)
+// Begin starts a reply, in the buffers of the last one. That one's Reply stays valid.
+func (r *Reader) Begin(d *Dialect, contentType string, asked Asked) {
 	contentType = strings.ToLower(contentType)
 	asked.Stream = asked.Stream && d.CanStream()
-	r.dialect, r.asked, r.parser.keepAnswer, r.parser.wantsLogprobs = d, asked, asked.KeepAnswer, asked.Logprobs
-	r.labelled = strings.Contains(contentType, "event-stream") || strings.Contains(contentType, "ndjson") || d.unseparated
-	return r
-}
-
-// Release recycles the Reader, which must not be used again. Its Reply stays valid.
-func (r *Reader) Release() {
 	*r = Reader{
+		dialect: d, asked: asked,
+		labelled: strings.Contains(contentType, "event-stream") || strings.Contains(contentType, "ndjson") || d.unseparated,
 		lines:    lineSplitter{partial: recycled(r.lines.partial)},
 		pending:  pendingEvent{buffer: recycled(r.pending.buffer)},
-		parser:   parser{answer: recycled(r.parser.answer), scratch: recycled(r.parser.scratch), opening: opening{text: recycled(r.parser.opening.text)}},
-		template: template{event: recycled(r.template.event)},
+		parser: parser{
+			keepAnswer: asked.KeepAnswer, wantsLogprobs: asked.Logprobs,
+			answer: recycled(r.parser.answer), scratch: recycled(r.parser.scratch), opening: opening{text: recycled(r.parser.opening.text)},
+		},
 	}
-	readers.Put(r)
 }
 
 func recycled(buffer []byte) []byte {

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"unicode/utf8"
 )
@@ -63,13 +64,17 @@ func (r reading) summary() string {
 	return strings.Join(slices.DeleteFunc(words, func(w string) bool { return w == "" }), " ")
 }
 
+// usedReaders show whether anything of one reply is left in the next.
+var usedReaders = sync.Pool{New: func() any { return new(Reader) }}
+
 // read feeds the chunks through one buffer, which it spoils after each, as a connection would.
 func (x exchange) read(d *Dialect, chunks ...string) reading {
 	if x.contentType == "" {
 		x.contentType = sse
 	}
-	r := d.NewReader(x.contentType, Asked{Stream: !x.unary, Cap: x.cap, KeepAnswer: true})
-	defer r.Release()
+	r := usedReaders.Get().(*Reader)
+	defer usedReaders.Put(r)
+	r.Begin(d, x.contentType, Asked{Stream: !x.unary, Cap: x.cap, KeepAnswer: true})
 	var got reading
 	drain := func() {
 		for output, ok := r.Next(); ok; output, ok = r.Next() {
@@ -240,7 +245,8 @@ func TestSpellingsOfAStream(t *testing.T) { judgeAll(t, &chat, spellings) }
 func TestBrokenStreams(t *testing.T)      { judgeAll(t, &chat, brokenStreams) }
 
 func TestReplyEndsAtItsEndMark(t *testing.T) {
-	r := chat.NewReader(sse, Asked{Stream: true})
+	r := new(Reader)
+	r.Begin(&chat, sse, Asked{Stream: true})
 	r.Feed([]byte(token + finish("stop")))
 	r.Next() // the output
 	r.Next()

@@ -38,7 +38,8 @@ func steadyStreams() []steadyStream {
 
 // open returns a function that reads two more outputs.
 func (s steadyStream) open(t testing.TB) func() {
-	r := s.dialect.NewReader(sse, Asked{Stream: true})
+	r := new(Reader)
+	r.Begin(s.dialect, sse, Asked{Stream: true})
 	var chunks [][]byte
 	for _, chunk := range s.chunks {
 		chunks = append(chunks, []byte(chunk))
@@ -67,7 +68,8 @@ func TestAChunkAllocatesNothing(t *testing.T) {
 }
 
 func TestTheTemplateServesARealStream(t *testing.T) {
-	r := chat.NewReader(sse, Asked{Stream: true})
+	r := new(Reader)
+	r.Begin(&chat, sse, Asked{Stream: true})
 	r.Feed(fmt.Appendf(nil, vllmChunk, 0, " one"))
 	r.Next()
 	next := strings.TrimSpace(fmt.Sprintf(vllmChunk[len("data:"):], 0, `\"two\"`))

@@ -12,29 +12,29 @@ const maxTemplateBytes = 1024
 // but for one string, the text. If the last event parsed had one text, then an event that differs
 // only by another text there says the same of everything else.
 type template struct {
-	event []byte
-	// event[start:end] is the text, with its quotes.
-	start, end int
-	kind       textKind
-	finishes   bool
+	// event[:size] is the event, and event[start:end] its text, with the quotes.
+	size, start, end int
+	kind             textKind
+	finishes         bool
+	event            [maxTemplateBytes]byte
 }
 
 // learn replaces the template after a full parse, so that it never outlives what that parse said.
 func (t *template) learn(document []byte, e *event) {
-	t.event = t.event[:0]
+	t.size = 0
 	if e.pieces != 1 || e.kinds == toolText || len(document) > maxTemplateBytes {
 		return
 	}
-	t.event = append(t.event, document...)
+	t.size = copy(t.event[:], document)
 	t.start = cap(document) - cap(e.lastPiece) // lastPiece is a slice of document
 	t.end, t.kind, t.finishes = t.start+len(e.lastPiece), e.kinds, e.finishes
 }
 
 // match returns the document's text, with its quotes, or nil if it needs a full parse.
 func (t *template) match(document []byte) []byte {
-	end := len(document) - (len(t.event) - t.end)
-	if len(t.event) == 0 || end-t.start <= len(`""`) ||
-		!bytes.Equal(document[:t.start+1], t.event[:t.start+1]) || !bytes.Equal(document[end:], t.event[t.end:]) {
+	end := len(document) - (t.size - t.end)
+	if t.size == 0 || end-t.start <= len(`""`) ||
+		!bytes.Equal(document[:t.start+1], t.event[:t.start+1]) || !bytes.Equal(document[end:], t.event[t.end:t.size]) {
 		return nil
 	}
 	var d jx.Decoder
