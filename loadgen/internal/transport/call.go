@@ -146,6 +146,8 @@ func (c *Call) Read(sink Sink) error {
 		b.socket = shortcutOf(conn)
 	}
 	if b.socket != nil && c.Response.TLS == nil && slices.Contains(c.Response.TransferEncoding, "chunked") {
+		shortcutStreams.Add(1)
+		defer shortcutStreams.Add(-1)
 		b.socket.to.Store(b)
 		defer b.socket.to.CompareAndSwap(b, nil)
 	}

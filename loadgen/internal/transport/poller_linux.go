@@ -18,76 +18,103 @@ import (
 // stream's goroutine for each chunk, and have it read a second time to find that nothing is left.
 type poller struct {
 	mu sync.Mutex
-	// epoll, whose descriptor is fd, is open and has its goroutine only while watched is above zero.
-	epoll       *os.File
+	// stop is nil unless the epoll descriptor, fd, is open. It is, with its goroutine, while any socket is watched.
+	stop        func()
 	fd, watched int
 	// sockets is indexed by descriptor.
 	sockets []*socket
 }
 
+// One of a pollerPair looks at each event, and the other every batchEvery.
+type pollerPair struct{ prompt, batched poller }
+
 var (
-	pollers = make([]poller, min(8, (runtime.GOMAXPROCS(0)+1)/2))
+	pollers = make([]pollerPair, min(8, (runtime.GOMAXPROCS(0)+1)/2))
 	turn    atomic.Uint64
 )
 
-func nextPoller() *poller { return &pollers[turn.Add(1)%uint64(len(pollers))] }
+func nextPollers() *pollerPair { return &pollers[turn.Add(1)%uint64(len(pollers))] }
 
-// add needs a remove, even if it fails.
-func (p *poller) add(s *socket) error {
+func (p *poller) add(s *socket, batched bool) (err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.watched++
-	p.sockets = append(p.sockets, make([]*socket, max(0, s.fd+1-len(p.sockets)))...)
-	p.sockets[s.fd] = s
-	if p.epoll == nil {
-		if err := p.start(); err != nil {
+	if p.stop == nil {
+		if err := p.start(batched); err != nil {
 			return err
 		}
 	}
+	p.watched++
+	p.sockets = append(p.sockets, make([]*socket, max(0, s.fd+1-len(p.sockets)))...)
+	p.sockets[s.fd] = s
 	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLOUT | lastingEvents | unix.EPOLLET, Fd: int32(s.fd)}
-	return unix.EpollCtl(p.fd, unix.EPOLL_CTL_ADD, s.fd, &event)
+	if err = unix.EpollCtl(p.fd, unix.EPOLL_CTL_ADD, s.fd, &event); err != nil {
+		p.forget(s.fd)
+	}
+	return err
 }
 
 func (p *poller) remove(fd int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.sockets[fd] = nil
-	if p.watched--; p.epoll == nil {
-		return
-	}
 	_ = unix.EpollCtl(p.fd, unix.EPOLL_CTL_DEL, fd, nil)
-	if p.watched == 0 {
-		// Close would wait for the goroutine, which may be waiting for mu.
-		_ = p.epoll.SetDeadline(time.Now())
-		p.epoll = nil
+	p.forget(fd)
+}
+
+func (p *poller) forget(fd int) {
+	p.sockets[fd] = nil
+	if p.watched--; p.watched == 0 {
+		p.stop()
+		p.stop = nil
 	}
 }
 
-func (p *poller) start() (err error) {
+func (p *poller) start(batched bool) (err error) {
 	if p.fd, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
 		return err
 	}
-	// Go's poller takes on a file that does not block, and so tells when this one has events.
-	_ = unix.SetNonblock(p.fd, true)
-	epoll := os.NewFile(uintptr(p.fd), "epoll")
-	if err := epoll.SetDeadline(time.Time{}); err != nil {
-		return errors.Join(err, epoll.Close())
+	if batched {
+		p.stop = lookOnATimer(p.fd, p.looker())
+	} else {
+		p.stop, err = lookAtEachEvent(p.fd, p.looker())
 	}
-	p.epoll = epoll
-	go p.run(epoll)
-	return nil
+	return err
 }
 
-func (p *poller) run(epoll *os.File) {
-	defer epoll.Close()
-	events, scratch := make([]unix.EpollEvent, 128), make([]byte, 16<<10)
-	raw, _ := epoll.SyscallConn()
-	_ = raw.Read(func(fd uintptr) (done bool) {
-		for p.poll(int(fd), events, scratch) == len(events) {
+func lookOnATimer(epoll int, look func()) (stop func()) {
+	var stopped atomic.Bool
+	go func() {
+		for ticks := time.Tick(batchEvery); !stopped.Load(); look() {
+			<-ticks
+		}
+		_ = unix.Close(epoll)
+	}()
+	return func() { stopped.Store(true) }
+}
+
+func lookAtEachEvent(epoll int, look func()) (stop func(), err error) {
+	// Go's poller takes on a file that does not block, and so tells when this one has events.
+	_ = unix.SetNonblock(epoll, true)
+	file := os.NewFile(uintptr(epoll), "epoll")
+	if err := file.SetDeadline(time.Time{}); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	go func() {
+		defer file.Close()
+		raw, _ := file.SyscallConn()
+		_ = raw.Read(func(uintptr) (done bool) { look(); return false })
+	}()
+	// Close would wait for the goroutine, which may be waiting for the caller's lock.
+	return func() { _ = file.SetDeadline(time.Now()) }, nil
+}
+
+// looker returns what hands out all the events that there are.
+func (p *poller) looker() func() {
+	epoll, events, scratch := p.fd, make([]unix.EpollEvent, 128), make([]byte, 16<<10)
+	return func() {
+		for p.poll(epoll, events, scratch) == len(events) {
 			runtime.Gosched()
 		}
-		return false
-	})
+	}
 }
 
 func (p *poller) poll(fd int, events []unix.EpollEvent, scratch []byte) int {

@@ -17,6 +17,7 @@ type shortcut struct {
 	requested atomic.Bool
 	// aligned says that what net/http has had of this reply is its head and whole chunks.
 	aligned bool
+	rhythm  rhythm
 	to      atomic.Pointer[body]
 	// arrived is the kernel's Unix time for the latest read, in nanoseconds, or 0.
 	arrived atomic.Int64
@@ -27,6 +28,7 @@ func (c *shortcut) diverts(read []byte) bool {
 	if c.requested.Load() {
 		c.requested.Store(false)
 		c.to.Store(nil)
+		c.rhythm = 0
 		head, rest, whole := bytes.Cut(read, []byte("\r\n\r\n"))
 		c.aligned = whole && bytes.HasPrefix(head, []byte("HTTP/1.1 2")) && !bytes.Contains(head, []byte("\n\n")) && isWholeChunks(rest)
 		return false
@@ -36,8 +38,10 @@ func (c *shortcut) diverts(read []byte) bool {
 	if !c.aligned || to == nil {
 		return false
 	}
+	before := to.last
 	now, done := to.timeOfRead(), false
-	for len(read) > 0 {
+	for ; len(read) > 0; before = now {
+		c.rhythm.note(now - before)
 		var data []byte
 		data, read = cutChunk(read)
 		done = to.sink.Feed(data, now)

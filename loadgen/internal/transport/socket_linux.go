@@ -24,7 +24,9 @@ type socket struct {
 	// mu guards the rest, and is held while fd is used.
 	mu sync.Mutex
 	// fd is -1 once it is closed.
-	fd int
+	fd      int
+	poller  *poller
+	pollers *pollerPair
 	// drained says that a read would find nothing, and ending that there has been a lasting event.
 	drained, ending, writerWaits bool
 	// into is the buffer of a Read that waits. It is nil again once n and errno hold the outcome.
@@ -36,7 +38,6 @@ type socket struct {
 	// reading and writing give callers their turns, since mu is let go in a wait.
 	reading, writing sync.Mutex
 	readBy, writeBy  time.Time
-	poller           *poller
 	local, remote    net.Addr
 }
 
@@ -55,7 +56,7 @@ func shortcutOf(conn net.Conn) *shortcut {
 
 // tuned takes a connection from Go's poller. If it lacks a descriptor for that, it leaves it there.
 func tuned(conn *net.TCPConn) net.Conn {
-	s := &socket{fd: -1, drained: true, poller: nextPoller(), local: conn.LocalAddr(), remote: conn.RemoteAddr()}
+	s := &socket{fd: -1, drained: true, pollers: nextPollers(), local: conn.LocalAddr(), remote: conn.RemoteAddr()}
 	s.changed.L = &s.mu
 	if raw, err := conn.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { s.fd, _ = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
@@ -63,14 +64,31 @@ func tuned(conn *net.TCPConn) net.Conn {
 	if s.fd < 0 {
 		return conn
 	}
-	if s.poller.add(s) != nil {
-		_ = s.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.watch(false); s.poller == nil {
+		_ = unix.Close(s.fd)
 		return conn
 	}
 	_ = conn.Close()
 	// Without these, reads are timed by the clock.
 	_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1)
 	return s
+}
+
+// watch moves it to one poller of its pair. If that cannot take it, it stays with the other.
+func (s *socket) watch(batched bool) {
+	to := &s.pollers.prompt
+	if batched {
+		to = &s.pollers.batched
+	}
+	if to == s.poller || to.add(s, batched) != nil {
+		return
+	}
+	if s.poller != nil {
+		s.poller.remove(s.fd)
+	}
+	s.poller = to
 }
 
 // notify is the poller's call. It reads for a Read that waits, and wakes it only for bytes that were
@@ -123,7 +141,11 @@ func (s *socket) Read(into []byte) (int, error) {
 func (s *socket) fill(scratch []byte) {
 	s.n, s.errno = s.receive(scratch)
 	s.drained = s.errno == unix.EAGAIN || s.n < len(scratch) && !s.ending
-	if s.errno != unix.EAGAIN && (s.n == 0 || !s.diverts(scratch[:s.n])) {
+	if s.errno == unix.EAGAIN {
+		return
+	}
+	diverted := s.n > 0 && s.diverts(scratch[:s.n])
+	if s.watch(diverted && s.rhythm.steady() && shortcutStreams.Load() >= manyStreams); !diverted {
 		copy(s.into, scratch[:s.n])
 		s.into = nil
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -137,5 +138,59 @@ func TestAConnectionWorksWithNoDescriptorToSpare(t *testing.T) {
 	server.Close()
 	if got, err := io.ReadAll(conn); string(got) != token || err != nil || shortcutOf(conn) != nil {
 		t.Errorf("read %q, %v, from a %T", got, err, conn)
+	}
+}
+
+type timesSink chan time.Duration
+
+func (s timesSink) Feed(_ []byte, at time.Duration) bool {
+	s <- at
+	return false
+}
+
+func TestOnlyTheSteadyMiddleOfAStreamAmongManyIsBatched(t *testing.T) {
+	client, server := connected(t)
+	s, times, start := polled(t, client), make(timesSink, 1), time.Now()
+	s.aligned = true
+	s.to.Store(&body{sink: times, start: start, socket: &s.shortcut})
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_, _ = s.Read(make([]byte, 1024))
+	}()
+	// send returns how long after the write's end the chunk is said to have come.
+	send := func() time.Duration {
+		time.Sleep(shortestSteady + time.Millisecond)
+		_, _ = server.Write([]byte(chunked(token)))
+		written := time.Since(start)
+		return <-times - written
+	}
+	batched := func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.poller == &s.pollers.batched
+	}
+
+	for range 3 * steadyGaps {
+		send()
+	}
+	if batched() {
+		t.Error("a lone stream is batched")
+	}
+	shortcutStreams.Add(manyStreams)
+	defer shortcutStreams.Add(-manyStreams)
+	if send(); !batched() {
+		t.Fatal("a steady stream among many is not batched")
+	}
+	late := make([]time.Duration, 21)
+	for i := range late {
+		late[i] = send()
+	}
+	if slices.Sort(late); late[len(late)/2] > 0 {
+		t.Errorf("chunks are timed by their batch, and late by %v", late)
+	}
+	_, _ = server.Write([]byte("0\r\n\r\n"))
+	if <-ended; batched() {
+		t.Error("the next reply's head would wait for a batch")
 	}
 }
