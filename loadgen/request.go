@@ -7,13 +7,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/secret"
-	"github.com/llmload/llmload/internal/text"
 	"github.com/llmload/llmload/loadgen/internal/admit"
 	"github.com/llmload/llmload/loadgen/internal/transport"
 	"github.com/llmload/llmload/loadgen/internal/wire"
@@ -21,11 +19,8 @@ import (
 
 // This file is the life of one request, from top to bottom.
 
-const (
-	maxMessageBytes, minQuoteBytes = 400, 12
-	// filteredStreak is how many filtered replies in a row show that the prompts are not the cause.
-	filteredStreak = 3
-)
+// filteredStreak is how many filtered replies in a row show that the prompts are not the cause.
+const filteredStreak = 3
 
 // request is a send that was planned, and has passed its gate.
 type request struct {
@@ -168,40 +163,6 @@ func (r *request) send(ctx context.Context, to *url.URL, header http.Header, bod
 	return r.Status/100 == 2
 }
 
-func (r *request) failOnStatus(refusal *http.Response) {
-	r.replica.noteRefusal(refusal)
-	body, message := r.call.ReadRefusal(), refusal.Status
-	r.refusal = string(body)
-	if location, err := refusal.Location(); err == nil {
-		message += ": redirected to " + location.String()
-	} else if said := wire.ErrorMessage([]byte(secret.Redact(string(body), r.secrets()))); said != "" {
-		message += ": " + said
-	}
-	switch status := r.Status; {
-	case status == http.StatusRequestTimeout && r.watchdog.FrozeBetween(r.Start, time.Now()):
-		r.fail(ownTrouble, "llmload was frozen while it sent the request: "+message)
-	case status < http.StatusInternalServerError && r.prompt.Logprobs && strings.Contains(strings.ToLower(r.refusal), "logprob"):
-		r.replica.refusesLogprobs.Store(true)
-		r.fail(ownTrouble, "the server refuses log-probabilities, so llmload stops asking: "+message)
-	case status >= http.StatusInternalServerError:
-		r.fail(ClassServerError, message)
-	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, status == http.StatusForbidden, wire.BlamesAccount(body):
-		r.fail(ClassAuth, message)
-	case status == http.StatusTooManyRequests:
-		r.fail(ClassRateLimited, message)
-	default:
-		r.fail(ClassClientError, message)
-	}
-	if to := r.spec.target; r.Status == http.StatusUnauthorized && to.API == "anthropic" && to.APIKeyHeader == "" {
-		r.Message += "; for a server that reads only a Bearer token, as vLLM does, set api_key_header: Authorization"
-	}
-}
-
-var classOfFault = map[wire.Fault]Class{
-	wire.StreamError: ClassStreamError, wire.Truncated: ClassTruncated, wire.Empty: ClassEmpty,
-	wire.Malformed: ClassMalformed, wire.TooLarge: ClassTooLarge, wire.Account: ClassAuth, wire.Starved: ownTrouble,
-}
-
 // read takes the reply to its end, and gives the request its outcome.
 func (r *request) read(maxTokens int) wire.Reply {
 	spec, header := r.spec, r.call.Response.Header
@@ -226,15 +187,13 @@ func (r *request) read(maxTokens int) wire.Reply {
 	if err != nil && (reply.Fault == wire.Truncated || !errors.Is(err, io.EOF)) {
 		interruption = r.call.Interruption()
 	}
-	switch coding := header.Get("Content-Encoding"); {
+	switch {
 	case interruption != nil:
 		r.fail(Class(interruption.Kind), interruption.Message)
 	case reply.Finish == wire.Filtered && r.counts.filteredInARow.Add(1) >= filteredStreak:
-		r.fail(ClassFiltered, "a content filter ends one reply after another; finish reason: "+reply.FinishReason)
-	case reply.Fault == wire.Malformed && coding != "" && coding != "identity":
-		r.fail(ClassMalformed, "the reply is compressed with "+coding+", though llmload asked for no compression")
+		r.failOnFilter(&reply)
 	case reply.Fault != wire.None:
-		r.fail(classOfFault[reply.Fault], reply.Message)
+		r.failOnReply(&reply)
 	default:
 		if reply.Finish != wire.Filtered {
 			r.counts.filteredInARow.Store(0)
@@ -268,53 +227,4 @@ func (r *request) bill(prompt datasets.Prompt, totalTokens int) admit.Cost {
 		outputTokens = max(outputTokens, prompt.MaxTokens)
 	}
 	return r.spec.cost(float64(promptTokens), float64(outputTokens))
-}
-
-// ownTrouble is the class of what is llmload's own doing, and so Incomplete.
-const ownTrouble = Class(transport.Own)
-
-func (r *request) fail(class Class, message string) {
-	r.Outcome, r.Class, r.Message = Failure, class, r.shown(message)
-	for _, turn := range r.prompt.Messages {
-		// A server may quote the prompt in its refusal.
-		if r.isPrivate() && len(turn.Text) >= minQuoteBytes {
-			r.Message = secret.Redact(r.Message, []string{turn.Text[:min(len(turn.Text), maxMessageBytes)]})
-		}
-	}
-	if class == ownTrouble {
-		r.Outcome = Incomplete
-	}
-}
-
-// failUnsent ends a request that could not get ready. A listing that failed stands for it.
-func (r *request) failUnsent(err error) {
-	if listing, ok := errors.AsType[*listingError](err); ok {
-		listing := listing.Result
-		listing.ScheduleDelay = r.ScheduleDelay
-		r.Result = listing
-	} else {
-		failure, _ := errors.AsType[*transport.Failure](err)
-		r.Start, r.URL = time.Now(), secret.SafeURL(r.replica.urlFor(r.spec).String())
-		r.fail(Class(cmp.Or(failure, new(transport.Failure)).Kind), err.Error())
-	}
-	r.countSent()
-	r.finish(nil, new(wire.Reply))
-}
-
-// shown makes a server's words fit to leave the engine.
-func (r *request) shown(words string) string {
-	return text.OneLine(secret.Scrub(words, r.secrets()...), maxMessageBytes)
-}
-
-func (r *request) secrets() []string {
-	if r.call == nil {
-		return nil
-	}
-	secrets := append(r.spec.target.client.Secrets(r.call.Sent, r.replica.keyFor(r.spec.target).Header), r.spec.profile.secrets...)
-	if r.call.Response != nil {
-		for _, cookie := range r.call.Response.Cookies() {
-			secrets = append(secrets, cookie.Value)
-		}
-	}
-	return secrets
 }

@@ -53,8 +53,7 @@ type Reader struct {
 	kinds                     textKind
 	// stray is the first thing in the reply that meant nothing.
 	stray   string
-	fault   Fault
-	message string
+	failure Failure
 
 	template template
 }

@@ -8,31 +8,12 @@ import (
 	"github.com/llmload/llmload/datasets"
 )
 
-// A Fault is why a reply with a good status is no success.
-type Fault uint8
-
-// The faults. docs/metrics.md defines all but the last as error classes.
-const (
-	None Fault = iota
-	StreamError
-	Truncated
-	Empty
-	Malformed
-	TooLarge
-	// Account is an error in the stream that tells of a bad key or an empty account.
-	Account
-	// Starved is a reply that spent its whole cap on reasoning that it did not show: the cap was too low.
-	Starved
-)
-
 // leastTellingCap is the least cap within which a model could be expected to say something.
 const leastTellingCap = 8
 
 // A Reply is the verdict on a body, and what it said of itself.
 type Reply struct {
-	Fault Fault
-	// Message explains a Fault in one line, in the server's words if it gave any. It may hold secrets.
-	Message string
+	Failure
 	// Streamed says how the reply came, which may not be how it was asked for.
 	Streamed bool
 	// Outputs counts the events that held text; a reply that wasn't streamed is one.
@@ -61,23 +42,6 @@ type Reply struct {
 	summarised bool
 }
 
-func (r *Reader) fail(fault Fault, message string) {
-	if !r.done {
-		r.done, r.fault, r.message = true, fault, cmp.Or(message, "the server gave no reason")
-	}
-}
-
-func (r *Reader) failOnError(body []byte) {
-	if BlamesAccount(body) {
-		r.fail(Account, ErrorMessage(body))
-	}
-	r.fail(StreamError, ErrorMessage(body))
-}
-
-func (r *Reader) failAsForeign(sample string) {
-	r.fail(Malformed, "not a reply of the "+r.dialect.name+" API: "+cmp.Or(sample, "no text in it"))
-}
-
 // conclude judges a reply that is over.
 func (r *Reader) conclude() {
 	switch p := &r.parser; {
@@ -100,17 +64,16 @@ func (r *Reader) concludeUnanswered() {
 	p := &r.parser
 	generated, reasoning := p.generated()
 	thought := r.kinds&reasoningText != 0 || len(p.opening.text) > 0
-	reason := "; finish reason: " + cmp.Or(oneLine(p.finishReason), "none")
 	switch capped := r.capped(); {
 	case capped && (thought || r.outputs > 0 && r.asked.Cap < leastTellingCap):
 	case capped && 2*reasoning > generated:
 		r.fail(Starved, "the model spent its whole cap on reasoning that it does not show; raise dataset.output_tokens")
 	case thought || reasoning > 0:
-		r.fail(Empty, "the reply ended after its reasoning, with no answer"+reason)
+		r.failAsEmpty("the reply ended after its reasoning, with no answer")
 	case r.outputs > 0:
-		r.fail(Empty, "the reply is nothing but white space"+reason)
+		r.failAsEmpty("the reply is nothing but white space")
 	default:
-		r.fail(Empty, "the reply ended with no output"+reason)
+		r.failAsEmpty("the reply ended with no output")
 	}
 }
 
@@ -127,8 +90,7 @@ func (r *Reader) Finished() bool { return r.parser.meaning != NoFinish }
 func (r *Reader) Reply() Reply {
 	p := &r.parser
 	reply := Reply{
-		Fault:        r.fault,
-		Message:      r.message,
+		Failure:      r.failure,
 		Streamed:     p.streamed,
 		Outputs:      r.outputs,
 		PromptTokens: cmp.Or(p.promptTokens, -1),
@@ -141,7 +103,7 @@ func (r *Reader) Reply() Reply {
 		Answer: withoutThinking(strings.ToValidUTF8(string(p.answer[:min(len(p.answer), maxAnswerBytes)]), "\uFFFD")),
 	}
 	if !r.done {
-		reply.Fault, reply.Message = Truncated, "the reply has not ended"
+		reply.Failure = Failure{Fault: Truncated, Message: "the reply has not ended"}
 	}
 	if p.reportsCached && p.promptTokens > 0 {
 		reply.CachedTokens = min(p.cachedTokens, p.promptTokens)
