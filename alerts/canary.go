@@ -41,6 +41,7 @@ func (b builder) canaryRules() []rule {
 			description: "Discovery for " + theTarget + " keeps failing: " + theCount + " times in the last 6m. New replicas are not probed, and departed ones look down.",
 		}),
 		b.sendingNothing(),
+		b.wentBlind(),
 		b.skipping("LLMLoadSkipping", `reason=~"max_in_flight|budget|unready"`, b.SkipRatio, "10m", "llmload is skipping requests to "+theTarget),
 		b.skipping("LLMLoadBackedOff", `reason="backoff"`, 0.5, "30m", "llmload has long been backing off from "+theTarget),
 		b.alert(alert{
@@ -56,7 +57,8 @@ func (b builder) canaryRules() []rule {
 			description: theShare + " of the requests to " + theTarget + " were refused for its key or its account in the last 10m. They say nothing of the server's health.",
 		}),
 		b.alert(alert{
-			name: "LLMLoadRequestsIncomplete", severity: warning, wait: "10m",
+			// The wait outlasts the window, and so the few refusals by which llmload learns what a server takes.
+			name: "LLMLoadRequestsIncomplete", severity: warning, wait: "15m",
 			expr:        share(`llmload_requests_total{outcome="incomplete"}`, "llmload_requests_total", "10m", "target", 2) + " > 0.1",
 			summary:     "llmload cannot complete its requests to " + theTarget,
 			description: theShare + " of the requests to " + theTarget + " ended through llmload's own trouble in the last 10m.",
@@ -95,7 +97,7 @@ func (b builder) latenessRules() []rule {
 }
 
 // sendingNothing waits until ten sends were due, or, for a load with no rate, for the long window.
-// A pause has its own alert.
+// A pause has its own alert, as has traffic that stopped because it can't be judged.
 func (b builder) sendingNothing() rule {
 	const rate = "llmload_configured_requests_per_second"
 	idle := func(window string) string { return count("llmload_requests_total", window, perProfile) + " == 0" }
@@ -111,9 +113,25 @@ func (b builder) sendingNothing() rule {
 			  or (` + idle("5m") + ` unless on (` + perProfile + `) ` + rate + `)
 			)
 			and sum by (` + perProfile + `) (llmload_requests_in_flight) == 0
+			unless ` + count(`llmload_requests_skipped_total{reason="blind"}`, "1h", perProfile) + ` > 0
 			unless on (target) (llmload_target_replicas and on (job, instance) llmload_paused == 1)`,
 		summary:     "llmload is sending nothing to " + theTarget,
 		description: "No request to " + theProfile + " has been sent or has ended for 10m or more, though some were due.",
+	})
+}
+
+// wentBlind leaves alone what could never be watched, and a server that is not answering at all.
+func (b builder) wentBlind() rule {
+	return b.alert(alert{
+		name: "LLMLoadWentBlind", severity: warning, wait: "10m",
+		expr: `
+			group by (target, what, reason) (
+			  llmload_blind and on (` + perModel + `, what) last_over_time(llmload_watched[1d])
+			)
+			unless on (target) (llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0)`,
+		summary: "llmload can no longer watch {{ $labels.what }} on " + theTarget,
+		description: "For 10m, llmload has been unable to watch {{ $labels.what }} on " + theTarget +
+			", which it could in the last day. The reason is {{ $labels.reason }}.",
 	})
 }
 

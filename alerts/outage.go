@@ -7,6 +7,8 @@ const (
 	// A refused key is the canary's trouble, not the server's.
 	failures = `llmload_errors_total{class!="auth"}`
 	refusals = `llmload_errors_total{class="auth"}`
+	// An engine that was put to sleep holds its requests, and is not down.
+	heldBySleep = `llmload_requests_skipped_total{reason="asleep"}`
 )
 
 // since is how far each series of a counter has moved in the window. Unlike increase, it is a whole
@@ -51,7 +53,10 @@ func (b builder) outageRules() []rule {
 func (b builder) hanging() rule {
 	const by = "target, profile"
 	return b.record("llmload:requests_hanging:sum", `
-		sum by (target, profile) (llmload_requests_in_flight and min_over_time(llmload_requests_in_flight[1m]) > 0)
+		sum by (target, profile) (
+		  llmload_requests_in_flight and min_over_time(llmload_requests_in_flight[1m]) > 0
+		  unless on (target, replica) increase(`+heldBySleep+`[90s]) > 0
+		)
 		and on (target) sum by (target) (llmload:successes:increase90s) == 0
 		and `+b.histograms.Mean("llmload_request_duration_seconds", "30m", by)+` < seconds(20s)
 		unless `+b.histograms.Count("llmload_inter_token_latency_seconds", "1m", by)+` > 0

@@ -26,7 +26,7 @@ var mutes = []mute{
 	{causes: "QueueFull", effects: "KVCacheFull Busier SLOSlowBurn StreamsStuttering Skipping BackedOff", equal: []string{"target"}},
 	{causes: "ModelChanged", effects: "ChecksRegressed ChecksFailing", equal: []string{"target"}},
 	{causes: "ChecksRegressed", effects: "ChecksFailing", equal: []string{"target", "check"}},
-	{causes: "KeyRefused", effects: "ServerMetricsDown Skipping BackedOff", equal: []string{"target"}},
+	{causes: "KeyRefused", effects: "ServerMetricsDown Skipping BackedOff WentBlind", equal: []string{"target"}},
 	{causes: "ProcessDown", effects: "Absent ReplicasUnprobed"},
 }
 

@@ -39,9 +39,11 @@ func (b builder) serverRules() []rule {
 
 // flattering prefers the count that comes with each reply. Many servers send none, and then it
 // takes the server's own hits, less all that other clients could have had. It is only info, since
-// a profile may share prefixes on purpose.
+// a profile may share prefixes on purpose. Probes always do, and time nothing, so they count as other clients.
 func (b builder) flattering() rule {
-	sent := count("llmload_prompt_tokens_total", "15m", "target")
+	timed := "(" + count("llmload_prompt_tokens_total", "15m", perProfile) +
+		" unless on (" + perProfile + `) llmload_checks_total{check=~"fingerprint|known_answer"})`
+	sent := "sum by (target) " + timed
 	server := func(counter string) string {
 		return "sum by (target) (max by (" + perEngine + ") (increase(" + counter + "[15m])))"
 	}
@@ -50,7 +52,7 @@ func (b builder) flattering() rule {
 		expr: `
 			(
 			  ` + count("llmload_cached_prompt_tokens_total", "15m", perProfile) + `
-			  / (` + count("llmload_prompt_tokens_total", "15m", perProfile) + ` > 0)
+			  / (` + timed + ` > 0)
 			  or on (target) (
 			    ` + server("llmload_server_prefix_cache_hits_total") + `
 			    - clamp_min(` + server("llmload_server_prefix_cache_queries_total") + ` - ` + sent + `, 0)

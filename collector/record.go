@@ -43,6 +43,8 @@ func (r *recorder) Gap(result *loadgen.Result, gap time.Duration) {
 	}
 }
 
+func (r *recorder) Doubted() { r.inFlight.add(-1) }
+
 func (r *recorder) Done(result *loadgen.Result) {
 	switch result.Outcome {
 	case loadgen.Success:
@@ -73,7 +75,9 @@ func (r *recorder) Done(result *loadgen.Result) {
 		}
 	}
 	r.requests[slices.Index(outcomes, result.Outcome)].add(1)
-	r.inFlight.add(-1)
+	if !result.Doubted {
+		r.inFlight.add(-1)
+	}
 }
 
 func (r *recorder) countSuccess(result *loadgen.Result) {

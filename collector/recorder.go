@@ -32,6 +32,7 @@ type recorder struct {
 	// follower is nil unless work is measured.
 	follower *follower
 	served   *identities
+	lookout  *lookout
 
 	// describing holds the series that say what the flow is, which go as soon as it retires.
 	describing []*series
@@ -124,6 +125,9 @@ func (r *recorder) describe(flow loadgen.Flow) {
 		return s
 	}
 	gauge(catalog.ProfileInfo, flow.Hash).set(1)
+	if r.lookout = gauge(catalog.Blind).lookout; flow.Sights != nil {
+		r.lookout.add(r, flow.Sights)
+	}
 	if flow.Rate != nil {
 		gauge(catalog.ConfiguredRate).read.Store(&flow.Rate)
 	}
@@ -147,6 +151,9 @@ func (r *recorder) late(metric *catalog.Metric, own ...string) *series {
 	return r.traffic.attach(anchor, metric, r.scopeOf(metric), own...)
 }
 
-func (r *recorder) Retire() { r.traffic.release(r.describing) }
+func (r *recorder) Retire() {
+	r.lookout.remove(r)
+	r.traffic.release(r.describing)
+}
 
 func (r *recorder) Close() { r.traffic.release(r.counting) }

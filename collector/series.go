@@ -50,6 +50,7 @@ type series struct {
 	// With one of these it stands for several series, which are made at each scrape.
 	meter      *work.Meter
 	identities *identities
+	lookout    *lookout
 	read       atomic.Pointer[func() float64]
 	bits       atomic.Uint64
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/llmload/llmload/internal/origin"
 	"github.com/llmload/llmload/internal/settings"
+	"github.com/llmload/llmload/loadgen"
 )
 
 const (
@@ -71,11 +72,13 @@ type Server struct {
 	ConfiguredBase *url.URL
 	// Client has the target's credentials and TLS settings. It is used only for Base's origin.
 	Client *http.Client
-	// Hidden means that another shard exports this server's metrics: it is scraped only for Pressure.
+	// Hidden means that another shard exports this server's metrics: it is scraped only for Report.
 	Hidden bool
-	// Pressure, if not nil, is told the longest queue and the fullest KV cache of any engine after each good
-	// scrape. While it returns true, the server is scraped at least every four seconds.
-	Pressure func(waiting, kvCacheUsage float64) (over bool)
+	// Report, if not nil, is told what each scrape showed. While it returns true, the server is scraped at least
+	// every four seconds.
+	Report func(loadgen.Reading) (holds bool)
+	// Yields says that backoff depends on it.
+	Yields bool
 	// Ranks, if not nil, is told after each good scrape how many data-parallel ranks there are, or 0 if there is one engine.
 	Ranks func(count int)
 	// OnScrape, if not nil, is told of each scrape in the background.

@@ -13,6 +13,7 @@ import (
 	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/internal/origin"
 	"github.com/llmload/llmload/internal/secret"
+	"github.com/llmload/llmload/loadgen"
 )
 
 const maxStartedBytes = 32
@@ -31,8 +32,8 @@ type Snapshot struct {
 	// Values has the llmload_server_ metrics that the server gives, by their full names; a histogram
 	// as its _sum and _count. They are added up over models and engines, but KV cache usage is the highest.
 	Values map[string]float64
-	// LongestQueue is the most requests that wait for any one engine.
-	LongestQueue float64
+	// Reading is what an engine goes by.
+	Reading loadgen.Reading
 }
 
 // ScrapeOnce reads a server's metrics, whether or not its config enables them. It waits ten seconds at most.
@@ -57,7 +58,7 @@ func snapshotOf(page *enginepage.Page, address *url.URL) Snapshot {
 		return snapshot
 	}
 	snapshot.Engine, snapshot.Values = page.Engine, make(map[string]float64)
-	snapshot.LongestQueue, _ = page.LongestQueue()
+	snapshot.Reading = readingOf(page)
 	for _, stable := range page.Stable {
 		name, total := stable.Metric.Name, stable.Total()
 		if stable.Metric.Type == catalog.Histogram {
@@ -67,6 +68,17 @@ func snapshotOf(page *enginepage.Page, address *url.URL) Snapshot {
 		snapshot.Values[name] = total.Value
 	}
 	return snapshot
+}
+
+func readingOf(page *enginepage.Page) loadgen.Reading {
+	waiting, known := page.LongestQueue()
+	return loadgen.Reading{
+		Read:         true,
+		Asleep:       page.Asleep,
+		HasQueue:     known,
+		Waiting:      waiting,
+		KVCacheUsage: page.Total(catalog.ServerKVCacheUsage),
+	}
 }
 
 func (s Server) fetch(ctx context.Context, address *url.URL, options enginepage.Options) (*enginepage.Page, error) {

@@ -16,13 +16,14 @@ import (
 	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/internal/shortage"
 	"github.com/llmload/llmload/internal/throttle"
+	"github.com/llmload/llmload/loadgen"
 )
 
 const (
 	// pressedInterval bounds the time between scrapes while load is yielding to the server.
 	pressedInterval = 4 * time.Second
-	// maxStagger bounds the wait for a replica's first scrape.
-	maxStagger = 5 * time.Second
+	// The first scrapes of replicas are spread over staggerEach for each server, and at most maxStagger.
+	staggerEach, maxStagger = 10 * time.Millisecond, 5 * time.Second
 	// A timeout that is noticed this late passed while llmload was not running, and says nothing of the server.
 	frozenAfter = 500 * time.Millisecond
 	// After patientMisses, a server that never had metrics is asked absentSlowdown times less often.
@@ -64,11 +65,11 @@ type reading struct {
 	spare bool
 }
 
-func (s *scraper) run(ctx context.Context) {
+func (s *scraper) run(ctx context.Context, stagger time.Duration) {
 	var delay, spread time.Duration
 	if server := s.server.Load(); server.Replica != "" {
 		// The first scrape comes soon; the second shifts the phase, so that replicas use the whole interval.
-		delay = rand.N(min(server.Config.interval(), maxStagger))
+		delay = rand.N(min(server.Config.interval(), stagger))
 		spread = rand.N(server.Config.interval())
 	}
 	timer := time.NewTimer(delay)
@@ -100,7 +101,7 @@ func (s *scraper) pause() time.Duration {
 	switch interval := server.Config.interval(); {
 	case s.pressed:
 		return min(interval, pressedInterval)
-	case s.misses > patientMisses && !s.found && !server.Config.required() && server.Pressure == nil:
+	case s.misses > patientMisses && !s.found && !server.Config.required():
 		return interval * absentSlowdown
 	default:
 		return interval
@@ -147,20 +148,20 @@ func (s *scraper) succeed(server *Server, page *enginepage.Page, took time.Durat
 	case wasMixed && !mixed:
 		s.log.Info("Scrapes of server metrics land on one replica again")
 	}
-	// Any replica's queue is a fair sample behind a load balancer, and yielding to it does no harm.
-	waiting, known := page.LongestQueue()
-	s.pressed = server.Pressure != nil && server.Pressure(waiting, page.Total(catalog.ServerKVCacheUsage))
 	var ranks []*enginepage.Page
 	if server.Ranks != nil {
 		ranks = page.Ranks()
 		server.Ranks(len(ranks))
 	}
+	// Any replica's queue is a fair sample behind a load balancer, and yielding to it does no harm.
+	shown := readingOf(page)
+	s.pressed = server.Report != nil && server.Report(shown)
 	now := time.Now()
 	s.reading.Store(&reading{
 		page: page, at: now, buckets: server.keepsBuckets(), mixed: s.continuity.mixed,
 		loads: s.loadsWith(page, ranks, now.Add(-took/2)), spare: took < slowScrape && !s.pressed,
 	})
-	if server.Pressure != nil && !known && !s.blind {
+	if server.Yields && !shown.HasQueue && !s.blind {
 		s.blind = true
 		s.log.Warn("The server's metrics have no queue, so backoff cannot see one; if this is a router, use discovery to reach its engines")
 	}
@@ -179,7 +180,7 @@ func (s *scraper) leaveAlone(server *Server, err error) {
 
 func (s *scraper) fail(server *Server, err error) {
 	s.misses++
-	s.pressed = false
+	s.pressed = server.Report != nil && server.Report(loadgen.Reading{})
 	s.continuity.interrupt()
 	expected := s.found || server.Config.required()
 	if expected && !isOwnFault(err) {
@@ -190,8 +191,9 @@ func (s *scraper) fail(server *Server, err error) {
 	switch {
 	case expected || server.Config.URL != "":
 		logFailure(s.failures, s.log, "Cannot scrape server metrics", err)
-	case server.Pressure != nil:
-		logFailure(s.failures, s.log, "Found no server metrics, so backoff has nothing to go by", err)
+	case server.Yields && !s.blind:
+		s.blind = true
+		s.log.Warn("Found no server metrics, so backoff has nothing to go by", "err", err)
 	case s.misses == 1:
 		s.log.Info("Found no server metrics; will keep looking", "err", err)
 	}

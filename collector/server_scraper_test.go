@@ -14,6 +14,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/llmload/llmload/loadgen"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/llmload/llmload/internal/throttle"
@@ -135,9 +137,9 @@ func TestPressureQuickensScrapesEvenWhenHidden(t *testing.T) {
 		var told atomic.Value
 		server := engine.server("t")
 		server.Hidden = true
-		server.Pressure = func(waiting, kvCacheUsage float64) bool {
-			told.Store([2]float64{waiting, kvCacheUsage})
-			return waiting > 5
+		server.Report = func(reading loadgen.Reading) bool {
+			told.Store([2]float64{reading.Waiting, reading.KVCacheUsage})
+			return reading.Waiting > 5
 		}
 		servers, _ := startServers(t, server)
 		elapse(3 * pressedInterval)
@@ -246,7 +248,7 @@ func TestPressureIsThatOfTheFullestEngine(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			server, got := (&fakeEngine{page: page}).server("t"), make(chan float64, 10)
-			server.Pressure = func(waiting, _ float64) bool { got <- waiting; return false }
+			server.Yields, server.Report = true, func(reading loadgen.Reading) bool { got <- reading.Waiting; return false }
 			_, log := startServers(t, server)
 			elapse(2 * defaultScrapeInterval)
 			if waiting, warnings := <-got, strings.Count(log.String(), "backoff"); waiting != want || (warnings == 1) != (want == 0) {

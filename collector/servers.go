@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -43,7 +44,7 @@ func (s *Servers) Sync(wanted []Server) {
 	next := make(map[serverKey]*scraper, len(wanted))
 	for _, server := range wanted {
 		key := serverKey{server.Target, server.Replica}
-		if next[key] != nil || server.Config.Disabled() || server.Hidden && server.Pressure == nil {
+		if next[key] != nil || server.Config.Disabled() || server.Hidden && server.Report == nil {
 			continue
 		}
 		address, err := server.metricsURL()
@@ -55,7 +56,7 @@ func (s *Servers) Sync(wanted []Server) {
 			kept.update(server)
 			next[key] = kept
 		} else {
-			next[key] = s.start(server, address)
+			next[key] = s.start(server, address, time.Duration(len(wanted))*staggerEach)
 		}
 	}
 	for key, old := range s.scrapers {
@@ -66,7 +67,7 @@ func (s *Servers) Sync(wanted []Server) {
 	s.scrapers = next
 }
 
-func (s *Servers) start(server Server, address *url.URL) *scraper {
+func (s *Servers) start(server Server, address *url.URL, stagger time.Duration) *scraper {
 	log := s.log.With("target", server.Target)
 	if server.Replica != "" {
 		log = log.With("replica", server.Replica)
@@ -75,14 +76,14 @@ func (s *Servers) start(server Server, address *url.URL) *scraper {
 	started := &scraper{address: address, page: address, failures: throttle.Every(failureReminder), log: log.With("url", secret.SafeURL(address.String())), changed: make(chan struct{}, 1), asked: make(chan struct{}), stop: stop}
 	started.allowance.Store(work.NewAllowance(server.Config.interval()))
 	started.server.Store(&server)
-	s.running.Go(func() { started.run(ctx) })
+	s.running.Go(func() { started.run(ctx, min(stagger, maxStagger)) })
 	return started
 }
 
 // update brings the next scrape forward if its result could differ.
 func (s *scraper) update(server Server) {
 	old := s.server.Swap(&server)
-	if old.Config == server.Config && old.Client == server.Client && old.Hidden == server.Hidden && (old.Pressure == nil) == (server.Pressure == nil) && (old.Ranks == nil) == (server.Ranks == nil) {
+	if old.Config == server.Config && old.Client == server.Client && old.Hidden == server.Hidden && old.Yields == server.Yields && (old.Ranks == nil) == (server.Ranks == nil) {
 		return
 	}
 	s.allowance.Store(work.NewAllowance(server.Config.interval()))

@@ -82,6 +82,8 @@ func (t *Traffic) find(metric *catalog.Metric, shared scope, own []string) (s *s
 		s.histogram = newHistogram(t.config, t.edges[metric])
 	case metric == catalog.Work:
 		s.meter = new(work.Meter)
+	case metric == catalog.Blind:
+		s.lookout = &lookout{flows: make(map[*recorder]func() []loadgen.Sight)}
 	case metric == catalog.ServedInfo:
 		s.identities = &identities{seen: make(map[[2]string]time.Time)}
 	}
@@ -113,6 +115,8 @@ func (t *Traffic) Collect(out chan<- prometheus.Metric) {
 		switch {
 		case s.meter != nil:
 			s.collectWork(out)
+		case s.lookout != nil:
+			t.collectSights(s, out)
 		case s.identities != nil:
 			s.collectIdentities(out)
 		default:

@@ -50,13 +50,14 @@ func (c *Check) NeedsExpected() bool { return c.config.compares() && c.config.Ex
 
 // Reply is all that a check can look at.
 type Reply struct {
-	Answer string
-	Calls  []Call
-	// Logprobs are those of the likeliest first tokens, if they were asked for and given.
-	Logprobs map[string]float64
+	Answer, Reasoning string
+	Calls             []Call
+	// Logprobs has the likeliest tokens at each of the first positions, if they were asked for and given.
+	Logprobs []map[string]float64
 	// Capped says that it ended at its cap on tokens.
-	Capped  bool
-	Replica string
+	Capped bool
+	// Model is who the reply says it is from.
+	Replica, Model string
 }
 
 // Call is a tool call. Its arguments should be JSON.
@@ -83,7 +84,9 @@ func (c *Check) judge(p Prompt, reply Reply) Verdict {
 	if len(reply.Answer) > maxAnswerBytes {
 		reply.Answer, reply.Capped = reply.Answer[:maxAnswerBytes], true
 	}
-	reply.Answer = judge.WithoutReasoning(reply.Answer)
+	answer := judge.WithoutReasoning(reply.Answer)
+	reply.Reasoning += strings.TrimSuffix(reply.Answer, answer)
+	reply.Answer = answer
 	finding := c.findInForm(p, reply)
 	if finding == judge.Right && c.method != nil {
 		finding = c.findInText(p.Expected, reply)
@@ -91,7 +94,7 @@ func (c *Check) judge(p Prompt, reply Reply) Verdict {
 	switch {
 	case finding == judge.Right:
 		return Pass
-	case finding == judge.Unknown, finding == judge.Lacking && reply.Capped:
+	case finding == judge.Unknown, finding == judge.Lacking && reply.Capped && !reply.reasonsInGarbage():
 		return Inconclusive
 	default:
 		return Fail
@@ -109,16 +112,25 @@ func (c *Check) findInForm(p Prompt, reply Reply) judge.Finding {
 		}
 		return judge.InScripts(reply.withCalls(false), scripts)
 	case method == "degenerate":
+		if reply.reasonsInGarbage() || judge.HasTokenizerMarks(reply.Reasoning+"\n"+reply.Answer, joined(p.Messages)) {
+			return judge.Wrong
+		}
 	case tools.Leaked(reply.Answer):
 		return judge.Wrong
 	case method == TypeFingerprint, method == methodToolCall && len(tools) == 0:
 		return judge.Unknown
-	case method == methodToolCall, method == "known_answer" && p.wantsCall:
+	case method == methodToolCall, method == "known_answer" && p.Topic == TopicToolCall:
 		return c.findInCalls(tools, reply.Calls)
 	case method == "known_answer" && p.Schema != nil:
 		return c.schemas.Fits(reply.Answer, p.Schema)
 	}
 	return judge.Right
+}
+
+// reasonsInGarbage says that more tokens would not have brought an answer.
+func (r Reply) reasonsInGarbage() bool {
+	thought := strings.TrimPrefix(strings.TrimSpace(r.Reasoning), "<think>")
+	return judge.Degenerate(strings.TrimSpace(strings.TrimSuffix(thought, "</think>")), "") == judge.Wrong
 }
 
 func (c *Check) findInCalls(offered judge.Tools, calls []Call) judge.Finding {

@@ -160,7 +160,7 @@ func (c Config) completed() Config {
 		}
 	}
 	if c.Type == TypeFingerprint {
-		output = Length{Mean: 1}
+		output = Length{Mean: commonLeastCap} // and room to get past the opening of any reasoning
 	}
 	c.PromptTokens, c.OutputTokens = cmp.Or(c.PromptTokens, prompt), cmp.Or(c.OutputTokens, output)
 	return c

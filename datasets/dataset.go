@@ -18,7 +18,7 @@ type Dataset struct {
 	rows     []corpus.Row
 	warnings []string
 	digest   string
-	// capGiven says that the config bounds the rows' own caps.
+	// capGiven says that the config sets a cap, which also bounds the rows' own.
 	capGiven  bool
 	reference *fingerprint.Reference
 }

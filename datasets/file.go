@@ -20,6 +20,9 @@ import (
 // minReferenceTokens leaves room for visible text after the control tokens that some models start with.
 const minReferenceTokens = 4
 
+// commonLeastCap is the least that OpenAI's Responses API takes.
+const commonLeastCap = 16
+
 // imageTokens is what a budget reserves for a row's image, until the server has counted.
 const imageTokens = 1000
 
@@ -98,7 +101,7 @@ func (s *Source) nextRow() Prompt {
 	for _, image := range row.Images {
 		first.Images = append(first.Images, Image{MediaType: http.DetectContentType(image), Data: image})
 	}
-	return Prompt{
+	prompt := Prompt{
 		Messages:        messages,
 		MaxTokens:       s.dataset.outputCap(row, draft.outputTokens),
 		EstimatedTokens: draft.counter.Tokens(textBytes(messages)+len(row.Tools)) + imageTokens*len(row.Images),
@@ -106,6 +109,10 @@ func (s *Source) nextRow() Prompt {
 		Expected:        row.Expected,
 		Tools:           row.Tools,
 	}
+	if row.Cap == 0 && prompt.MaxTokens < min(commonLeastCap, draft.outputTokens) {
+		prompt.LargerCap = min(commonLeastCap, draft.outputTokens)
+	}
+	return prompt
 }
 
 func (d *Dataset) outputCap(row corpus.Row, configured int) int {

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/llmload/llmload/datasets/internal/corpus"
 	"github.com/llmload/llmload/datasets/internal/fingerprint"
 	"github.com/llmload/llmload/datasets/internal/table"
+	"github.com/llmload/llmload/datasets/internal/words"
 	"github.com/llmload/llmload/internal/settings"
 )
 
@@ -41,7 +43,11 @@ func (s *Source) nextFingerprint() Prompt {
 	draft, count := s.draft(0), len(fingerprint.Prompts)
 	at := (draft.serial + draft.serial/count) % count
 	prompt := draft.prompt(fingerprint.Prompts[at])
-	prompt.Logprobs, prompt.fingerprint, prompt.atypical = true, at, true
+	prompt.Topic, prompt.Logprobs, prompt.fingerprint, prompt.atypical = TopicFingerprint, true, at, true
+	prompt.Seed = 1 + int(words.Serial()%(math.MaxInt32-1))
+	if !s.dataset.capGiven {
+		prompt.LargerCap = defaultOutputTokens
+	}
 	return prompt
 }
 
@@ -53,16 +59,19 @@ func meanFingerprintTokens() (tokens float64) {
 }
 
 func (s *Source) judgeFingerprint(p Prompt, reply Reply) Verdict {
-	if len(reply.Logprobs) == 0 {
-		return Inconclusive
-	}
-	switch shift, limit := s.fingerprints.Shift(p.fingerprint, reply.Replica, reply.Logprobs); {
-	case limit == 0:
-		return Inconclusive
-	case shift > limit:
+	switch s.fingerprints.Judge(p.fingerprint, fingerprint.Reply{
+		Positions: reply.Logprobs,
+		Capped:    reply.Capped,
+		Replica:   reply.Replica,
+		Model:     reply.Model,
+	}) {
+	case fingerprint.Same:
+		return Pass
+	case fingerprint.Changed:
 		return Fail
+	default:
+		return Inconclusive
 	}
-	return Pass
 }
 
 // Fingerprint returns what the source has learnt, as a file for Config.Reference.

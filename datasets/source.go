@@ -25,12 +25,19 @@ type Prompt struct {
 	Tools, Schema []byte
 	// Logprobs asks for those of the likeliest first tokens.
 	Logprobs bool
+	// Topic is empty for most prompts.
+	Topic Topic
+	// Seed, unless it is 0, makes the request for a fixed prompt one that no cache of replies has seen.
+	Seed int
+	// LargerCap, unless it is 0, may replace MaxTokens, which the user did not choose and a server may find too small.
+	LargerCap int
 
-	wantsCall bool
 	// fingerprint is the prompt's place among the fixed ones.
 	fingerprint int
-	turnsLeft   int
-	caution     caution
+	// needleEnd is the share of the text that comes before the end of its needle.
+	needleEnd float64
+	turnsLeft int
+	caution   caution
 	// atypical text would mislead the steering: a model's own replies, or a short question among long ones.
 	atypical bool
 }

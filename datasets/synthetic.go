@@ -98,7 +98,11 @@ func (s *Source) nextQuestion() Prompt {
 	}
 	question := questions.Ask(kind, draft.random, nonce, size)
 	prompt := draft.prompt(question.Text)
-	prompt.Expected, prompt.Tools, prompt.Schema, prompt.wantsCall = question.Answer, question.Tools, question.Schema, question.Tools != nil
+	prompt.Expected, prompt.Tools, prompt.Schema = question.Answer, question.Tools, question.Schema
+	prompt.Topic = topicOfQuestion[kind]
+	if prompt.Topic == TopicPrefixCache {
+		prompt.needleEnd = float64(strings.Index(question.Text, question.Answer)+len(question.Answer)) / float64(len(question.Text))
+	}
 	prompt.EstimatedTokens += corpus.Tokens(len(question.Tools))
 	prompt.atypical = question.Tools != nil || kind != questions.Needle && slices.Contains(kinds, questions.Needle)
 	return prompt

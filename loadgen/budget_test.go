@@ -110,14 +110,14 @@ func TestBackoffKeepsAHeartbeatAndReturnsWithoutFlapping(t *testing.T) {
 		r.target().Backoff = new(Backoff)
 		r.target().Backoff.SetDefaults()
 		r.commit()
-		if r.ReportPressure("t", "", 8, 0.95) {
+		if r.ReportServer("t", "", Reading{Waiting: 8, KVCacheUsage: 0.95}) {
 			t.Error("at the limits is not over them")
 		}
 		near(t, "requests before", len(r.watch(time.Second)), 10, 0)
 		requests := 0
 		for range 8 {
 			for _, reading := range [][2]float64{{9, 0}, {7, 0}, {0, 0.99}, {0, 0.9}} {
-				r.ReportPressure("t", "", reading[0], reading[1])
+				r.ReportServer("t", "", Reading{Waiting: reading[0], KVCacheUsage: reading[1]})
 				requests += len(r.watch(4 * time.Second))
 			}
 		}

@@ -24,6 +24,8 @@ func classOfStatus(status int, body []byte) Class {
 	switch {
 	case status >= http.StatusInternalServerError:
 		return ClassServerError
+	case (status == http.StatusUnauthorized || status == http.StatusForbidden) && wire.CouldNotCheckKey(body):
+		return ClassServerError
 	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, status == http.StatusForbidden:
 		return ClassAuth
 	case wire.BlamesAccount(body):

@@ -144,7 +144,7 @@ func (p Profile) canMeasure(slo SLO, target Target) bool {
 func (p Profile) slosFor(target Target, all []SLO) []SLO {
 	var judging []SLO
 	for _, slo := range all {
-		if p.canMeasure(slo, target) && (p.SLOs == nil || slices.Contains(p.SLOs, slo.Name)) {
+		if p.canMeasure(slo, target) && (p.SLOs == nil && !p.Dataset.IsProbe() || slices.Contains(p.SLOs, slo.Name)) {
 			judging = append(judging, slo.Resolved())
 		}
 	}

@@ -51,6 +51,7 @@ func New(options Options) *Engine {
 	e := &Engine{options: options, plan: new(Plan), batchPlan: new(Plan), steadyTraffic: make(map[string]*traffic), batchTraffic: make(map[string]*traffic)}
 	ctx, cancel := context.WithCancel(context.Background())
 	e.cancel, e.steady = cancel, run{ctx: ctx, observer: options.Observer, inspect: options.Inspect, evidenceBytes: options.EvidenceBytes, pauses: &e.pauses, watchdog: transport.NewWatchdog(ctx)}
+	e.steady.endless = true
 	return e
 }
 
@@ -91,20 +92,6 @@ func (e *Engine) reconcile(target *target) {
 	// A few targets show life at once, and many do not all start together.
 	spread := time.Second/2 + time.Duration(len(e.plan.specs))*10*time.Millisecond
 	trafficOf(e.steadyTraffic, target.Name).reconcile(target, &e.steady, e.options.Shard, spread)
-}
-
-// ReportPressure takes what a replica says of its queue and KV cache, and reports whether that is
-// over a limit of its target's Backoff. While it is, report at least every few seconds.
-func (e *Engine) ReportPressure(target, replica string, waiting, kvCacheUsage float64) (over bool) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for _, t := range []*traffic{e.steadyTraffic[target], e.batchTraffic[target]} {
-		if t != nil && t.backoff != nil && t.replicas[replica] != nil && (waiting > t.backoff.MaxWaiting || kvCacheUsage > t.backoff.MaxKVCacheUsage) {
-			t.replicas[replica].brake.ServerIsFull(time.Now())
-			over = true
-		}
-	}
-	return over
 }
 
 // Frozen is the time so far in which the process did not run.

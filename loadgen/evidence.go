@@ -52,9 +52,7 @@ var requestIDHeaders = []string{"Request-Id", "Apim-Request-Id", "X-Amzn-Request
 // finish tells of the request's end. The evidence is put together only for whoever asks for it.
 func (r *request) finish(body []byte, reply *wire.Reply) {
 	if r.inspect != nil {
-		described := r.spec.flow
-		described.Replica, described.Model = r.replica.name, r.model
-		r.inspect(described, &r.Result, func() Evidence { return r.evidence(body, reply) })
+		r.inspect(r.described(), &r.Result, func() Evidence { return r.evidence(body, reply) })
 	}
 	r.recorder.Done(&r.Result)
 }
@@ -76,11 +74,12 @@ func (r *request) evidence(body []byte, reply *wire.Reply) Evidence {
 	for _, call := range reply.Calls {
 		fmt.Fprintf(&said, "\ncall: %s %s", call.Name, call.Arguments)
 	}
-	if len(reply.Logprobs) > 0 {
+	for _, position := range reply.Logprobs[:min(1, len(reply.Logprobs))] {
 		said.WriteString("\nlog-probabilities:")
-	}
-	for _, token := range slices.SortedFunc(maps.Keys(reply.Logprobs), func(a, b string) int { return cmp.Compare(reply.Logprobs[b], reply.Logprobs[a]) }) {
-		fmt.Fprintf(&said, " %q %.3f", token, reply.Logprobs[token])
+		likelier := func(a, b string) int { return cmp.Compare(position[b], position[a]) }
+		for _, token := range slices.SortedFunc(maps.Keys(position), likelier) {
+			fmt.Fprintf(&said, " %q %.3f", token, position[token])
+		}
 	}
 	for _, message := range r.prompt.Messages {
 		fmt.Fprintf(&prompt, "%s: %.*s\n", message.Role, min(most, 1e6), message.Text)

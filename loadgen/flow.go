@@ -24,6 +24,9 @@ type flow struct {
 	recorder  Recorder
 	source    *datasets.Source
 	warmUntil time.Time
+	findings  *findings
+	// retired is closed when it plans no more sends.
+	retired chan struct{}
 	// used says that a send has been counted here.
 	used atomic.Bool
 
@@ -33,9 +36,20 @@ type flow struct {
 	parkedAt       time.Time
 }
 
+func (f *flow) described() Flow {
+	described := f.spec.flow
+	described.Replica, described.Model, described.Sights = f.replica.name, f.model, f.sights
+	return described
+}
+
 func (f *flow) skip(reason SkipReason) {
 	f.used.Store(true)
 	f.recorder.Skipped(reason, 1)
+}
+
+func (f *flow) retire() {
+	f.recorder.Retire()
+	close(f.retired)
 }
 
 func (f *flow) letGo() {
@@ -64,15 +78,15 @@ func (all *flows) replace(next []*flow, rate func() float64) {
 		all.open(f)
 	}
 	for _, f := range old {
-		f.recorder.Retire()
+		f.retire()
 		f.letGo()
 	}
 	all.unpark(func(*flow) bool { return len(next) == 0 || !next[0].spec.target.listsModel() })
 }
 
 func (all *flows) open(f *flow) {
-	described := f.spec.flow
-	described.Replica, described.Model = f.replica.name, f.model
+	f.findings, f.retired = f.replica.findingsOf(f.spec, f.model), make(chan struct{})
+	described := f.described()
 	if rate, weight := all.rate, f.weight; rate != nil {
 		described.Rate = func() float64 { return weight * rate() }
 	}
@@ -127,11 +141,11 @@ func (all *flows) trade(held *flow, model string) *flow {
 	}
 	next := &flow{spec: held.spec, replica: held.replica, model: model, source: held.source, warmUntil: held.warmUntil, weight: 1}
 	if all.open(next); outdated {
-		next.recorder.Retire()
+		next.retire()
 		return next
 	}
 	old := all.active[0]
-	old.recorder.Retire()
+	old.retire()
 	all.active[0], old.parkedAt, all.parked = next, time.Now(), append(all.parked, old)
 	all.unpark(func(f *flow) bool { return named(f) || !f.used.Load() })
 	next.holders++

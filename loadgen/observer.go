@@ -21,6 +21,8 @@ type Flow struct {
 	// Rate returns the requests a second that this process plans for the flow now.
 	// It is nil for a load with no rate, such as concurrency.
 	Rate func() float64
+	// Sights returns what has been found to be watched, and what can't be.
+	Sights func() []Sight
 }
 
 // Observer is told of every flow that starts. It may be nil. A reload opens a changed flow's new Recorder before
@@ -38,6 +40,8 @@ type Recorder interface {
 	FirstOutput(*Result)
 	FirstAnswer(*Result)
 	Gap(result *Result, gap time.Duration)
+	// Doubted says that a request was refused, and is no longer in flight. Its Done waits for later ones to show why.
+	Doubted()
 	Done(*Result)
 	// Retire says that the flow plans no more sends, and Close, later, that its last request is done.
 	Retire()
@@ -61,6 +65,9 @@ func (NopRecorder) FirstAnswer(*Result) {}
 
 // Gap does nothing.
 func (NopRecorder) Gap(*Result, time.Duration) {}
+
+// Doubted does nothing.
+func (NopRecorder) Doubted() {}
 
 // Done does nothing.
 func (NopRecorder) Done(*Result) {}

@@ -10,7 +10,8 @@ import (
 	"github.com/llmload/llmload/internal/settings"
 )
 
-// Profile is a kind of traffic. Nil Targets means all, and nil SLOs all that it can measure.
+// Profile is a kind of traffic. Nil Targets means all, and nil SLOs all that it can measure,
+// or none for a probe.
 type Profile struct {
 	Name    string                 `yaml:"name"`
 	Targets []string               `yaml:"targets,omitempty"`

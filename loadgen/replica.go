@@ -22,17 +22,17 @@ import (
 const (
 	listingTimeout  = 10 * time.Second
 	maxListingBytes = 8 << 20
-	// loadedTime is how long Ollama is believed to have a model in memory.
+	// loadedTime is how long Ollama or a router is believed to have a model in memory.
 	loadedTime = time.Second
 )
 
 // replica is what is known of one server. It outlasts reloads, and a short absence from discovery.
 type replica struct {
-	name, rank      string
-	endpoints       wire.Endpoints
-	brake           admit.Brake
-	reuse           transport.Reuse
-	refusesLogprobs atomic.Bool
+	name, rank string
+	endpoints  wire.Endpoints
+	brake      admit.Brake
+	reuse      transport.Reuse
+	server     serverState
 	// served is who its last reply said it was from, and the same made fit to show.
 	served atomic.Pointer[[2][2]string]
 	// Engine.mu guards these. left is zero while it is listed.
@@ -41,8 +41,20 @@ type replica struct {
 	listing transport.Shared[string]
 	mu      sync.Mutex
 	// listed is the model to ask for if the config names none. It outlasts outages, and is looked up again after expires.
-	listed  string
-	expires time.Time
+	listed   string
+	expires  time.Time
+	findings map[findingsKey]*findings
+}
+
+func newReplica(name string, endpoints wire.Endpoints) *replica {
+	now := time.Now()
+	return &replica{
+		name:      name,
+		endpoints: endpoints,
+		server:    serverState{heard: make(chan struct{}), due: now.Add(firstReadingWait)},
+		arrived:   now,
+		findings:  make(map[findingsKey]*findings),
+	}
 }
 
 func (r *replica) urlFor(s *spec) *url.URL {
@@ -93,8 +105,8 @@ func (r *replica) doubtModel() {
 	r.expires = time.Time{}
 }
 
-// model returns the server's first model, or the one in use while that is listed. Ollama lists all
-// that it has on disk, and would evict a model to load another, so there it takes one that is loaded.
+// model returns the server's first model, or the one in use while that is listed. Ollama and llama.cpp's
+// router list all that they have on disk, and would evict a model to load another, so there it takes a loaded one.
 func (r *replica) model(ctx context.Context, until time.Time, list func(*url.URL) (wire.Listing, error)) (string, error) {
 	current, fresh := r.knownModel()
 	if fresh {
@@ -106,7 +118,11 @@ func (r *replica) model(ctx context.Context, until time.Time, list func(*url.URL
 			return "", err
 		}
 		names, lasts := listed.Names, pace.Never
-		if len(names) > 0 && (listed.Ollama || listed.Tagged) {
+		if listed.Router {
+			if names, lasts = listed.Loaded, loadedTime; len(names) == 0 {
+				return "", errors.New("this router has no model loaded, and loading one could evict another; set model")
+			}
+		} else if len(names) > 0 && (listed.Ollama || listed.Tagged) {
 			if loaded, _ := list(r.endpoints.Loaded); listed.Ollama || loaded.Ollama {
 				if names, lasts = harmless(names, loaded.Names, current), loadedTime; len(names) == 0 {
 					return "", errors.New("there are several models on this Ollama and none is loaded, and loading one could evict another; set model")

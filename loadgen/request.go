@@ -13,6 +13,7 @@ import (
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/secret"
 	"github.com/llmload/llmload/loadgen/internal/admit"
+	"github.com/llmload/llmload/loadgen/internal/learn"
 	"github.com/llmload/llmload/loadgen/internal/transport"
 	"github.com/llmload/llmload/loadgen/internal/wire"
 )
@@ -41,6 +42,14 @@ type request struct {
 	call   *transport.Call
 	// refusal is the body of a reply with a bad status.
 	refusal string
+	// cached says that the reply came from a gateway's store.
+	cached bool
+
+	trial learn.Trial
+	// doubt is set for a refusal, whose Done waits for its cause. body and reply are kept until then.
+	doubt <-chan learn.Extras
+	body  []byte
+	reply wire.Reply
 }
 
 // counts is what the requests of one profile to one replica know of each other.
@@ -49,10 +58,14 @@ type counts struct {
 }
 
 // live reports whether the request was a success. Its recorder hears Skipped, or else Sent and Done.
+// A refusal that is in doubt is left to the caller to finish.
 func (r *request) live(ctx context.Context) bool {
 	r.PromptTokens, r.CachedTokens = -1, -1
 	r.ScheduleDelay = max(0, time.Since(r.planned))
 
+	if r.endless && r.spec.target.Scraped {
+		r.replica.server.awaitFirstReading()
+	}
 	credentials, model, err := r.getReady(ctx)
 	if errors.Is(err, transport.ErrPending) {
 		r.skip(SkipUnready)
@@ -65,55 +78,89 @@ func (r *request) live(ctx context.Context) bool {
 		r.flow = r.flowOf(r.flow, model)
 	}
 	readyAt := time.Now()
-	if r.replica.brake.Waiting(readyAt) { // as the server may have asked meanwhile
-		r.skip(SkipBackoff)
+	reserved, obstacle := r.prepare(readyAt)
+	if obstacle != "" {
+		r.skip(obstacle)
 		return false
 	}
 
-	prompt := r.drawPrompt()
-	prompt.Logprobs = prompt.Logprobs && !r.replica.refusesLogprobs.Load()
-	r.prompt = prompt
-	reserved := r.spec.cost(float64(prompt.EstimatedTokens), float64(prompt.MaxTokens))
-	if !r.gate.Reserve(reserved, readyAt) {
-		r.source.Return(prompt)
-		r.skip(SkipBudget)
-		return false
-	}
-
-	body := r.spec.encoder.AppendPrompt(nil, model, &prompt)
+	r.body = r.spec.encoder.Append(nil, model, &r.prompt, r.trial.Without)
 	r.ScheduleDelay += time.Since(readyAt)
-	r.EstimatedPromptTokens, r.Untimed = prompt.EstimatedTokens, readyAt.Before(r.warmUntil)
+	r.EstimatedPromptTokens, r.Untimed = r.prompt.EstimatedTokens, readyAt.Before(r.warmUntil)
 	r.countSent()
-	var reply wire.Reply
-	if r.send(ctx, r.replica.urlFor(r.spec), r.replica.pin(r.spec.headerWith(credentials)), body, r.spec.limits) {
-		reply = r.read(prompt.MaxTokens)
+	if r.send(ctx, r.replica.urlFor(r.spec), r.replica.pin(r.spec.headerWith(credentials)), r.body, r.spec.limits) {
+		r.reply = r.read(r.prompt.MaxTokens)
 	}
 	r.stopClock()
 	if r.Outcome == Failure && r.pauses.of(r.spec.target.Name) {
-		r.Outcome, r.Class, r.Message = Incomplete, "", "the target was paused meanwhile: "+r.Message
+		r.excuse("the target was paused meanwhile")
+	} else if r.Outcome == Failure && r.asleep() {
+		r.excuse("the engine was put to sleep meanwhile")
 	}
 	defer r.call.Close(r.Outcome == Success)
 
-	r.gate.Settle(reserved, r.bill(prompt, reply.TotalTokens), time.Now())
-	r.source.Report(prompt, r.PromptTokens, reply.Answer, r.Outcome == Success)
+	r.gate.Settle(reserved, r.bill(r.prompt, r.reply.TotalTokens), time.Now())
+	r.source.Report(r.prompt, r.PromptTokens, r.reply.Answer, r.Outcome == Success)
+	r.disownReplay()
 	if r.Outcome == Success {
-		r.check(prompt, &reply)
+		r.check(r.prompt, &r.reply)
 	}
-	r.finish(body, &reply)
+	if r.teach(&r.reply); r.doubt == nil {
+		r.finish(r.body, &r.reply)
+	}
 	return r.Outcome == Success
+}
+
+// prepare draws the prompt and takes its cost from the budget, unless something has come in the way.
+func (r *request) prepare(now time.Time) (reserved admit.Cost, obstacle SkipReason) {
+	if r.asleep() {
+		return reserved, SkipAsleep
+	}
+	if r.replica.brake.Waiting(now) { // as the server may have asked meanwhile
+		return reserved, SkipBackoff
+	}
+	r.prompt = r.drawPrompt()
+	if r.adapt(now); r.trial.Pointless {
+		return reserved, SkipBlind
+	}
+	reserved = r.spec.cost(float64(r.prompt.EstimatedTokens), float64(r.prompt.MaxTokens))
+	if !r.gate.Reserve(reserved, now) {
+		r.source.Return(r.prompt)
+		return reserved, SkipBudget
+	}
+	return reserved, ""
+}
+
+// disownReplay keeps a stored reply from counting as a success.
+func (r *request) disownReplay() {
+	r.cached = r.Outcome == Success && (r.cached || r.findings.stamps.replayed(r.reply.Stamp, r.Start))
+	if r.cached {
+		r.Outcome, r.TPOT, r.Remarks, r.Untimed = Incomplete, 0, nil, true
+		r.Message = "the reply came from a gateway's cache, and says nothing of the engine"
+	}
 }
 
 func (r *request) check(prompt datasets.Prompt, reply *wire.Reply) {
 	if prompt.Tools == nil {
 		prompt.Tools = r.spec.tools
 	}
-	if r.spec.profile.isFingerprint() && len(reply.Logprobs) == 0 {
+	if prompt.Logprobs && len(reply.Logprobs) == 0 {
 		r.Remarks = append(r.Remarks, RemarkNoLogprobs)
 	}
 	for _, check := range r.spec.profile.checks {
-		r.Checks = append(r.Checks, r.source.Judge(check, prompt, datasets.Reply{
-			Answer: reply.Answer, Calls: reply.Calls, Logprobs: reply.Logprobs, Capped: reply.Capped, Replica: r.replica.name,
-		}))
+		verdict := datasets.Inconclusive
+		if !r.trial.Without.Has(learn.Tools | learn.Schema) {
+			verdict = r.source.Judge(check, prompt, datasets.Reply{
+				Answer:    reply.Answer,
+				Reasoning: reply.Reasoning,
+				Calls:     reply.Calls,
+				Logprobs:  reply.Logprobs,
+				Capped:    reply.Capped,
+				Replica:   r.replica.name,
+				Model:     r.ServedModel,
+			})
+		}
+		r.Checks = append(r.Checks, verdict)
 	}
 }
 
@@ -166,6 +213,8 @@ func (r *request) send(ctx context.Context, to *url.URL, header http.Header, bod
 // read takes the reply to its end, and gives the request its outcome.
 func (r *request) read(maxTokens int) wire.Reply {
 	spec, header := r.spec, r.call.Response.Header
+	r.cached = saysCached(header)
+	r.Untimed = r.Untimed || r.cached
 	s, _ := streams.Get().(*stream)
 	defer streams.Put(s)
 	*s = stream{reader: s.reader, recorder: r.recorder, result: &r.Result, call: r.call, watchdog: r.watchdog, asked: spec.flow.Streamed, untimed: r.Untimed}

@@ -63,11 +63,13 @@ const (
 	SkipBudget      SkipReason = "budget"
 	SkipBackoff     SkipReason = "backoff"
 	SkipUnready     SkipReason = "unready"
+	SkipAsleep      SkipReason = "asleep"
+	SkipBlind       SkipReason = "blind"
 )
 
 // SkipReasons lists every SkipReason.
 func SkipReasons() []SkipReason {
-	return []SkipReason{SkipMaxInFlight, SkipLate, SkipPaused, SkipBudget, SkipBackoff, SkipUnready}
+	return []SkipReason{SkipMaxInFlight, SkipLate, SkipPaused, SkipBudget, SkipBackoff, SkipUnready, SkipAsleep, SkipBlind}
 }
 
 // Result is what became of one request. A duration of zero was not measured.
@@ -87,6 +89,12 @@ type Result struct {
 	// Message is the cause of anything but a Success, in the server's words if it gave any.
 	// It is one line of valid UTF-8, of bounded length, with the target's secrets removed.
 	Message string
+	// Refused names an addition of llmload's own that the server does not take, for which the request is Incomplete.
+	Refused string
+	// Doubted says that the Recorder was told so before.
+	Doubted bool
+	// Unsettled says that the next request will differ, as llmload is finding out what the server takes.
+	Unsettled bool
 
 	// Start is the time of the send, and ScheduleDelay how long after its planned time that was.
 	Start         time.Time

@@ -109,6 +109,7 @@ func (e *entry) Skipped(reason SkipReason, n int) { e.note(func() { e.skipped[re
 func (e *entry) Sent(time.Duration)               { e.note(func() { e.sent++ }) }
 func (e *entry) FirstOutput(*Result)              { e.note(func() { e.firsts++ }) }
 func (e *entry) FirstAnswer(*Result)              {}
+func (e *entry) Doubted()                         {}
 func (e *entry) Gap(_ *Result, gap time.Duration) { e.note(func() { e.gaps = append(e.gaps, gap) }) }
 func (e *entry) Done(r *Result)                   { e.note(func() { e.results = append(e.results, *r) }) }
 func (e *entry) Retire()                          { e.note(func() { e.retired = true }) }

@@ -30,6 +30,8 @@ type run struct {
 	evidenceBytes int
 	pauses        *pauses
 	watchdog      *transport.Watchdog
+	// endless is false in a batch.
+	endless bool
 	// These are nil but in a batch that has its own.
 	ownSource *datasets.Source
 	given     *datasets.Prompt
@@ -121,7 +123,9 @@ func (s *sender) dispatch(plan *schedule, planned time.Time, row int) {
 	r := &request{flow: s.flows.pick(now), flowOf: s.flows.trade, gate: s.gate, counts: &s.counts, run: s.run, planned: planned}
 	obstacle := s.obstacle(r.flow, now.Sub(planned), now)
 	if obstacle != "" {
-		r.skip(obstacle)
+		if r.skip(obstacle); obstacle == SkipPaused || obstacle == SkipAsleep {
+			r.findings.learner.Abandon()
+		}
 		if s.flows.release(r.flow); plan.pacer != nil {
 			return
 		}
@@ -135,22 +139,36 @@ func (s *sender) dispatch(plan *schedule, planned time.Time, row int) {
 	s.gate.Enter()
 	s.requests.Go(func() {
 		served := obstacle == "" && r.live(s.ctx)
+		if r.doubt != nil {
+			// The next request decides it, and must not have to wait for this one's place.
+			s.leave(plan, false)
+			r.settleDoubt(plan.stop)
+			r.finish(r.body, &r.reply)
+			s.flows.release(r.flow)
+			return
+		}
 		if obstacle == "" {
 			s.flows.release(r.flow)
 		}
-		s.rest(plan, served)
-		s.gate.Leave()
-		select {
-		case s.freed <- struct{}{}:
-		default:
-		}
+		s.leave(plan, served)
 	})
+}
+
+func (s *sender) leave(plan *schedule, served bool) {
+	s.rest(plan, served)
+	s.gate.Leave()
+	select {
+	case s.freed <- struct{}{}:
+	default:
+	}
 }
 
 func (s *sender) obstacle(f *flow, lateness time.Duration, now time.Time) SkipReason {
 	switch limit := int(s.maxInFlight.Load()); {
 	case s.pauses.all.Load() || s.pauses.of(f.spec.target.Name):
 		return SkipPaused
+	case f.asleep():
+		return SkipAsleep
 	case lateness > maxLateness:
 		return SkipLate
 	case limit > 0 && !s.gate.Below(limit):

@@ -1,6 +1,7 @@
 package loadgen
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -39,12 +40,20 @@ func newSpec(to *target, of *profile, slos []SLO, userAgent string, made encoder
 	}
 	key := [3]string{of.Name, to.API, to.MaxTokensField}
 	if made[key] == nil {
-		encoder, err := dialect.NewEncoder(wire.Options{Stream: streamed, Greedy: of.isFingerprint(), IgnoreEOS: of.Request.IgnoreEOS, MaxTokensField: to.MaxTokensField, ExtraBody: of.Request.ExtraBody})
+		encoder, err := dialect.NewEncoder(wire.Options{
+			Stream:         streamed,
+			Greedy:         of.isFingerprint(),
+			Probe:          of.Dataset.IsProbe(),
+			IgnoreEOS:      of.Request.IgnoreEOS,
+			MaxTokensField: to.MaxTokensField,
+			ExtraBody:      of.Request.ExtraBody,
+		})
 		if made[key] = encoder; err != nil {
 			return nil, settings.Under("request", fmt.Errorf("for target %q: %w", to.Name, err))
 		}
 	}
-	shape, err := json.Marshal([]any{of.Load, of.Dataset, of.dataset.Digest(), of.trace.digest, of.Request, to.API, to.Model, to.Models, to.MaxTokensField})
+	capField := cmp.Or(to.MaxTokensField, "max_tokens")
+	shape, err := json.Marshal([]any{of.Load, of.Dataset, of.dataset.Digest(), of.trace.digest, of.Request, to.API, to.Model, to.Models, capField})
 	if err != nil {
 		return nil, settings.Under("request", err)
 	}
@@ -61,6 +70,7 @@ func newSpec(to *target, of *profile, slos []SLO, userAgent string, made encoder
 	s.header.Set("User-Agent", userAgent)
 	// Without this a proxy may compress, which holds events back.
 	s.header.Set("Accept-Encoding", "identity")
+	s.header.Set("Cache-Control", "no-cache, no-store")
 	if own := to.HTTP.HTTPHeaders; own != nil {
 		for name := range own.Headers {
 			s.header.Del(name) // or it would be sent twice

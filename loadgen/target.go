@@ -32,7 +32,7 @@ type Target struct {
 	APIKey         config.Secret      `yaml:"api_key,omitempty"`
 	APIKeyFile     string             `yaml:"api_key_file,omitempty"`
 	APIKeyHeader   string             `yaml:"api_key_header,omitempty"`
-	MaxTokensField string             `yaml:"max_tokens_field"`
+	MaxTokensField string             `yaml:"max_tokens_field,omitempty"`
 	Labels         map[string]string  `yaml:"labels,omitempty"`
 	HTTP           HTTP               `yaml:"http,omitempty"`
 	Budget         Budget             `yaml:"budget,omitempty"`
@@ -45,6 +45,8 @@ type Target struct {
 	Discovered bool `yaml:"-"`
 	// Ranked pins the requests of a replica named NAME#RANK to that data-parallel rank of its server.
 	Ranked bool `yaml:"-"`
+	// Scraped says that Engine.ReportServer will be told of its replicas.
+	Scraped bool `yaml:"-"`
 }
 
 // HTTP has the keys of Prometheus's HTTP client, but HTTP/2 and redirects are off unless asked for:
@@ -66,7 +68,7 @@ func (t *Target) cutRank(name string) (server, rank string) {
 }
 
 // SetDefaults gives every key its default.
-func (t *Target) SetDefaults() { *t = Target{API: "chat", MaxTokensField: "max_tokens"} }
+func (t *Target) SetDefaults() { *t = Target{API: "chat"} }
 
 // SetDirectory makes relative paths start at dir.
 func (t *Target) SetDirectory(dir string) {
@@ -82,7 +84,7 @@ func (t Target) Validate() error {
 		validateName(t.Name),
 		settings.Under("url", urlErr),
 		oneOf("api", t.API, wire.Names()...),
-		oneOf("max_tokens_field", t.MaxTokensField, "max_tokens", "max_completion_tokens"),
+		oneOf("max_tokens_field", cmp.Or(t.MaxTokensField, "max_tokens"), "max_tokens", "max_completion_tokens"),
 		t.validateModels(),
 		t.validateKey(),
 		settings.Under("labels", validateLabels(t.Labels)),
@@ -211,6 +213,9 @@ func parseURL(text string) (*url.URL, error) {
 	parsed.Fragment = ""
 	return parsed, nil
 }
+
+// CanPinRank reports whether a valid target's API lets a request choose a data-parallel rank.
+func (t Target) CanPinRank() bool { return t.dialect().CanPinRank() }
 
 func (t Target) dialect() *wire.Dialect {
 	dialect, _ := wire.Lookup(t.API)

@@ -55,7 +55,7 @@ func (t *traffic) replica(of *target, found Replica) *replica {
 	endpoints := of.endpoints(found.Address)
 	known := t.replicas[found.Name]
 	if known == nil || known.endpoints.Request.String() != endpoints.Request.String() {
-		known = &replica{name: found.Name, endpoints: endpoints, arrived: time.Now()}
+		known = newReplica(found.Name, endpoints)
 		_, known.rank = of.cutRank(found.Name)
 		t.replicas[found.Name] = known
 	} else if !known.left.IsZero() {
@@ -111,6 +111,7 @@ func (t *traffic) reconcile(to *target, steady *run, shard Shard, spread time.Du
 	wanted := make(map[senderKey]bool)
 	for _, found := range owned {
 		replica := t.replica(to, found)
+		replica.keepFindings(to.specs)
 		for name, spec := range to.specs {
 			key := senderKey{found.Name, name}
 			if wanted[key] = true; t.senders[key] == nil {

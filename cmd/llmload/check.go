@@ -38,6 +38,11 @@ func checkCommand(app *kingpin.Application) command {
 				return fmt.Errorf("%s: bench: %w", *file, err)
 			}
 		}
+		if loaded.DefaultToCanary() {
+			if plan, err = engine.Prepare(ctx, loaded.Engine()); err != nil {
+				return loaded.Locate(err)
+			}
+		}
 		warn(out, plan.Warnings())
 		fmt.Fprintf(out.stdout, "%s is valid.\n", *file)
 		if foreign {

@@ -47,33 +47,58 @@ func takeFingerprint(ctx context.Context, target config.Target, profile loadgen.
 	if len(target.Models) > 1 {
 		return nil, usageErrorf("target %q has several models, and a fingerprint is of one; use --url and --model", target.Name)
 	}
-	var (
-		mu    sync.Mutex
-		model string
-		fault error
-		stop  = make(chan struct{})
-	)
-	engine := loadgen.New(loadgen.Options{UserAgent: daemon.UserAgent(), Inspect: func(flow loadgen.Flow, result *loadgen.Result, _ func() loadgen.Evidence) {
-		mu.Lock()
-		defer mu.Unlock()
-		if model = flow.Model; fault == nil && (result.Outcome != loadgen.Success || slices.Contains(result.Remarks, loadgen.RemarkNoLogprobs)) {
-			fault = errors.New(cmp.Or(result.Message, loadgen.RemarkNoLogprobs.Explain()))
-			close(stop)
-		}
-	}})
+	seen := &fingerprintWatch{stop: make(chan struct{})}
+	engine := loadgen.New(loadgen.Options{UserAgent: daemon.UserAgent(), Inspect: seen.inspect})
 	defer engine.Shutdown(ctx)
 	plan, err := engine.Prepare(ctx, loadgen.Config{Targets: []loadgen.Target{target.Target}, Profiles: []loadgen.Profile{profile}})
 	if err != nil {
 		return nil, err
 	}
-	// A few at a time share batches, which shows their noise.
 	source := plan.Dataset(profile.Name).NewSource()
-	err = engine.Run(ctx, plan, loadgen.Batch{
-		Target: target.Name, Profile: profile.Name, Replica: loadgen.Replica{Name: address, Address: address},
-		Load: loadgen.Load{Concurrency: 4}, Requests: datasets.FingerprintRequests, Source: source, Stop: stop,
-	})
-	if err = cmp.Or(err, fault, ctx.Err()); err != nil {
-		return nil, fmt.Errorf("taking the fingerprint: %w", err)
+	batch := loadgen.Batch{
+		Target:  target.Name,
+		Profile: profile.Name,
+		Replica: loadgen.Replica{Name: address, Address: address},
+		// A few at a time share batches, which shows their noise.
+		Load:     loadgen.Load{Concurrency: 4},
+		Requests: datasets.FingerprintRequests,
+		Source:   source,
+		Stop:     seen.stop,
 	}
-	return source.Fingerprint(model, target.API)
+	// The first batch may lose some requests to finding out what the server takes.
+	for batches := 1; ; batches++ {
+		if err := cmp.Or(engine.Run(ctx, plan, batch), seen.fault, ctx.Err()); err != nil {
+			return nil, fmt.Errorf("taking the fingerprint: %w", err)
+		}
+		if text, err := source.Fingerprint(seen.model, target.API); err == nil || batches == 2 {
+			return text, err
+		}
+	}
+}
+
+// fingerprintWatch closes stop at the first fault.
+type fingerprintWatch struct {
+	mu    sync.Mutex
+	model string
+	fault error
+	stop  chan struct{}
+}
+
+func (w *fingerprintWatch) inspect(flow loadgen.Flow, result *loadgen.Result, _ func() loadgen.Evidence) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.fault != nil {
+		return
+	}
+	if w.model = flow.Model; result.Outcome != loadgen.Success && result.Refused == "" {
+		w.fault = errors.New(result.Message)
+	}
+	for _, sight := range flow.Sights() {
+		if sight.What == loadgen.SubjectFingerprint && sight.Reason != "" {
+			w.fault = errors.New(sight.Explain())
+		}
+	}
+	if w.fault != nil {
+		close(w.stop)
+	}
 }

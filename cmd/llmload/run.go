@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -9,9 +10,9 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
+	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/cmd/internal/daemon"
 	"github.com/llmload/llmload/collector"
-	"github.com/llmload/llmload/loadgen"
 )
 
 const lastPushTimeout = 5 * time.Second
@@ -20,7 +21,7 @@ func runCommand(app *kingpin.Application) command {
 	clause := app.Command("run", "Keep traffic on the targets, and export what is measured. This is the default command.").Default()
 	target := addTargetFlags(clause)
 	var rateGiven bool
-	rate := clause.Flag("rate", "Requests a second to send to --url.").Default("1").IsSetByUser(&rateGiven).Float64()
+	rate := clause.Flag("rate", "Requests a second to send to --url.").Default(fmt.Sprint(config.LightRate)).IsSetByUser(&rateGiven).Float64()
 	var options daemon.Options
 	clause.Flag("shard.index", "Which of the processes that share the config this is, from 0.").Default("0").IntVar(&options.Shard.Index)
 	clause.Flag("shard.count", "How many processes share the config.").Default("1").IntVar(&options.Shard.Count)
@@ -33,11 +34,8 @@ func runCommand(app *kingpin.Application) command {
 			return usageErrorf("%w", err)
 		}
 		if options.File = *target.file; options.File == "" {
-			var profile loadgen.Profile
-			profile.SetDefaults()
-			profile.Load.Rate = *rate
 			var err error
-			if options.Config, err = target.config(profile); err != nil {
+			if options.Config, err = canaryConfig(target, *rate); err != nil {
 				return err
 			}
 		} else if rateGiven {
@@ -45,6 +43,19 @@ func runCommand(app *kingpin.Application) command {
 		}
 		return flags.serve(ctx, out, options, nil)
 	}}
+}
+
+func canaryConfig(target targetFlags, rate float64) (*config.Config, error) {
+	canary, err := target.config()
+	if err != nil {
+		return nil, err
+	}
+	canary.DefaultToCanary()
+	canary.Profiles[0].Load.Rate = rate
+	if err := canary.Complete(); err != nil {
+		return nil, flagError(err)
+	}
+	return canary, nil
 }
 
 // daemonFlags are those of every command that runs the daemon.

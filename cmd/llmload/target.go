@@ -35,7 +35,7 @@ func addServerFlags(clause *kingpin.CmdClause) targetFlags {
 		api:        clause.Flag("api", "The server's API: chat (the default), completions, responses, embeddings, anthropic, sglang, tgi, ollama, triton or jetstream.").String(),
 		apiKey:     clause.Flag("api-key", "API key for --url. Other users can see a flag, so prefer the variable.").Envar("LLMLOAD_API_KEY").PlaceHolder("KEY").String(),
 		apiKeyFile: clause.Flag("api-key-file", "File that holds the API key.").PlaceHolder("FILE").String(),
-		maxTokensField: clause.Flag("max-tokens-field", "Field that caps the output: max_tokens (the default) or max_completion_tokens.").
+		maxTokensField: clause.Flag("max-tokens-field", "Field that caps the output: max_tokens or max_completion_tokens. By default, whichever is taken.").
 			PlaceHolder("FIELD").String(),
 	}
 }
@@ -51,8 +51,8 @@ func (f targetFlags) validate() error {
 	return nil
 }
 
-// config returns the config that sends profile to the flags' target.
-func (f targetFlags) config(profile loadgen.Profile) (*config.Config, error) {
+// config returns the config that sends the profiles to the flags' target.
+func (f targetFlags) config(profiles ...loadgen.Profile) (*config.Config, error) {
 	var target config.Target
 	target.SetDefaults()
 	target.Model, target.APIKeyFile = *f.model, *f.apiKeyFile
@@ -67,7 +67,7 @@ func (f targetFlags) config(profile loadgen.Profile) (*config.Config, error) {
 	}
 	whole := new(config.Config)
 	whole.SetDefaults()
-	whole.Profiles = []loadgen.Profile{profile}
+	whole.Profiles = profiles
 	for i, url := range *f.urls {
 		if target.Name, target.URL = "default", url; len(*f.urls) > 1 {
 			target.Name = "server-" + strconv.Itoa(i+1)

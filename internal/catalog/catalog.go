@@ -76,6 +76,8 @@ var (
 	SLOObjective   = declare(Gauge, "slo_objective_ratio", "Share of requests that must meet an SLO.", perProfile, "slo")
 	SLOThreshold   = declare(Gauge, "slo_threshold_seconds", "An SLO's limit on ttft, tpot or e2e.", perProfile, "slo", "metric")
 	Checks         = declare(Counter, "checks_total", "Answers judged by a check, by result.", perReplica, "check", "result")
+	Blind          = declare(Gauge, "blind", "Always 1, for each thing that the config asks for and that can't be watched.", perProfile, "what", "reason")
+	Watched        = declare(Gauge, "watched", "Always 1, for each such thing that has been seen to work.", perProfile, "what")
 	ProfileInfo    = declare(Gauge, "profile_info", "Always 1. The hash changes with anything that shapes the traffic.", perProfile, "hash")
 	ConfiguredRate = declare(Gauge, "configured_requests_per_second", "Rate that this process plans now. Absent for a load with no rate.", perReplica)
 	Work           = declare(Counter, "work_total", "Sums from which the rules tell how long the same work takes at each load.", perReplica, "hash", "measure", "batch_up_to", "moment")

@@ -47,7 +47,7 @@ func newServerWatch(ctx context.Context, pairs []pair, engine *loadgen.Engine, n
 	}
 	w.readIdle(ctx)
 	w.servers = slices.DeleteFunc(w.servers, func(s *watchedServer) bool {
-		if s.fault != nil && (s.Pressure != nil || strings.EqualFold(s.Config.Enabled, "true")) {
+		if s.fault != nil && (s.Yields || strings.EqualFold(s.Config.Enabled, "true")) {
 			note(fmt.Sprintf("the metrics of target %q were not read: %v", s.Target, s.fault))
 		}
 		return s.fault != nil

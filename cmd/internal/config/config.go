@@ -25,7 +25,8 @@ type Config struct {
 	// Bench is for bounded runs. The daemon ignores it.
 	Bench *plan.Config `yaml:"bench,omitempty"`
 
-	document *settings.Document
+	document     *settings.Document
+	hadNoProfile bool
 }
 
 // Target is an endpoint, with how to find its replicas and its metrics.
@@ -117,7 +118,7 @@ func (c *Config) setDirectory(dir string) {
 // without reading a file.
 func (c *Config) Complete() error {
 	if len(c.Profiles) == 0 {
-		c.Profiles = make([]loadgen.Profile, 1)
+		c.Profiles, c.hadNoProfile = make([]loadgen.Profile, 1), true
 		c.Profiles[0].SetDefaults()
 	}
 	err := cmp.Or(c.Engine().Validate(), settings.Under("histograms", c.Histograms.Validate()))
@@ -137,6 +138,9 @@ func (t Target) validateServer() error {
 	if t.Ranks != "" && (t.Ranks != "auto" || t.ServerMetrics.Disabled()) {
 		return settings.Errorf("ranks", "the only value is auto, and it needs the server's metrics")
 	}
+	if t.Ranks != "" && !t.CanPinRank() {
+		return settings.Errorf("ranks", "servers ignore the rank of a request to the %s API; use chat or completions", t.API)
+	}
 	if t.Discovery != nil {
 		if err := t.Discovery.Validate(); err != nil {
 			return settings.Under("discovery", err)
@@ -149,6 +153,7 @@ func (t Target) validateServer() error {
 func (c *Config) Engine() loadgen.Config {
 	traffic := loadgen.Config{Profiles: c.Profiles, SLOs: c.SLOs}
 	for _, target := range c.Targets {
+		target.Scraped = !target.ServerMetrics.Disabled()
 		target.Ranked = target.Ranks != ""
 		target.Discovered = target.Discovery != nil || target.Ranked
 		traffic.Targets = append(traffic.Targets, target.Target)

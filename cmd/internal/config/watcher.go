@@ -57,7 +57,9 @@ func (w *Watcher) look() string {
 	}
 	if sum := sha256.Sum256(data); sum != w.sum {
 		w.sum = sum
-		w.parsed.Config, w.parsed.Err = Parse(w.path, data)
+		if w.parsed.Config, w.parsed.Err = Parse(w.path, data); w.parsed.Err == nil {
+			w.parsed.Config.DefaultToCanary()
+		}
 	}
 	mark := fmt.Sprintf("%x", w.sum)
 	if w.parsed.Err == nil {

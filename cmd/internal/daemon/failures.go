@@ -68,7 +68,11 @@ func (r *failureRecorder) Done(result *loadgen.Result) {
 			r.about(result).Warn(remark.Explain(), "remark", string(remark), "finish_reason", result.FinishReason, "tokens", result.OutputTokens)
 		}
 	}
-	if result.Outcome == loadgen.Success {
+	if result.Refused != "" {
+		if _, due := r.remarks.Due(result.Refused); due {
+			r.about(result).Info("adapting to the server", "err", result.Message)
+		}
+	} else if result.Outcome == loadgen.Success {
 		if r.failures.Recovered(recoveryTime) {
 			r.log.Info("requests succeed again", "target", r.target)
 		}

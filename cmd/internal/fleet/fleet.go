@@ -172,14 +172,14 @@ func (f *Fleet) watch(name string, watcher *discovery.Watcher) {
 }
 
 // syncServers scrapes the servers that this shard owns. Every shard sends to a target without
-// discovery, so under backoff the others scrape it too, and export nothing. Fleet.mu must be held.
+// discovery, so the others scrape it too, and export nothing. Fleet.mu must be held.
 func (f *Fleet) syncServers() {
 	var servers []collector.Server
 	replicas := 0
 	for name, t := range f.targets {
 		replicas += len(t.replicas)
 		for _, replica := range t.replicas {
-			if owned := f.shard.Owns(name, replica.Name); owned || t.watcher == nil && t.Backoff != nil {
+			if owned := f.shard.Owns(name, replica.Name); owned || t.watcher == nil {
 				server := Server(&t.Target, loadgen.Replica{Name: replica.Name, Address: replica.Address}, t.client, f.engine)
 				if server.Hidden = !owned; t.Ranks != "" {
 					f.followRanks(&server)
@@ -192,17 +192,14 @@ func (f *Fleet) syncServers() {
 	f.Servers.Sync(servers)
 }
 
-// Server says how to scrape a replica. Under backoff, engine is told of its load.
+// Server says how to scrape a replica. engine is told of its state.
 func Server(t *config.Target, replica loadgen.Replica, client *http.Client, engine *loadgen.Engine) collector.Server {
 	server := collector.Server{
 		Target: t.Name, Replica: replica.Name, Address: replica.Address, Labels: t.Labels, Config: t.ServerMetrics,
 		Base: t.BaseURL(replica.Address), ConfiguredBase: t.BaseURL(""), Client: client,
 	}
-	if t.Backoff != nil {
-		server.Pressure = func(waiting, kvCacheUsage float64) bool {
-			return engine.ReportPressure(t.Name, replica.Name, waiting, kvCacheUsage)
-		}
-	}
+	server.Yields = t.Backoff != nil
+	server.Report = func(reading loadgen.Reading) bool { return engine.ReportServer(t.Name, replica.Name, reading) }
 	return server
 }
 

@@ -44,15 +44,12 @@ func (f *Fleet) followRanks(server *collector.Server) {
 			f.engine.SetReplicas(name, t.probed())
 		}
 	}
-	if server.Pressure == nil {
-		return
-	}
-	server.Pressure = func(waiting, kvCacheUsage float64) (over bool) {
+	server.Report = func(reading loadgen.Reading) (holds bool) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		for _, rank := range cmp.Or(f.targets[name], new(target)).ranksOf(replica) {
-			over = f.engine.ReportPressure(name, rank.Name, waiting, kvCacheUsage) || over
+			holds = f.engine.ReportServer(name, rank.Name, reading) || holds
 		}
-		return over
+		return holds
 	}
 }

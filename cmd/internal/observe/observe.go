@@ -55,6 +55,8 @@ func (r *recorders) Gap(result *loadgen.Result, gap time.Duration) {
 	r.ofOutputs.tell(func(to loadgen.Recorder) { to.Gap(result, gap) })
 }
 
+func (r *recorders) Doubted() { r.all.tell(loadgen.Recorder.Doubted) }
+
 func (r *recorders) Done(result *loadgen.Result) {
 	r.all.tell(func(to loadgen.Recorder) { to.Done(result) })
 }

@@ -48,12 +48,8 @@ func (f *Finding) adviseOnRefusal() string {
 		return "The server lists no models there. Check the URL and --api, or name the model with --model."
 	case mentions("context") || mentions("too long"):
 		return "The prompt and its reply don't fit the model's context. Lower dataset.prompt_tokens or dataset.output_tokens in a config file."
-	case f.target.MaxTokensField == "max_tokens" && mentions("max_tokens"):
-		return "Try --max-tokens-field=max_completion_tokens."
-	case f.target.MaxTokensField != "max_tokens" && mentions("max_completion_tokens"):
-		return "Try --max-tokens-field=max_tokens."
-	case mentions("stream_options"):
-		return "Leave that field out, with request.extra_body: {stream_options: null} in a config file."
+	case f.target.MaxTokensField != "" && mentions(f.target.MaxTokensField):
+		return "Leave out --max-tokens-field, and llmload will find which the server takes."
 	case mentions("chat template"):
 		return "Try --api=completions."
 	case mentions("model"):

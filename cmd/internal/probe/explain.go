@@ -35,6 +35,7 @@ func (f *Finding) String() string {
 	}
 	out.add("Result", f.verdict())
 	out.add("Cause", f.Message)
+	out.add("Refused, so left out", strings.Join(f.refused, ", "))
 	for _, remark := range f.Remarks {
 		out.add("Remark", remark.Explain())
 	}
@@ -67,6 +68,12 @@ func (f *Finding) String() string {
 	}
 	if advice := f.advice(); advice != "" {
 		out.WriteString("\n" + advice + "\n")
+	}
+	if len(f.survey) > 0 {
+		out.WriteString("\nWhat a canary can watch here:\n")
+	}
+	for _, one := range f.survey {
+		out.add(string(one.what), one.verdict)
 	}
 	return out.String()
 }

@@ -1,4 +1,4 @@
-// Package probe sends one request, and explains what came of it.
+// Package probe sends a request, explains what came of it, and finds what a canary could watch there.
 package probe
 
 import (
@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/cmd/internal/fleet"
@@ -13,61 +14,124 @@ import (
 	"github.com/llmload/llmload/loadgen"
 )
 
-// Finding is what one request and one scrape showed. Its String is the explanation.
+const (
+	// maxTries is more than it takes to find what a server refuses.
+	maxTries = 24
+	// sleepCheckTimeout keeps a server that hangs from holding up the request.
+	sleepCheckTimeout = time.Second
+)
+
+// Finding is what a request and a scrape showed. Its String is the explanation.
 type Finding struct {
-	loadgen.Result
-	evidence loadgen.Evidence
-	flow     loadgen.Flow
-	target   config.Target
+	reply
+	target config.Target
 
 	server    collector.Snapshot
 	serverErr error
+	survey    []surveyed
 }
 
-// Run sends target, at address unless that is empty, one request of the named profile, or else of the first that it gets.
+// reply is the end of a profile's last request, and what the server refused on the way to it.
+type reply struct {
+	loadgen.Result
+	evidence loadgen.Evidence
+	flow     loadgen.Flow
+	refused  []string
+}
+
+// prober sends single requests to one server.
+type prober struct {
+	engine  *loadgen.Engine
+	target  string
+	replica loadgen.Replica
+	latest  reply
+}
+
+// Run sends target, at address unless that is empty, a request of the named profile, or else of the first that it gets.
 func Run(ctx context.Context, loaded *config.Config, target config.Target, profile, address, userAgent string) (*Finding, error) {
-	finding := &Finding{target: target}
-	engine := loadgen.New(loadgen.Options{UserAgent: userAgent, Inspect: finding.inspect})
-	defer engine.Shutdown(ctx)
-	plan, err := engine.Prepare(ctx, loaded.Engine())
+	p := &prober{target: target.Name, replica: loadgen.Replica{Name: address, Address: address}}
+	p.engine = loadgen.New(loadgen.Options{UserAgent: userAgent, Inspect: p.inspect})
+	defer p.engine.Shutdown(ctx)
+	plan, err := p.engine.Prepare(ctx, loaded.Engine())
 	if err != nil {
 		return nil, loaded.Locate(err)
 	}
-	forecasts := plan.Forecasts()
-	first := slices.IndexFunc(forecasts, func(f loadgen.Forecast) bool {
-		return f.Target == target.Name && (profile == "" || f.Profile == profile)
+	profiles := slices.DeleteFunc(slices.Clone(loaded.Profiles), func(one loadgen.Profile) bool {
+		return one.Targets != nil && !slices.Contains(one.Targets, target.Name)
 	})
+	first := slices.IndexFunc(profiles, func(one loadgen.Profile) bool { return profile == "" || one.Name == profile })
 	if first < 0 && profile != "" {
 		return nil, fmt.Errorf("no profile named %q sends to target %q", profile, target.Name)
 	} else if first < 0 {
 		return nil, fmt.Errorf("no profile sends to target %q", target.Name)
 	}
-	err = engine.Run(ctx, plan, loadgen.Batch{
-		Target: target.Name, Profile: forecasts[first].Profile, Replica: loadgen.Replica{Name: address, Address: address},
-		Load: loadgen.Load{Concurrency: 1}, Requests: 1,
-	})
-	if err != nil {
+
+	finding := &Finding{target: target}
+	brief, cancel := context.WithTimeout(ctx, sleepCheckTimeout)
+	defer cancel()
+	if finding.scrape(brief, p.replica); finding.server.Reading.Asleep {
+		return nil, errors.New("the server's metrics say that it is asleep, and a request could crash it; wake it first")
+	}
+	if finding.reply, err = p.ask(ctx, plan, profiles[first].Name); err != nil {
 		return nil, err
 	}
-	if finding.Outcome == "" {
-		return nil, errors.New("stopped before the request was sent")
+	if finding.Status != 0 && errors.Is(finding.serverErr, context.DeadlineExceeded) {
+		finding.scrape(ctx, p.replica)
 	}
-	if finding.Status != 0 {
-		finding.scrape(ctx, address)
+	if finding.Outcome == loadgen.Success {
+		finding.survey = p.survey(ctx, finding, profiles[first], profiles)
 	}
 	return finding, nil
 }
 
-func (f *Finding) scrape(ctx context.Context, address string) {
+// ask sends one request, and more while llmload is finding out what the server takes.
+func (p *prober) ask(ctx context.Context, plan *loadgen.Plan, profile string) (last reply, _ error) {
+	var served *reply
+	for range maxTries {
+		p.latest = reply{}
+		err := p.engine.Run(ctx, plan, loadgen.Batch{
+			Target:   p.target,
+			Profile:  profile,
+			Replica:  p.replica,
+			Load:     loadgen.Load{Concurrency: 1},
+			Requests: 1,
+		})
+		if err != nil {
+			return last, err
+		}
+		if p.latest.Outcome == "" {
+			break
+		}
+		refused := last.refused
+		if last = p.latest; last.Refused != "" && !slices.Contains(refused, last.Refused) {
+			refused = append(refused, last.Refused)
+		}
+		if last.refused = refused; last.Outcome == loadgen.Success {
+			served = new(last)
+		}
+		if !last.Unsettled {
+			break
+		}
+	}
+	if last.Outcome == "" {
+		return last, errors.New("stopped before the request was sent")
+	}
+	if last.Refused != "" && served != nil { // the rest would have had nothing to ask
+		served.refused, last = last.refused, *served
+	}
+	return last, nil
+}
+
+func (p *prober) inspect(flow loadgen.Flow, result *loadgen.Result, evidence func() loadgen.Evidence) {
+	p.latest = reply{Result: *result, flow: flow, evidence: evidence()}
+}
+
+func (f *Finding) scrape(ctx context.Context, replica loadgen.Replica) {
 	client, err := f.target.Client()
 	if err != nil {
 		f.serverErr = err
 		return
 	}
 	defer client.CloseIdleConnections()
-	f.server, f.serverErr = collector.ScrapeOnce(ctx, fleet.Server(&f.target, loadgen.Replica{Name: address, Address: address}, client, nil))
-}
-
-func (f *Finding) inspect(flow loadgen.Flow, result *loadgen.Result, evidence func() loadgen.Evidence) {
-	f.Result, f.flow, f.evidence = *result, flow, evidence()
+	f.server, f.serverErr = collector.ScrapeOnce(ctx, fleet.Server(&f.target, replica, client, nil))
 }

@@ -33,6 +33,7 @@ type Options struct {
 type Page struct {
 	Engine      string
 	Started     string // tells one process from another; empty if the page doesn't say
+	Asleep      bool
 	Stable      []Stable
 	Passthrough []Family
 }
@@ -50,7 +51,7 @@ func Read(page io.Reader, options Options) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	read := &Page{}
+	read := &Page{Asleep: parsed.asleep()}
 	for engine, seen := range kept.seen {
 		if seen && len(read.Stable) == 0 {
 			read.Engine = engines[engine].name
@@ -66,6 +67,19 @@ func Read(page io.Reader, options Options) (*Page, error) {
 		read.Passthrough = parsed.families(kept.kinds, kept.helps)
 	}
 	return read, nil
+}
+
+// asleep reports whether vLLM says of each of its engines that it is not awake.
+func (s samples) asleep() (asleep bool) {
+	for _, state := range s.series(sleepStateName, Gauge) {
+		if valueOf(state.Labels, "sleep_state") != "awake" {
+			continue
+		}
+		if asleep = state.Value == 0; !asleep {
+			break
+		}
+	}
+	return asleep
 }
 
 func parse(text string) (samples, error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -19,7 +20,7 @@ const (
 	maxHelpBytes   = 512
 )
 
-const startTimeName = "process_start_time_seconds"
+const startTimeName, sleepStateName = "process_start_time_seconds", "vllm:engine_sleep_state"
 
 var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, maxLineBytes) }}
 
@@ -81,7 +82,7 @@ func (s *sieve) take(line []byte, long bool) error {
 	switch {
 	case needed && long:
 		return fmt.Errorf("a line of %s is over %d KiB", line[:end], maxLineBytes>>10)
-	case long || !needed && !passed:
+	case long || !needed && !passed || !hasNumber(line, end):
 		return nil
 	}
 	s.text.Write(line)
@@ -90,6 +91,20 @@ func (s *sieve) take(line []byte, long bool) error {
 		return fmt.Errorf("the series to keep are over the limit of %d, or %d MiB; turn passthrough off if it is on", maxKeptSamples, maxKeptBytes>>20)
 	}
 	return nil
+}
+
+// hasNumber is false for a value that would make the parser refuse the whole page, such as C's -nan.
+func hasNumber(line []byte, nameEnd int) bool {
+	if line[nameEnd] == '{' {
+		if nameEnd = bytes.LastIndexByte(line, '}') + 1; nameEnd == 0 {
+			return true // so that the parser says what is wrong
+		}
+	}
+	for value := range bytes.FieldsSeq(line[nameEnd:]) {
+		_, err := strconv.ParseFloat(string(value), 64)
+		return err == nil || value[0] == '{'
+	}
+	return true
 }
 
 // wants reports whether the stable names need a sample, and whether it is passed through.
@@ -101,6 +116,7 @@ func (s *sieve) wants(name []byte) (needed, passed bool) {
 	// Any program may have the other names that come with no prefix.
 	s.seen[engine] = s.seen[engine] || len(rest) < len(name) || string(name) == "num_requests_waiting"
 	needed = aliased[engine][string(rest)] && (s.options.Buckets || !bytes.HasSuffix(rest, []byte("_bucket")))
+	needed = needed || string(name) == sleepStateName
 	// In OpenMetrics, a _created gauge would collide with the counter that it belongs to.
 	return needed, s.options.Passthrough && !bytes.HasSuffix(rest, []byte("_created"))
 }

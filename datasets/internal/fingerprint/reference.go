@@ -6,8 +6,8 @@ import (
 	"fmt"
 )
 
-// Version is that of the reference file.
-const Version = 1
+// Version is that of the reference file. One with no position but the first is written as firstTokenVersion.
+const Version, firstTokenVersion = 2, 1
 
 // Reference is what a model gave when it was approved.
 type Reference struct {
@@ -22,7 +22,9 @@ type Reference struct {
 
 // Entry is one prompt's sample.
 type Entry struct {
-	Prompt   string `json:"prompt"`
+	Prompt string `json:"prompt"`
+	// Position is that of the token in the reply, from 0.
+	Position int    `json:"position,omitempty"`
 	Logprobs Sample `json:"logprobs"`
 }
 
@@ -40,7 +42,7 @@ func Parse(text []byte) (*Reference, error) {
 		return nil, errors.New("it lacks its version or some of its prompts, or its noise is negative: " + remake)
 	}
 	for i, entry := range r.Prompts {
-		if entry.Prompt != Prompts[i] || len(entry.Logprobs) == 0 {
+		if entry.Prompt != Prompts[i] || len(entry.Logprobs) == 0 || entry.Position < 0 {
 			return nil, fmt.Errorf("its prompt %d has been changed, or has no logprobs: %s", i+1, remake)
 		}
 	}

@@ -25,15 +25,24 @@ func (o *opening) see(text []byte) {
 }
 
 func (o *opening) answered() bool {
-	return o.sure || strings.TrimSpace(withoutThinking(string(o.text))) != ""
+	if o.sure {
+		return true
+	}
+	_, answer := cutThinking(string(o.text))
+	return strings.TrimSpace(answer) != ""
 }
 
-// withoutThinking drops the reasoning that a server with no reasoning parser leaves in the text.
-func withoutThinking(text string) string {
+// cutThinking takes out the reasoning that a server with no reasoning parser leaves in the text.
+func cutThinking(text string) (thought, answer string) {
 	thought, ok := strings.CutPrefix(strings.TrimLeft(text, " \t\r\n"), thinkTag)
 	if !ok {
-		return text
+		return "", text
 	}
-	_, answer, _ := strings.Cut(thought, "</think>")
-	return strings.TrimLeft(answer, " \t\r\n")
+	thought, answer, _ = strings.Cut(thought, "</think>")
+	return thought, strings.TrimLeft(answer, " \t\r\n")
+}
+
+// keptText is valid UTF-8, of about 1 MiB at most.
+func keptText(text []byte) string {
+	return strings.ToValidUTF8(string(text[:min(len(text), maxAnswerBytes)]), "\uFFFD")
 }

@@ -16,7 +16,7 @@ var anthropic = Dialect{
 	writePrompt: func(w *jx.Writer, messages []datasets.Message) { writeTurns(w, messages, writeBlocks) },
 	fixed:       streamAlone,
 	sendsModel:  true, images: true, canIgnoreEOS: true,
-	extras:  anthropicExtras,
+	asks:    anthropicAsks,
 	framing: serverSentEvents,
 	parse:   parseAnthropic,
 }

@@ -14,7 +14,7 @@ var chat = Dialect{
 	writePrompt: func(w *jx.Writer, messages []datasets.Message) { writeTurns(w, messages, writeChatParts) },
 	fixed:       streamWithUsage,
 	sendsModel:  true, images: true, canIgnoreEOS: true,
-	extras:  chatExtras,
+	asks:    chatAsks,
 	framing: serverSentEvents,
 	parse:   func(p *parser) { parseChoices(p, parseChatChoice) },
 }

@@ -8,7 +8,11 @@ var completions = Dialect{
 	writePrompt: writeJoined,
 	fixed:       streamWithUsage,
 	sendsModel:  true, canIgnoreEOS: true,
-	extras:  extras{logprobs: object{"logprobs": 5}},
+	asks: asks{
+		logprobs:     func(alternatives int) object { return object{"logprobs": alternatives} },
+		alternatives: fewAlternatives,
+		seed:         true,
+	},
 	framing: serverSentEvents,
 	parse:   func(p *parser) { parseChoices(p, parseCompletionChoice) },
 }

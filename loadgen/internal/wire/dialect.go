@@ -33,7 +33,7 @@ type Dialect struct {
 	// fixed gives the part of the body that is the same in every request.
 	fixed                            func(stream bool) object
 	sendsModel, images, canIgnoreEOS bool
-	extras                           extras
+	asks                             asks
 
 	framing framing
 	// unseparated objects have no line breaks between them. endsWithBody says that a clean end is the only end mark.
@@ -70,6 +70,9 @@ func (d *Dialect) CanStream() bool { return d.framing != wholeBody }
 
 // CanSendImages reports whether a message's images reach the server.
 func (d *Dialect) CanSendImages() bool { return d.images }
+
+// CanPinRank reports whether a data-parallel server heeds the header that names a rank.
+func (d *Dialect) CanPinRank() bool { return d == &chat || d == &completions }
 
 // Generates reports whether a reply holds text.
 func (d *Dialect) Generates() bool { return d.capKey != "" }

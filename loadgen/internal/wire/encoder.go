@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/loadgen/internal/learn"
 )
 
 // object is a JSON object whose shape is the user's to choose.
@@ -21,7 +23,9 @@ type Options struct {
 	Stream, IgnoreEOS bool
 	// Greedy asks for the likeliest token, at which no server scales its log-probabilities.
 	Greedy bool
-	// MaxTokensField replaces max_tokens in the chat and completions dialects.
+	// Probe says that a temperature of 0 only steadies the answers, so that the request can do without it.
+	Probe bool
+	// MaxTokensField names the cap in the chat and completions dialects. If it is empty, either name will do.
 	MaxTokensField string
 	// ExtraBody is merged into the body. A null removes a key that the dialect would have sent.
 	ExtraBody map[string]any
@@ -33,6 +37,10 @@ type Encoder struct {
 	capKey  string
 	// fixed and parameters are members of the body and of its parameter object, without braces.
 	fixed, parameters []byte
+	// optional are the extras that every request has, and that fixed and parameters leave out.
+	optional learn.Extras
+	// seeded says that the user has chosen a seed.
+	seeded bool
 }
 
 // NewEncoder encodes, once, all that doesn't change between requests.
@@ -41,8 +49,11 @@ func (d *Dialect) NewEncoder(options Options) (*Encoder, error) {
 		return nil, err
 	}
 	e := &Encoder{dialect: d, capKey: d.capKey}
-	if options.MaxTokensField != "" && (d == &chat || d == &completions) {
-		e.capKey = options.MaxTokensField
+	if d == &chat || d == &completions {
+		e.capKey = cmp.Or(options.MaxTokensField, d.capKey)
+		if options.MaxTokensField == "" {
+			e.optional |= learn.OldCapField
+		}
 	}
 	body := d.fixed(options.Stream)
 	if options.IgnoreEOS && d.Generates() {
@@ -51,14 +62,21 @@ func (d *Dialect) NewEncoder(options Options) (*Encoder, error) {
 		}
 		merge(body, d.asParameters(object{"ignore_eos": true}))
 	}
-	if options.Greedy && d.extras.logprobs != nil {
+	if options.Greedy && d.asks.logprobs != nil {
 		merge(body, d.asParameters(object{"temperature": 0}))
 	}
 	merge(body, options.ExtraBody)
 
-	var err error
-	if parameters, ok := body[d.parametersKey].(object); ok && d.parametersKey != "" {
+	parameters := body
+	if d.parametersKey != "" {
+		nested, _ := body[d.parametersKey].(object)
+		parameters = maps.Clone(nested) // which may be the user's
 		delete(body, d.parametersKey)
+	}
+	e.takeOutExtras(body, parameters, options)
+
+	var err error
+	if d.parametersKey != "" && len(parameters) > 0 {
 		e.parameters, err = encodeMembers(parameters)
 	}
 	if err == nil {
@@ -68,6 +86,19 @@ func (d *Dialect) NewEncoder(options Options) (*Encoder, error) {
 		return nil, fmt.Errorf("extra_body can't be written as JSON: %w", err)
 	}
 	return e, nil
+}
+
+// takeOutExtras leaves only what the user asked for by name, and what no request can do without.
+func (e *Encoder) takeOutExtras(body, parameters object, options Options) {
+	if _, named := options.ExtraBody["stream_options"]; !named && body["stream_options"] != nil {
+		delete(body, "stream_options")
+		e.optional |= learn.StreamUsage
+	}
+	if options.Probe && fmt.Sprint(parameters["temperature"]) == "0" {
+		delete(parameters, "temperature")
+		e.optional |= learn.Temperature
+	}
+	_, e.seeded = parameters["seed"]
 }
 
 func (d *Dialect) asParameters(members object) object {
@@ -146,9 +177,10 @@ func encodeMembers(o object) ([]byte, error) {
 	return encoded[1 : len(encoded)-1], nil
 }
 
-// Append adds one request's body to dst. A maxTokens of zero leaves the cap to the server.
-func (e *Encoder) Append(dst []byte, model string, messages []datasets.Message, maxTokens int) []byte {
-	d, w := e.dialect, &jx.Writer{Buf: dst}
+// Append adds one request's body to dst. A prompt with no cap leaves that to the server.
+func (e *Encoder) Append(dst []byte, model string, prompt *datasets.Prompt, without learn.Extras) []byte {
+	d, w, messages := e.dialect, &jx.Writer{Buf: dst}, prompt.Messages
+	extras := e.Extras(prompt) &^ without
 	w.ObjStart()
 	if d.sendsModel {
 		writeKey(w, "model")
@@ -162,20 +194,56 @@ func (e *Encoder) Append(dst []byte, model string, messages []datasets.Message, 
 	writeKey(w, d.promptKey)
 	d.writePrompt(w, messages)
 	writeMembers(w, e.fixed)
+	if extras.Has(learn.StreamUsage) {
+		writeMembers(w, []byte(`"stream_options":{"include_usage":true}`))
+	}
 	if d.parametersKey != "" {
 		writeKey(w, d.parametersKey)
 		w.ObjStart()
 		writeMembers(w, e.parameters)
 	}
-	if d.Generates() && maxTokens > 0 {
-		writeKey(w, e.capKey)
-		w.Int(maxTokens)
-	}
+	e.writeParameters(w, prompt, extras, without)
 	if d.parametersKey != "" {
 		w.ObjEnd()
 	}
+	d.asks.write(w, prompt, without)
 	w.ObjEnd()
 	return w.Buf
+}
+
+func (e *Encoder) writeParameters(w *jx.Writer, prompt *datasets.Prompt, extras, without learn.Extras) {
+	if extras.Has(learn.Temperature) {
+		writeMembers(w, []byte(`"temperature":0`))
+	}
+	if extras.Has(learn.Seed) {
+		writeKey(w, "seed")
+		w.Int(prompt.Seed)
+	}
+	capKey := e.capKey
+	if without.Has(learn.OldCapField) {
+		capKey = "max_completion_tokens"
+	}
+	if e.dialect.Generates() && prompt.MaxTokens > 0 {
+		writeKey(w, capKey)
+		w.Int(prompt.MaxTokens)
+	}
+}
+
+// Extras are those that a request with this prompt would have. The caller leaves out a SmallCap, by raising the cap.
+func (e *Encoder) Extras(prompt *datasets.Prompt) learn.Extras {
+	extras := e.optional
+	add := func(extra learn.Extras, applies bool) {
+		if applies {
+			extras |= extra
+		}
+	}
+	add(learn.SmallCap, prompt.LargerCap > 0 && e.dialect.Generates())
+	add(learn.Seed, prompt.Seed != 0 && e.dialect.asks.seed && !e.seeded)
+	add(learn.Logprobs, prompt.Logprobs)
+	add(learn.ManyAlternatives, prompt.Logprobs && e.dialect.asks.alternatives > fewAlternatives)
+	add(learn.Tools, prompt.Topic == datasets.TopicToolCall)
+	add(learn.Schema, prompt.Topic == datasets.TopicJSONSchema)
+	return extras
 }
 
 func isSystem(m datasets.Message) bool { return m.Role == "system" || m.Role == "developer" }

@@ -13,14 +13,18 @@ type Listing struct {
 	Names []string
 	// Ollama says that the listing is surely Ollama's, and Tagged that it may be: each name has a tag.
 	Ollama, Tagged bool
+	// Router says that it is llama.cpp's router, which tells of each model's state. Loaded are then those in memory.
+	Router bool
+	Loaded []string
 }
 
 // ReadListing reads a list of models, which may be empty.
 func ReadListing(body []byte) (Listing, error) {
 	var found struct {
 		Data []struct {
-			ID    string
-			Owner string `json:"owned_by"`
+			ID     string
+			Owner  string `json:"owned_by"`
+			Status json.RawMessage
 		}
 		Models  []struct{ Name string } // Ollama
 		ModelID string                  `json:"model_id"` // TGI
@@ -42,6 +46,11 @@ func ReadListing(body []byte) (Listing, error) {
 		for _, model := range found.Data {
 			add(model.ID)
 			listing.Ollama = listing.Ollama || model.Owner == "library"
+			state := string(member(model.Status, "value"))
+			listing.Router = listing.Router || state != ""
+			if state == `"loaded"` {
+				listing.Loaded = append(listing.Loaded, model.ID)
+			}
 		}
 	case found.Models != nil:
 		listing.Ollama = true

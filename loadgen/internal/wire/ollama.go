@@ -14,7 +14,7 @@ var ollama = Dialect{
 	writePrompt: func(w *jx.Writer, messages []datasets.Message) { writeTurns(w, messages, writeTextAndImages) },
 	fixed:       streamAlone,
 	sendsModel:  true, images: true,
-	extras:  ollamaExtras,
+	asks:    ollamaAsks,
 	framing: jsonLines,
 	parse:   parseOllama,
 }

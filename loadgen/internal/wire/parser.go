@@ -34,15 +34,15 @@ type parser struct {
 	event
 	tally
 	// streamed says that a document is one event among several.
-	streamed, keepAnswer bool
-	answer, scratch      []byte
-	opening              opening
-	cumulative           cumulativeText
+	streamed, keepAnswer       bool
+	answer, reasoning, scratch []byte
+	opening                    opening
+	cumulative                 cumulativeText
 	// calls are kept with the answer, and logprobs if they are wanted.
 	calls         []call
 	callBytes     int
 	wantsLogprobs bool
-	logprobs      map[string]float64
+	logprobs      []map[string]float64
 }
 
 // An event is what the latest document said.
@@ -73,6 +73,10 @@ type tally struct {
 	meaning      Finish
 	// model and systemFingerprint are who the reply says it is from.
 	model, systemFingerprint string
+	// id and created tell the reply from all others, if the server gives them.
+	id, created string
+	// answerBytes is the size of all the text but the reasoning.
+	answerBytes int
 
 	promptTokens, cachedTokens, outputTokens, reasoningTokens, totalTokens int
 	// uncachedTokens and cacheWriteTokens are Anthropic's other two parts of promptTokens.
@@ -169,6 +173,14 @@ func (p *parser) identity(into *string) {
 	}
 }
 
+// stamp consumes a value of any type, and keeps it if it is the first short one.
+func (p *parser) stamp(into *string) {
+	const maxBytes = 128
+	if value := p.raw(); *into == "" && len(value) <= maxBytes {
+		*into = string(value)
+	}
+}
+
 // quoted consumes a string or null. The string keeps its quotes and escapes: most are never decoded.
 func (p *parser) quoted() []byte {
 	if !p.at(jx.String) {
@@ -191,7 +203,7 @@ func (p *parser) emit(kind textKind, quoted []byte) {
 	}
 	// Reasoning may come twice in an event, under two names.
 	if kind != reasoningText || p.kinds&reasoningText == 0 {
-		p.bytes += len(quoted) - len(`""`)
+		p.keep(kind, quoted)
 	}
 	p.kinds |= kind
 	p.pieces++
@@ -200,8 +212,20 @@ func (p *parser) emit(kind textKind, quoted []byte) {
 		p.scratch = appendUnquoted(p.scratch[:0], quoted)
 		p.opening.see(p.scratch)
 	}
-	if p.keepAnswer && kind == answerText && len(p.answer) <= maxAnswerBytes {
+}
+
+func (p *parser) keep(kind textKind, quoted []byte) {
+	size := len(quoted) - len(`""`)
+	p.bytes += size
+	if kind != reasoningText {
+		p.answerBytes += size
+	}
+	switch {
+	case !p.keepAnswer:
+	case kind == answerText && len(p.answer) <= maxAnswerBytes:
 		p.answer = appendUnquoted(p.answer, quoted)
+	case kind == reasoningText && len(p.reasoning) <= maxAnswerBytes:
+		p.reasoning = appendUnquoted(p.reasoning, quoted)
 	}
 }
 
@@ -247,6 +271,10 @@ func (p *parser) other(key []byte) {
 		p.identity(&p.model)
 	case name == "system_fingerprint":
 		p.identity(&p.systemFingerprint)
+	case name == "id":
+		p.stamp(&p.id)
+	case name == "created", name == "created_at":
+		p.stamp(&p.created)
 	case name == "logprobs":
 		p.readLogprobs()
 	case name == "x_groq":

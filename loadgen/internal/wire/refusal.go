@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,21 @@ var accountWords = []string{
 	"you exceeded your current quota", "insufficient balance", "insufficient credits", // OpenAI, DeepSeek, OpenRouter
 	"your credit balance is too low", "you have reached your specified", // Anthropic
 }
+
+// checkerTrouble is how programs tell that they could not reach what they depend on.
+var checkerTrouble = regexp.MustCompile(`(?i)` + strings.Join([]string{
+	`(not|n't|unable to|fail(ed|ure) to|error) (\w+ )?(connect|reach)`,
+	`connect(ion|ions)?(\s\w+)? ?(refused|reset|failed|failure|error|closed|lost|pool|terminated|aborted)`,
+	`(lost|closed|terminating|too many|no available) (the |database )?(connection|clients)`,
+	`(connect\w*|read|pool|query|operation|i/o|database|db|redis) ?time(d )?out|timed out (fetching|waiting|while)`,
+	`(database|db|postgres\w*|redis|service|backend|store) (\w+ ){0,2}(down|unavailable|unreachable|locked|error)`,
+	`database system is|query engine|prisma|operationalerror|econn(refused|reset)|deadline exceeded`,
+	`no such host|name resolution|name or service not known`,
+}, "|"))
+
+// CouldNotCheckKey reports whether a refusal of the key tells of the gateway's own trouble, such as a lost database.
+// Only its words can: the status and the codes are those of a bad key.
+func CouldNotCheckKey(body []byte) bool { return checkerTrouble.MatchString(ErrorMessage(body)) }
 
 // BlamesAccount reports whether an error's body tells of a bad key or an empty account.
 func BlamesAccount(body []byte) bool {

@@ -3,13 +3,16 @@ package wire
 import (
 	"bytes"
 	"cmp"
-	"strings"
 
 	"github.com/llmload/llmload/datasets"
 )
 
-// leastTellingCap is the least cap within which a model could be expected to say something.
-const leastTellingCap = 8
+const (
+	// leastTellingCap is the least cap within which a model could be expected to say something.
+	leastTellingCap = 8
+	// maxOpeningTokens may go to the marks that open the reasoning, for which its parser sends nothing.
+	maxOpeningTokens = 3
+)
 
 // A Reply is the verdict on a body, and what it said of itself.
 type Reply struct {
@@ -30,9 +33,12 @@ type Reply struct {
 	Short, Overcounted bool
 	// Answer is the text without its reasoning, if it was to be kept: valid UTF-8, of about 1 MiB at most.
 	Answer string
-	// Calls are kept with it, and Logprobs if they were asked for.
-	Calls    []datasets.Call
-	Logprobs map[string]float64
+	// Reasoning and Calls are kept with it. Logprobs, if they were asked for, are those of the first tokens.
+	Reasoning string
+	Calls     []datasets.Call
+	Logprobs  []map[string]float64
+	// Stamp is the reply's id and time, as the server gave them. It is empty if it gave neither.
+	Stamp string
 	// Model and SystemFingerprint are the server's words.
 	Model, SystemFingerprint string
 
@@ -62,10 +68,11 @@ func (r *Reader) conclude() {
 // concludeUnanswered excuses only a reply that the cap cut off before it could answer.
 func (r *Reader) concludeUnanswered() {
 	p := &r.parser
-	generated, reasoning := p.generated()
+	generated, reasoning := r.generated()
 	thought := r.kinds&reasoningText != 0 || len(p.opening.text) > 0
 	switch capped := r.capped(); {
 	case capped && (thought || r.outputs > 0 && r.asked.Cap < leastTellingCap):
+	case p.meaning == Capped && r.asked.Cap > 0 && r.asked.Cap <= maxOpeningTokens:
 	case capped && 2*reasoning > generated:
 		r.fail(Starved, "the model spent its whole cap on reasoning that it does not show; raise dataset.output_tokens")
 	case thought || reasoning > 0:
@@ -79,7 +86,7 @@ func (r *Reader) concludeUnanswered() {
 
 // capped also goes by the count, since some servers say "stop" or "completed" at the cap.
 func (r *Reader) capped() bool {
-	generated, _ := r.parser.generated()
+	generated, _ := r.generated()
 	return r.parser.meaning == Capped || r.asked.Cap > 0 && generated == r.asked.Cap
 }
 
@@ -100,8 +107,10 @@ func (r *Reader) Reply() Reply {
 		Finish:       p.meaning,
 		Calls:        p.finishedCalls(), Logprobs: p.logprobs, Model: p.model, SystemFingerprint: p.systemFingerprint,
 		Capped: r.capped() || max(len(p.answer), p.callBytes) > maxAnswerBytes,
-		Answer: withoutThinking(strings.ToValidUTF8(string(p.answer[:min(len(p.answer), maxAnswerBytes)]), "\uFFFD")),
+		Stamp:  p.id + p.created,
 	}
+	reply.Reasoning, reply.Answer = cutThinking(keptText(p.answer))
+	reply.Reasoning += keptText(p.reasoning)
 	if !r.done {
 		reply.Failure = Failure{Fault: Truncated, Message: "the reply has not ended"}
 	}
@@ -114,8 +123,7 @@ func (r *Reader) Reply() Reply {
 
 // weighCounts holds the server's count against the cap, and against the text that came.
 func (r *Reader) weighCounts(reply *Reply) {
-	const leastBytesAToken = 2
-	generated, reasoning := r.parser.generated()
+	generated, reasoning := r.generated()
 	reply.OutputTokens, reply.believed, reply.reasoningTokens = cmp.Or(generated, -1), generated, reasoning
 	if bytes.HasPrefix(r.parser.opening.text, []byte(thinkTag)) {
 		reasoning, reply.reasoningTokens = 0, 0 // it came as a part of the answer

@@ -17,7 +17,7 @@ var responses = Dialect{
 	// Unless told not to, the server keeps every response.
 	fixed:      func(stream bool) object { return object{"stream": stream, "store": false} },
 	sendsModel: true, images: true, canIgnoreEOS: true,
-	extras:  responsesExtras,
+	asks:    responsesAsks,
 	framing: serverSentEvents,
 	parse: func(p *parser) {
 		if p.streamed {

@@ -14,9 +14,12 @@ var sglang = Dialect{
 	writePrompt:  writeJoined,
 	fixed:        streamAlone,
 	canIgnoreEOS: true,
-	extras:       extras{logprobs: object{"return_logprob": true, "top_logprobs_num": topLogprobs}},
-	framing:      serverSentEvents,
-	parse:        parseSGLang,
+	asks: asks{
+		logprobs:     func(alternatives int) object { return object{"return_logprob": true, "top_logprobs_num": alternatives} },
+		alternatives: manyAlternatives,
+	},
+	framing: serverSentEvents,
+	parse:   parseSGLang,
 }
 
 // cumulativeText follows a stream in which each event holds either all the text so far or, by

@@ -56,15 +56,29 @@ func parseExtension(p *parser) {
 	}
 }
 
+// leastBytesAToken holds for all but the oddest text.
+const leastBytesAToken = 2
+
 // generated returns all the tokens that were made, and how many of them were reasoning. Some servers
 // count reasoning within the output, some beside it, and some only in the total.
-func (t *tally) generated() (all, reasoning int) {
+func (r *Reader) generated() (all, reasoning int) {
+	t := &r.parser.tally
 	all, reasoning = t.outputTokens, t.reasoningTokens
 	if rest := t.totalTokens - t.promptTokens; t.promptTokens > 0 && rest > all {
 		return rest, max(min(reasoning, rest), rest-all)
 	}
-	if reasoning > all && t.totalTokens == 0 {
+	if reasoning > all && t.totalTokens == 0 && !r.countHoldsReasoning() {
 		all += reasoning
 	}
 	return all, min(reasoning, all)
+}
+
+// countHoldsReasoning reports whether the reasoning was shown, and the count of the output can't be the answer's
+// alone: it has a token for each output, or more tokens than the answer has room for.
+func (r *Reader) countHoldsReasoning() bool {
+	count := r.parser.outputTokens
+	if r.kinds&reasoningText == 0 || r.parser.summary || count < r.outputs {
+		return false
+	}
+	return count == r.outputs || r.parser.answerBytes < count
 }

@@ -15,6 +15,8 @@ var skipAdvice = map[loadgen.SkipReason]string{
 	loadgen.SkipMaxInFlight: "max_in_flight was reached; raise it or remove it",
 	loadgen.SkipLate:        "llmload fell more than a second behind; give it more CPU or lower the rate",
 	loadgen.SkipPaused:      "sending was paused",
+	loadgen.SkipAsleep:      "the server's metrics said that it was asleep",
+	loadgen.SkipBlind:       "the server refuses what they would have asked for",
 	loadgen.SkipUnready:     "the model's name or an OAuth2 token was slow to come",
 	loadgen.SkipBudget:      "the target's budget ran out; raise it or lower the load",
 	loadgen.SkipBackoff:     "the server asked llmload to back off, or was over the target's backoff limits; lower the load, or pause longer between stages",

@@ -31,6 +31,8 @@ const (
 	missingSLO
 	losingSends
 	staleReplicas
+	wentBlind
+	asleep
 	paused
 	noTraffic
 	noDataYet
@@ -58,6 +60,8 @@ var healthLooks = [...]struct{ name, tone string }{
 	missingSLO:      {"Missing an SLO", "warn"},
 	losingSends:     {"Skipping sends", "warn"},
 	staleReplicas:   {"Discovery failing", "warn"},
+	wentBlind:       {"Went blind", "warn"},
+	asleep:          {"Asleep", "unknown"},
 	paused:          {"Paused", "unknown"},
 	noTraffic:       {"No traffic", "unknown"},
 	noDataYet:       {"No data yet", "unknown"},
@@ -103,9 +107,10 @@ func (p *pulse) window(rate float64) time.Duration {
 
 // census sorts a profile's flows by their latest news.
 type census struct {
-	window                   time.Duration
-	succeeding, starting     int
-	failing, silent, hanging []*flow
+	window                           time.Duration
+	succeeding, starting             int
+	failing, silent, hanging, asleep []*flow
+	blind                            int
 	// waiting counts the requests of the hanging flows, and trouble is why a flow's latest told nothing.
 	waiting int
 	trouble string
@@ -124,6 +129,8 @@ func takeCensus(rates map[*flow]float64, now time.Duration) census {
 		}
 		fresh := f.pulse.hasSucceeded && now-f.pulse.lastSuccess <= window
 		switch {
+		case f.pulse.asleep:
+			c.asleep = append(c.asleep, f)
 		case f.pulse.failuresInARow >= failingStreak || f.pulse.failuresInARow > 0 && !fresh:
 			c.failing = append(c.failing, f)
 		case f.pulse.trouble != "" && (!fresh || now-f.pulse.lastSuccess > leastHang):
@@ -132,6 +139,8 @@ func takeCensus(rates map[*flow]float64, now time.Duration) census {
 			c.hanging, c.waiting = append(c.hanging, f), c.waiting+f.pulse.waiting
 		case fresh:
 			c.succeeding++
+		case f.pulse.blind:
+			c.blind++
 		case rate == 0:
 		case now-f.pulse.expectedSince <= window:
 			c.starting++
@@ -166,8 +175,12 @@ func (c census) judgeFlows() finding {
 		return found(noRecentSuccess, "nothing from %s in the last %s", nameFlows(c.silent), c.period())
 	case len(c.silent) > 0:
 		return found(noRecentSuccess, "no request has succeeded in the last %s", c.period())
+	case len(c.asleep) > 0:
+		return found(asleep, "nothing is sent to %s while its metrics say that it is asleep", cmp.Or(nameFlows(c.asleep), "the server"))
 	case c.succeeding > 0:
 		return finding{health: healthy}
+	case c.blind > 0:
+		return finding{idle, "the server does not take what it would ask"}
 	case c.starting > 0:
 		return finding{noDataYet, "waiting for a first reply"}
 	default:
@@ -209,6 +222,11 @@ func (p *profile) judge(c census, now time.Duration) finding {
 	note(remarked, p.odd.sum(c.window, now), "replies were odd ("+p.lastRemark.Explain()+")")
 	lossHealth, what := p.lastLoss.explain()
 	note(lossHealth, p.lost.sum(c.window, now), what)
+	for _, spot := range p.blindSpots(now) {
+		if spot.Lost {
+			findings = append(findings, found(wentBlind, "%s can no longer be watched", spot.What))
+		}
+	}
 	for _, a := range p.slos {
 		if missed := a.missed.sum(c.window, now); a.isMissed(missed) {
 			miss := found(missingSLO, "%d of %d requests missed the SLO %s in the last %s", missed.Some, missed.Total, a.slo.Name, c.period())

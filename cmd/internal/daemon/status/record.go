@@ -35,6 +35,8 @@ type profile struct {
 	odd        tallies
 	lastRemark loadgen.Remark
 	lastLoss   loss
+	// watched has when each subject was last seen to be watched.
+	watched map[loadgen.Subject]time.Duration
 }
 
 // loss is why a planned send told nothing of the server.
@@ -81,6 +83,8 @@ type pulse struct {
 	ttft, tpot float64
 	// trouble is why the latest request was incomplete, if it was.
 	trouble string
+	// asleep and blind say why the latest send was skipped, if it was.
+	asleep, blind bool
 }
 
 func (p *Page) now() time.Duration { return time.Since(p.started) }
@@ -93,6 +97,7 @@ func (p *Page) Open(opened loadgen.Flow) loadgen.Recorder {
 	shared := p.profiles[key]
 	if shared == nil {
 		shared = &profile{profileKey: key, flows: make(map[*flow]struct{}), byName: make(map[flowName]*flow), failures: make(map[string]failure)}
+		shared.watched = make(map[loadgen.Subject]time.Duration)
 		p.profiles[key] = shared
 	}
 	shared.open++
@@ -127,8 +132,9 @@ func (f *flow) Skipped(reason loadgen.SkipReason, count int) {
 	f.profile.mu.Lock()
 	defer f.profile.mu.Unlock()
 	now := f.page.now()
-	if reason == loadgen.SkipPaused {
+	if f.pulse.asleep = reason == loadgen.SkipAsleep; f.pulse.asleep || reason == loadgen.SkipPaused || reason == loadgen.SkipBlind {
 		f.pulse.expectedSince = now
+		f.pulse.blind = reason == loadgen.SkipBlind
 		return
 	}
 	lost := f.profile.lost.at(now)
@@ -140,10 +146,19 @@ func (f *flow) Skipped(reason loadgen.SkipReason, count int) {
 func (f *flow) Sent(time.Duration) {
 	f.profile.mu.Lock()
 	defer f.profile.mu.Unlock()
+	f.pulse.asleep, f.pulse.blind = false, false
 	if f.pulse.waiting++; f.pulse.waiting == 1 {
 		f.pulse.quietSince = f.page.now()
 	}
 }
+
+func (f *flow) Doubted() {
+	f.profile.mu.Lock()
+	defer f.profile.mu.Unlock()
+	f.pulse.leave(f.page.now())
+}
+
+func (p *pulse) leave(now time.Duration) { p.waiting, p.quietSince = max(0, p.waiting-1), now }
 
 func (f *flow) Done(result *loadgen.Result) {
 	failedCheck := slices.Index(result.Checks, datasets.Fail)
@@ -151,7 +166,14 @@ func (f *flow) Done(result *loadgen.Result) {
 	shared.mu.Lock()
 	defer shared.mu.Unlock()
 	now := f.page.now()
-	f.pulse.waiting, f.pulse.quietSince, f.pulse.trouble = max(0, f.pulse.waiting-1), now, ""
+	if !result.Doubted {
+		f.pulse.leave(now)
+	}
+	if result.Refused != "" {
+		return
+	}
+	f.pulse.trouble = ""
+	f.noteWatched(now)
 	switch {
 	case result.Outcome != loadgen.Success:
 		f.noteFailure(result, cmp.Or(string(result.Class), "llmload's own trouble"), result.Message)

@@ -60,6 +60,7 @@ type profileView struct {
 	Duration [][3]float32 `json:"duration"`
 	// Replicas has the slowest few, if there are several.
 	Replicas []replicaView `json:"replicas"`
+	Blind    []blindSpot   `json:"blind"`
 	// FailedAt has the age of each step with an error.
 	FailedAt []float32 `json:"failedAt"`
 }
@@ -190,6 +191,7 @@ func (p *Page) viewProfile(shared *profile) profileView {
 		SLOs: []sloView{}, TTFT: shared.ttft.points(now), TPOT: shared.tpot.points(now), FailedAt: []float32{},
 	}
 	slices.Sort(v.Models)
+	v.Blind = shared.blindSpots(now)
 	for _, a := range shared.slos {
 		missed := a.missed.sum(window, now)
 		v.SLOs = append(v.SLOs, sloView{a.slo.Name, a.slo.Objective, a.slo.TTFT.Seconds(), a.slo.TPOT.Seconds(), missed, !a.isMissed(missed)})

@@ -6,10 +6,12 @@ import { ask, byId, figure, html, latency, notice, patch, period } from "./eleme
 /** @typedef {{some: number, total: number}} Tally */
 /** @typedef {{name: string, objective: number, ttft: number, tpot: number, missed: Tally, met: boolean}} SLO */
 /** @typedef {{name: string, ttft: number, tpot: number, waiting: number}} Replica */
+/** @typedef {{what: string, why: string, lost: boolean}} BlindSpot */
 /** @typedef {import("./request.js").Kept} Kept */
 /**
  * @typedef {{name: string, models: string[], window: number, failed: Tally, wrong: Tally, lost: Tally,
- *   slos: SLO[], ttft: Point[], tpot: Point[], duration: Point[], replicas: Replica[], failedAt: number[]}} Profile
+ *   slos: SLO[], ttft: Point[], tpot: Point[], duration: Point[], replicas: Replica[], blind: BlindSpot[],
+ *   failedAt: number[]}} Profile
  * @typedef {{name: string, replicas: number, health: string, tone: string, reason: string, profiles?: Profile[]}} Target
  * @typedef {{target: string, profile: string, replica: string, class: string, count: number, at: string,
  *   status: number, message: string, requestId: string}} Failure
@@ -47,6 +49,12 @@ function attainment({ name, objective, missed, met }, window) {
   return html("p", { class: "slo" }, `SLO ${name}: `, html("strong", { class: tone }, verdict), html("span", { class: "quiet" }, ` (${facts})`));
 }
 
+/** @param {BlindSpot} spot */
+function blindLine({ what, why, lost }) {
+  const label = html("strong", { class: lost ? "warn" : "" }, `${lost ? "No longer" : "Not"} watched: ${what}`);
+  return html("p", { class: "blind" }, label, html("span", { class: "quiet" }, ` (${why})`));
+}
+
 /** @param {Replica} replica */
 function replicaLine({ name, ttft, tpot, waiting }) {
   const figures = [ttft > 0 && `first output in ${latency(ttft)}`, tpot > 0 && `TPOT ${latency(tpot)}`, `${number(waiting)} open`];
@@ -76,7 +84,11 @@ function profileRow(profile, index) {
       count("Skipped", profile.lost, "warn"),
       profile.wrong.total > 0 && count("Wrong answers", profile.wrong, "bad"),
     ),
-    html("div", { class: "lines" }, ...profile.slos.map((slo) => attainment(slo, profile.window)), ...profile.replicas.map(replicaLine)),
+    html("div", { class: "lines" },
+      ...profile.slos.map((slo) => attainment(slo, profile.window)),
+      ...profile.replicas.map(replicaLine),
+      ...profile.blind.map(blindLine),
+    ),
   );
 }
 

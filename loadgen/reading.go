@@ -1,0 +1,74 @@
+package loadgen
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// firstReadingWait is how long a new replica's requests wait to hear whether it is asleep.
+const firstReadingWait = time.Second / 2
+
+// Reading is what one scrape of a replica's own metrics showed. The zero Reading is a scrape that failed.
+type Reading struct {
+	Read bool
+	// Asleep says that the engine has given up its memory, so that a request would hang or crash it.
+	Asleep bool
+	// Waiting and KVCacheUsage are those of the fullest engine. HasQueue says that Waiting was on the page.
+	HasQueue              bool
+	Waiting, KVCacheUsage float64
+}
+
+// Sight says whether backoff has anything to go by.
+func (r Reading) Sight() Sight {
+	switch {
+	case !r.Read:
+		return Sight{What: SubjectBackoff, Reason: BlindNoMetrics}
+	case !r.HasQueue:
+		return Sight{What: SubjectBackoff, Reason: BlindNoQueue}
+	}
+	return Sight{What: SubjectBackoff}
+}
+
+// ReportServer takes a Reading. It reports whether that holds traffic back: the replica is asleep, or over a
+// limit of its target's Backoff. While it does, report at least every few seconds.
+func (e *Engine) ReportServer(target, replica string, reading Reading) (holds bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, t := range []*traffic{e.steadyTraffic[target], e.batchTraffic[target]} {
+		if t == nil || t.replicas[replica] == nil {
+			continue
+		}
+		of, limits := t.replicas[replica], t.backoff
+		if limits != nil && (reading.Waiting > limits.MaxWaiting || reading.KVCacheUsage > limits.MaxKVCacheUsage) {
+			of.brake.ServerIsFull(time.Now())
+			holds = true
+		}
+		if of.server.latest.Swap(&reading) == nil {
+			close(of.server.heard)
+		}
+	}
+	return holds || reading.Asleep
+}
+
+// serverState is what a replica's metrics last said.
+type serverState struct {
+	latest atomic.Pointer[Reading]
+	// heard is closed by the first reading, which is not waited for after due.
+	heard chan struct{}
+	due   time.Time
+}
+
+func (s *serverState) awaitFirstReading() {
+	if wait := time.Until(s.due); wait > 0 {
+		select {
+		case <-s.heard:
+		case <-time.After(wait):
+		}
+	}
+}
+
+// asleep forgets the last reading once a reload has stopped the scrapes.
+func (f *flow) asleep() bool {
+	reading := f.replica.server.latest.Load()
+	return f.spec.target.Scraped && reading != nil && reading.Asleep
+}

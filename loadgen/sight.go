@@ -1,0 +1,201 @@
+package loadgen
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/loadgen/internal/learn"
+	"github.com/llmload/llmload/loadgen/internal/wire"
+)
+
+// Subject is something that a config asks to have watched, and that a healthy server may not let be.
+type Subject string
+
+// The subjects, which docs/checks.md defines.
+const (
+	SubjectFingerprint         = Subject(datasets.TopicFingerprint)
+	SubjectToolCall            = Subject(datasets.TopicToolCall)
+	SubjectJSONSchema          = Subject(datasets.TopicJSONSchema)
+	SubjectPrefixCache         = Subject(datasets.TopicPrefixCache)
+	SubjectBackoff     Subject = "backoff"
+	SubjectDecode      Subject = "decode"
+	SubjectPrefill     Subject = "prefill"
+)
+
+// Subjects lists every Subject.
+func Subjects() []Subject {
+	return []Subject{
+		SubjectPrefill, SubjectDecode, SubjectFingerprint, SubjectPrefixCache, SubjectToolCall, SubjectJSONSchema,
+		SubjectBackoff,
+	}
+}
+
+// Blindness is why a Subject can't be watched.
+type Blindness string
+
+// The reasons, which Sight.Explain defines.
+const (
+	BlindRefused      Blindness = "refused"
+	BlindNoLogprobs   Blindness = "no_logprobs"
+	BlindCachedReply  Blindness = "cached_reply"
+	BlindNoCacheHit   Blindness = "no_cache_hit"
+	BlindNoCacheCount Blindness = "no_cache_count"
+	BlindNoMetrics    Blindness = "no_metrics"
+	BlindNoQueue      Blindness = "no_queue"
+	BlindBuffered     Blindness = "buffered"
+	BlindFewOutputs   Blindness = "few_outputs"
+)
+
+// Sight says whether a Subject is watched. It is if Reason is empty.
+type Sight struct {
+	What   Subject
+	Reason Blindness
+}
+
+var refusalRemedies = map[Subject]string{
+	SubjectFingerprint: "the server refuses to give log-probabilities; vLLM needs a --max-logprobs of 5 or more",
+	SubjectToolCall: "the server refuses tools; start vLLM with --enable-auto-tool-choice and a --tool-call-parser, " +
+		"SGLang with a --tool-call-parser, or llama.cpp with --jinja",
+	SubjectJSONSchema: "the server refuses a JSON schema; see vLLM's --structured-outputs-config, or SGLang's --grammar-backend",
+}
+
+var remedies = map[Blindness]string{
+	BlindNoLogprobs: "the replies have no log-probabilities; use an API that has them, such as chat, " +
+		"and let them through any gateway (in LiteLLM, drop_params may remove them)",
+	BlindCachedReply: "a gateway replays stored replies; exempt llmload from its cache " +
+		"(for LiteLLM, extra_body: {cache: {no-cache: true}})",
+	BlindNoCacheHit: "the needle does not come from the prefix cache; raise dataset.prompt_tokens past the cache's " +
+		"least size (1024 on many hosted APIs), or start vLLM with --enable-prefix-caching",
+	BlindNoCacheCount: "the server does not say what it had cached; start vLLM with --enable-prompt-tokens-details, " +
+		"or SGLang with --enable-cache-report",
+	BlindNoMetrics: "the server's metrics can't be read; start llama.cpp with --metrics or SGLang with " +
+		"--enable-metrics, or set server_metrics.url to the engine's page",
+	BlindNoQueue:    "the server's metrics show no queue; set server_metrics.url to the engine's page",
+	BlindBuffered:   "the stream is buffered on its way; in nginx, set proxy_buffering off",
+	BlindFewOutputs: "the replies come in too few pieces to time; set request.ignore_eos, or lower vLLM's --stream-interval",
+}
+
+// Explain says why the subject is not watched, and what would mend that.
+func (s Sight) Explain() string {
+	if s.Reason == BlindRefused {
+		return refusalRemedies[s.What]
+	}
+	return remedies[s.Reason]
+}
+
+const (
+	// A reply of fewer outputs says little of the pace, and a cap under leastTimedCap does not ask for one that does.
+	leastTimedOutputs, leastTimedCap = 9, 16
+	// So many replies in a row make a subject blind. A cache may miss and a reply may be short by chance.
+	probePatience, cachePatience, speedPatience = 3, 6, 10
+)
+
+// needs has the extra without which a subject can't be asked about.
+var needs = map[Subject]learn.Extras{
+	SubjectFingerprint: learn.Logprobs,
+	SubjectToolCall:    learn.Tools,
+	SubjectJSONSchema:  learn.Schema,
+}
+
+// sights are what the replies have shown so far. A subject is absent until they have shown either.
+type sights struct {
+	mu      sync.Mutex
+	reasons map[Subject]Blindness
+	misses  map[Subject]int
+}
+
+// note takes what one reply showed, and returns how many in a row have not shown the subject.
+func (s *sights) note(what Subject, reason Blindness, patience int) (misses int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.reasons == nil {
+		s.reasons, s.misses = make(map[Subject]Blindness), make(map[Subject]int)
+	}
+	if s.misses[what]++; reason == "" {
+		s.misses[what] = 0
+	}
+	if reason == "" || s.misses[what] >= patience {
+		s.reasons[what] = reason
+	}
+	return s.misses[what]
+}
+
+func (s *sights) of(what Subject) (reason Blindness, known bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	reason, known = s.reasons[what]
+	return reason, known
+}
+
+// sights are in the order of Subjects.
+func (f *flow) sights() (all []Sight) {
+	missing := f.findings.learner.Missing()
+	for _, what := range Subjects() {
+		reason, known := f.findings.sights.of(what)
+		if missing.Has(needs[what]) {
+			reason, known = cmp.Or(reason, BlindRefused), true
+		}
+		if known {
+			all = append(all, Sight{What: what, Reason: reason})
+		}
+	}
+	if reading := f.replica.server.latest.Load(); reading != nil && f.spec.target.Backoff != nil {
+		all = append(all, reading.Sight())
+	}
+	return all
+}
+
+// look notes what a reply that was served lets be watched. It returns the extras from which nothing comes.
+func (r *request) look(reply *wire.Reply) (useless learn.Extras) {
+	what := Subject(r.prompt.Topic)
+	switch {
+	case !r.spec.profile.Dataset.IsProbe():
+		r.lookAtSpeed(reply)
+	case what == "" || r.trial.Without.Has(needs[what]):
+	case r.cached:
+		r.see(what, BlindCachedReply, probePatience)
+	case what == SubjectFingerprint && len(reply.Logprobs) == 0:
+		if r.see(what, BlindNoLogprobs, probePatience) >= probePatience {
+			return learn.Logprobs
+		}
+	case what == SubjectPrefixCache && reply.CachedTokens < 0:
+		r.see(what, BlindNoCacheCount, cachePatience)
+	case what == SubjectPrefixCache && !r.prompt.NeedleWasCached(reply.CachedTokens, reply.PromptTokens):
+		r.see(what, BlindNoCacheHit, cachePatience)
+	default:
+		r.see(what, "", probePatience)
+	}
+	return 0
+}
+
+// see has no patience in a batch, which may be a single request.
+func (r *request) see(what Subject, reason Blindness, patience int) (misses int) {
+	if !r.endless {
+		patience = 1
+	}
+	return r.findings.sights.note(what, reason, patience)
+}
+
+func (r *request) lookAtSpeed(reply *wire.Reply) {
+	if !r.spec.flow.Streamed || r.Untimed && !r.cached {
+		return
+	}
+	var reason Blindness
+	switch {
+	case r.cached:
+		reason = BlindCachedReply
+	case slices.Contains(r.Remarks, RemarkBuffered):
+		reason = BlindBuffered
+	case reply.Outputs == 0:
+		reason = BlindFewOutputs
+	}
+	r.see(SubjectPrefill, reason, speedPatience)
+	if reply.Outputs < leastTimedOutputs {
+		reason = cmp.Or(reason, BlindFewOutputs)
+	}
+	if r.prompt.MaxTokens >= leastTimedCap {
+		r.see(SubjectDecode, reason, speedPatience)
+	}
+}
