@@ -9,7 +9,10 @@ groups:
         expr: sum by (target, replica, class) (llmload_errors_total{class!="auth"} - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 3m) >= 0 or llmload_errors_total{class!="auth"}) > 0
       - record: llmload:requests_hanging:sum
         expr: |-
-          sum by (target, profile) (llmload_requests_in_flight and min_over_time(llmload_requests_in_flight[1m]) > 0)
+          sum by (target, profile) (
+            llmload_requests_in_flight and min_over_time(llmload_requests_in_flight[1m]) > 0
+            unless on (target, replica) increase(llmload_requests_skipped_total{reason="asleep"}[90s]) > 0
+          )
           and on (target) sum by (target) (llmload:successes:increase90s) == 0
           and (histogram_sum(sum by (target, profile) (increase(llmload_request_duration_seconds[30m]))) / (histogram_count(sum by (target, profile) (increase(llmload_request_duration_seconds[30m]))) > 0)) < 20
           unless histogram_count(sum by (target, profile) (increase(llmload_inter_token_latency_seconds[1m]))) > 0
@@ -162,6 +165,7 @@ groups:
             or (sum by (target, profile) (increase(llmload_requests_total[5m])) == 0 unless on (target, profile) llmload_configured_requests_per_second)
           )
           and sum by (target, profile) (llmload_requests_in_flight) == 0
+          unless sum by (target, profile) (increase(llmload_requests_skipped_total{reason="blind"}[1h])) > 0
           unless on (target) (llmload_target_replicas and on (job, instance) llmload_paused == 1)
           )
           unless on (target) llmload_target_paused == 1
@@ -172,6 +176,22 @@ groups:
           description: No request to {{ $labels.target }} (profile {{ $labels.profile }}) has been sent or has ended for 10m or more, though some were due.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadsendingnothing
           summary: llmload is sending nothing to {{ $labels.target }}
+      - alert: LLMLoadWentBlind
+        expr: |-
+          (
+          group by (target, what, reason) (
+            llmload_blind and on (target, model, profile, what) last_over_time(llmload_watched[1d])
+          )
+          unless on (target) (llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0)
+          )
+          unless on (target) llmload_target_paused == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          description: For 10m, llmload has been unable to watch {{ $labels.what }} on {{ $labels.target }}, which it could in the last day. The reason is {{ $labels.reason }}.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
+          runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadwentblind
+          summary: llmload can no longer watch {{ $labels.what }} on {{ $labels.target }}
       - alert: LLMLoadSkipping
         expr: |-
           (
@@ -238,7 +258,7 @@ groups:
           / sum by (target) (increase(llmload_requests_total[10m])) > 0.1
           )
           unless on (target) llmload_target_paused == 1
-        for: 10m
+        for: 15m
         labels:
           severity: warning
         annotations:
@@ -855,11 +875,11 @@ groups:
           (
           (
             sum by (target, profile) (increase(llmload_cached_prompt_tokens_total[15m]))
-            / (sum by (target, profile) (increase(llmload_prompt_tokens_total[15m])) > 0)
+            / ((sum by (target, profile) (increase(llmload_prompt_tokens_total[15m])) unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}) > 0)
             or on (target) (
               sum by (target) (max by (target, replica, model, engine) (increase(llmload_server_prefix_cache_hits_total[15m])))
-              - clamp_min(sum by (target) (max by (target, replica, model, engine) (increase(llmload_server_prefix_cache_queries_total[15m]))) - sum by (target) (increase(llmload_prompt_tokens_total[15m])), 0)
-            ) / (sum by (target) (increase(llmload_prompt_tokens_total[15m])) > 0)
+              - clamp_min(sum by (target) (max by (target, replica, model, engine) (increase(llmload_server_prefix_cache_queries_total[15m]))) - sum by (target) (sum by (target, profile) (increase(llmload_prompt_tokens_total[15m])) unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}), 0)
+            ) / (sum by (target) (sum by (target, profile) (increase(llmload_prompt_tokens_total[15m])) unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}) > 0)
           ) > 0.5
           )
           unless on (target) llmload_target_paused == 1

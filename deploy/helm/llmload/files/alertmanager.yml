@@ -58,7 +58,7 @@ inhibit_rules:
   - source_matchers:
       - alertname=~"LLMLoad(KeyRefused)"
     target_matchers:
-      - alertname=~"LLMLoad(ServerMetricsDown|Skipping|BackedOff)"
+      - alertname=~"LLMLoad(ServerMetricsDown|Skipping|BackedOff|WentBlind)"
     equal: [target]
   - source_matchers:
       - alertname=~"LLMLoad(ProcessDown)"
