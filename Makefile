@@ -11,7 +11,7 @@ RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning cgo is off, 
 # As in a release. It also lets these targets share their compiled packages.
 lint e2e e2e-prometheus3 soak: export CGO_ENABLED = 0
 
-.PHONY: build demo test lint e2e e2e-prometheus3 e2e-vllm pictures tools generate alert-study quality-study recordings dist
+.PHONY: build demo test lint e2e e2e-prometheus3 e2e-vllm first-try pictures tools generate alert-study quality-study recordings dist
 
 build:
 	CGO_ENABLED=0 go build -tags '$(TAGS)' -o bin/llmload ./cmd/llmload
@@ -43,6 +43,12 @@ e2e-prometheus3: tools
 e2e-vllm:
 	scripts/install-tools model vllm
 	go test -tags e2e,vllm -count=1 -timeout=1h -v -run VLLM ./e2e
+
+# The canary template and the bare --url form on each real server, for 30 minutes or WATCH. It takes twice that.
+first-try: export LLMLOAD_WATCH = $(or $(WATCH),30m)
+first-try: tools
+	scripts/install-tools vllm
+	go test -tags e2e,vllm -count=1 -timeout=0 -v -run FirstTry ./e2e
 
 # Stages an incident, and draws the dashboards with Grafana's npm packages into .tools/pictures.
 pictures:

@@ -59,7 +59,12 @@ func (b builder) canaryRules() []rule {
 		b.alert(alert{
 			// The wait outlasts the window, and so the few refusals by which llmload learns what a server takes.
 			name: "LLMLoadRequestsIncomplete", severity: warning, wait: "15m",
-			expr:        share(`llmload_requests_total{outcome="incomplete"}`, "llmload_requests_total", "10m", "target", 2) + " > 0.1",
+			expr: `
+				(sum by (target) (
+				  ` + count(`llmload_requests_total{outcome="incomplete"}`, "10m", perProfile) + `
+				  unless ` + blindProfiles() + `
+				) >= 2)
+				/ ` + count("llmload_requests_total", "10m", "target") + ` > 0.1`,
 			summary:     "llmload cannot complete its requests to " + theTarget,
 			description: theShare + " of the requests to " + theTarget + " ended through llmload's own trouble in the last 10m.",
 		}),
@@ -113,11 +118,16 @@ func (b builder) sendingNothing() rule {
 			  or (` + idle("5m") + ` unless on (` + perProfile + `) ` + rate + `)
 			)
 			and sum by (` + perProfile + `) (llmload_requests_in_flight) == 0
-			unless ` + count(`llmload_requests_skipped_total{reason="blind"}`, "1h", perProfile) + ` > 0
+			unless ` + blindProfiles() + `
 			unless on (target) (llmload_target_replicas and on (job, instance) llmload_paused == 1)`,
 		summary:     "llmload is sending nothing to " + theTarget,
 		description: "No request to " + theProfile + " has been sent or has ended for 10m or more, though some were due.",
 	})
+}
+
+// blindProfiles have stopped, but for asking now and then for what the server refuses.
+func blindProfiles() string {
+	return count(`llmload_requests_skipped_total{reason="blind"}`, "1h", perProfile) + " > 0"
 }
 
 // wentBlind leaves alone what could never be watched, and a server that is not answering at all.

@@ -254,7 +254,10 @@ groups:
       - alert: LLMLoadRequestsIncomplete
         expr: |-
           (
-          (sum by (target) (increase(llmload_requests_total{outcome="incomplete"}[10m])) >= 2)
+          (sum by (target) (
+            sum by (target, profile) (increase(llmload_requests_total{outcome="incomplete"}[10m]))
+            unless sum by (target, profile) (increase(llmload_requests_skipped_total{reason="blind"}[1h])) > 0
+          ) >= 2)
           / sum by (target) (increase(llmload_requests_total[10m])) > 0.1
           )
           unless on (target) llmload_target_paused == 1

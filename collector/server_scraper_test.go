@@ -14,11 +14,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/llmload/llmload/loadgen"
-
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/llmload/llmload/internal/throttle"
+	"github.com/llmload/llmload/loadgen"
 )
 
 const (
@@ -255,6 +254,23 @@ func TestPressureIsThatOfTheFullestEngine(t *testing.T) {
 				t.Errorf("%s: a queue of %v, and the log:\n%s", page, waiting, log)
 			}
 		})
+	}
+}
+
+func TestSleepAndOddNumbersAreRead(t *testing.T) {
+	const queue = "vllm:num_requests_waiting 3\n"
+	awake := func(engine, value string) string {
+		return `vllm:engine_sleep_state{engine="` + engine + `",sleep_state="awake"} ` + value + "\n"
+	}
+	for page, asleep := range map[string]bool{
+		awake("0", "0.0"): true, awake("0", "0") + awake("1", "0"): true, awake("0", "0") + awake("1", "1"): false,
+		awake("0", "1.0"): false, awake("0", "-nan"): false, `vllm:engine_sleep_state{sleep_state="discard_all"} 0` + "\n": false,
+		"vllm:num_requests_running -nan(ind)\n": false, `vllm:kv_cache_usage_perc{a="} 1"} None 12` + "\n": false,
+	} {
+		got, err := ScrapeOnce(t.Context(), (&fakeEngine{page: page + queue}).server("t"))
+		if want := (loadgen.Reading{Read: true, Asleep: asleep, HasQueue: true, Waiting: 3}); got.Reading != want {
+			t.Errorf("%s: got %+v, %v", page, got.Reading, err)
+		}
 	}
 }
 

@@ -71,6 +71,33 @@ func TestAFlowsSeries(t *testing.T) {
 	}
 }
 
+func TestASubjectIsWatchedOnlyWhileNoReplicaIsBlindToIt(t *testing.T) {
+	traffic := New(bothForms)
+	open := func(replica string, decode loadgen.Blindness) loadgen.Recorder {
+		return traffic.Open(loadgen.Flow{Target: "t", Model: "m", Profile: "p", Replica: replica, Sights: func() []loadgen.Sight {
+			return []loadgen.Sight{{What: loadgen.SubjectPrefill}, {What: loadgen.SubjectDecode, Reason: decode}}
+		}})
+	}
+	const watched = `llmload_watched{model="m",profile="p",target="t",what=`
+	open("a", "")
+	blind := open("b", loadgen.BlindBuffered)
+	wantLines(t, exposedText(t, traffic), watched+`"prefill"} 1`, "!"+watched+`"decode"}`,
+		`llmload_blind{model="m",profile="p",reason="buffered",target="t",what="decode"} 1`)
+	blind.Retire()
+	wantLines(t, exposedText(t, traffic), watched+`"decode"} 1`, "!llmload_blind")
+}
+
+func TestARefusalInDoubtIsNotInFlight(t *testing.T) {
+	traffic := New(bothForms)
+	r := traffic.Open(fullFlow())
+	const none = `llmload_requests_in_flight{model="m",profile="p",target="t"} 0`
+	r.Sent(0)
+	r.Doubted()
+	wantLines(t, exposedText(t, traffic), none)
+	r.Done(&loadgen.Result{Outcome: loadgen.Incomplete, Doubted: true})
+	wantLines(t, exposedText(t, traffic), none)
+}
+
 func TestWhatCannotBeMeasuredIsAbsent(t *testing.T) {
 	traffic := New(bothForms)
 	r := traffic.Open(loadgen.Flow{Target: "t", Profile: "p"})
@@ -148,6 +175,9 @@ func TestEverySeriesHasItsDeclaredLabels(t *testing.T) {
 		if s.identities != nil {
 			s = s.part(1, "model", "fingerprint")
 		}
+		if s.lookout != nil {
+			s = s.part(1, "decode", "buffered")
+		}
 		var written dto.Metric
 		if err := s.Write(&written); err != nil {
 			t.Fatal(err)
@@ -167,7 +197,7 @@ func TestNoTargetMayTakeOneOfOurLabels(t *testing.T) {
 	target.SetDefaults()
 	target.Name, target.URL = "t", "server"
 	// Released configs may have the labels of these, which then give way.
-	overriding := []*catalog.Metric{catalog.BuildInfo, catalog.Work, catalog.ServedInfo}
+	overriding := []*catalog.Metric{catalog.BuildInfo, catalog.Work, catalog.ServedInfo, catalog.Blind, catalog.Watched}
 	for _, metric := range catalog.All() {
 		for _, label := range metric.Labels {
 			if target.Labels = map[string]string{label: "x"}; !slices.Contains(overriding, metric) && target.Validate() == nil {
@@ -203,7 +233,7 @@ func TestTheDocsListTheCatalogue(t *testing.T) {
 	for name := range rows {
 		t.Errorf("%s is not a metric", name)
 	}
-	for _, value := range slices.Concat(stringsOf(classes), stringsOf(skipReasons), stringsOf(outcomes), stringsOf(loadgen.Remarks())) {
+	for _, value := range slices.Concat(stringsOf(classes), stringsOf(skipReasons), stringsOf(outcomes), stringsOf(loadgen.Remarks()), stringsOf(loadgen.Subjects())) {
 		if !strings.Contains(string(manual), "`"+value+"`") {
 			t.Errorf("the label value %s is not explained", value)
 		}

@@ -37,6 +37,50 @@ func TestChecksSeeCalls(t *testing.T) {
 	}
 }
 
+func TestGarbageInReasoningAndATokenizersMarksFail(t *testing.T) {
+	check, source := newCheck(t, CheckConfig{Method: "degenerate"}), load(t, Config{}).NewSource()
+	for _, test := range []struct {
+		reply Reply
+		fails bool
+	}{
+		{Reply{Reasoning: strings.Repeat("!", 200), Capped: true}, true},
+		{Reply{Reasoning: "The user wants a story, so I should first settle where it is set and", Capped: true}, false},
+		{Reply{Answer: "It rains.<|im_end|>"}, true},
+		{Reply{Answer: "It rains.<end_of_turn>"}, true},
+		{Reply{Answer: "<｜Assistant｜>It rains."}, true},
+		{Reply{Answer: "ItĠrainsĠtoday."}, true},
+		{Reply{Answer: "▁It▁rains"}, true},
+		{Reply{Answer: "Ġorġ lives in Ċirkewwa."}, false},
+		{Reply{Answer: "Write <s>old</s>, or a |> b."}, false},
+	} {
+		if got := source.Judge(check, Prompt{}, test.reply); (got == Fail) != test.fails {
+			t.Errorf("%+v: got %s", test.reply, got)
+		}
+	}
+}
+
+func TestAFingerprintLooksPastTokensThatAreCertain(t *testing.T) {
+	check, dataset := newCheck(t, CheckConfig{Method: "fingerprint"}), Config{Type: TypeFingerprint}
+	reply := func(second float64) Reply {
+		return Reply{Model: "m", Logprobs: []map[string]float64{{"<think>": 0}, {"a": second, "b": -1.5}}}
+	}
+	source := load(t, dataset).NewSource()
+	for range FingerprintRequests {
+		source.Judge(check, source.Next(), reply(-0.5))
+	}
+	file, _ := source.Fingerprint("m", "chat")
+	dataset.Reference = save(t, "a.json", string(file))
+	for _, source := range []*Source{source, load(t, dataset).NewSource()} {
+		var got []Verdict
+		for _, reply := range []Reply{reply(-0.5), reply(-2), {Model: "m"}, {Model: "spare"}} {
+			got = append(got, source.Judge(check, source.Next(), reply))
+		}
+		if fmt.Sprint(got) != "[pass fail inconclusive fail]" {
+			t.Errorf("the same, a changed model, no log-probabilities, and none from a spare: %v", got)
+		}
+	}
+}
+
 func TestAWorkedSumIsScoredByItsNumber(t *testing.T) {
 	check := newCheck(t, CheckConfig{Method: "exact_match"})
 	for reply, want := range map[string]Verdict{
@@ -61,7 +105,7 @@ func fingerprinted(t *testing.T, source *Source, noise float64, shifts ...float6
 		if verdicts[at] == nil {
 			verdicts[at] = map[Verdict]int{}
 		}
-		verdicts[at][source.Judge(check, prompt, Reply{Logprobs: logprobs, Replica: fmt.Sprint(at)})]++
+		verdicts[at][source.Judge(check, prompt, Reply{Logprobs: []map[string]float64{logprobs}, Replica: fmt.Sprint(at)})]++
 	}
 	return verdicts
 }
@@ -91,7 +135,7 @@ func TestAReferenceOutlastsARestart(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 	for text, want := range map[string]string{
-		strings.Replace(string(file), `"version": 1`, `"version": 2`, 1): "upgrade", strings.Replace(string(file), "kite", "ball", 1): "prompt 1", "{}": "lacks", "": "isn't a fingerprint",
+		strings.Replace(string(file), `"version": 1`, `"version": 3`, 1): "upgrade", strings.Replace(string(file), "kite", "ball", 1): "prompt 1", "{}": "lacks", "": "isn't a fingerprint",
 	} {
 		_, err := Load(t.Context(), Config{Type: TypeFingerprint, Reference: save(t, "b.json", text)})
 		wantError(t, err, want)

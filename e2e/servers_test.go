@@ -65,6 +65,16 @@ func startLlamaCppAt(t testing.TB, address string, flags ...string) *server {
 	return startServer(t, exec.Command(tool(t, "llama-server"), append(args, flags...)...), address, "/health")
 }
 
+// startRouter has llama.cpp serve the models in a folder, one at a time.
+func startRouter(t testing.TB, folder string) *server {
+	t.Helper()
+	address := freeAddress(t)
+	host, port, _ := net.SplitHostPort(address)
+	cmd := exec.Command(tool(t, "llama-server"), "--models-dir", folder, "--models-max", "1", "--host", host, "--port", port,
+		"--ctx-size", "2048", "--threads", "1", "--offline", "--no-webui")
+	return startServer(t, cmd, address, "/health")
+}
+
 // must makes a request with no body that has to succeed, and returns the answer.
 func (s *server) must(method, path string) string {
 	s.t.Helper()

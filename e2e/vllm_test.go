@@ -19,10 +19,13 @@ import (
 )
 
 // startVLLM serves the trained model as "smol", on one core.
-func startVLLM(t testing.TB, address string) *server {
+func startVLLM(t testing.TB, address string, flags ...string) *server {
 	host, port, _ := net.SplitHostPort(address)
-	cmd := exec.Command(tool(t, "vllm"), "serve", trainedModel(t), "--served-model-name", "smol", "--host", host, "--port", port,
-		"--dtype", "float32", "--max-model-len", "2048", "--max-num-seqs", "16", "--enforce-eager", "--enable-prompt-tokens-details")
+	args := []string{
+		"serve", trainedModel(t), "--served-model-name", "smol", "--host", host, "--port", port,
+		"--dtype", "float32", "--max-model-len", "2048", "--max-num-seqs", "16", "--enforce-eager",
+	}
+	cmd := exec.Command(tool(t, "vllm"), append(args, flags...)...)
 	cmd.Env = append(os.Environ(), "VLLM_NO_USAGE_STATS=1", "HF_HUB_OFFLINE=1", "VLLM_HOST_IP=127.0.0.1", "GLOO_SOCKET_IFNAME=lo",
 		"VLLM_CPU_KVCACHE_SPACE=1", "VLLM_CPU_OMP_THREADS_BIND=nobind", "OMP_NUM_THREADS=1", "TORCHDYNAMO_DISABLE=1", "VLLM_CACHE_ROOT="+t.TempDir())
 	return startServer(t, cmd, address, "/health")
@@ -36,13 +39,17 @@ func engineOf(vllm *server) int {
 }
 
 func TestVLLM(t *testing.T) {
-	vllm := startVLLM(t, freeAddress(t))
+	vllm := startVLLM(t, freeAddress(t), "--enable-prompt-tokens-details")
 	t.Run("counts", func(t *testing.T) { checkVLLMCounts(t, vllm) })
 	for _, api := range []string{"completions", "responses", "anthropic"} {
 		t.Run(api, func(t *testing.T) { sendInDialect(t, vllm, api, true) })
 	}
 	t.Run("fingerprint", func(t *testing.T) { mustRun(t, llmload, "fingerprint", "--url="+vllm.url) })
 	t.Run("faults", func(t *testing.T) { checkVLLMFaults(t, vllm) })
+}
+
+func TestFirstTryOnVLLM(t *testing.T) {
+	firstTry(t, map[string]*server{"vLLM": startVLLM(t, freeAddress(t))})
 }
 
 func checkVLLMCounts(t *testing.T, vllm *server) {
@@ -113,6 +120,6 @@ profiles:
 }
 
 func BenchmarkRecordVLLM(b *testing.B) {
-	vllm := startVLLM(b, freeAddress(b))
+	vllm := startVLLM(b, freeAddress(b), "--enable-prompt-tokens-details")
 	record(b, recording{name: "vllm", engine: vllm, pid: engineOf(vllm), length: 7 * time.Minute, canary: 0.7, users: 0.6, outputs: 16})
 }

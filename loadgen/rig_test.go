@@ -1,6 +1,7 @@
 package loadgen
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -198,9 +199,16 @@ func newRig(t *testing.T, handler http.HandlerFunc, shard ...Shard) *rig {
 	return r
 }
 
+// bodyOf leaves the body to be read again.
+func bodyOf(request *http.Request) string {
+	body, _ := io.ReadAll(request.Body)
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	return string(body)
+}
+
 func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	seen := arrival{at: time.Since(r.started), host: request.Host}
-	_ = json.NewDecoder(request.Body).Decode(&seen)
+	_ = json.Unmarshal([]byte(bodyOf(request)), &seen)
 	r.mu.Lock()
 	if request.Method == http.MethodPost {
 		r.arrivals = append(r.arrivals, seen)

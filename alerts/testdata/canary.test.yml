@@ -264,14 +264,48 @@ tests:
       - {eval_time: 10m, alertname: LLMLoadTargetDown}
       - {eval_time: 10m, alertname: LLMLoadRequestsFailing}
 
+  - name: a fingerprint that can no longer be taken, and one that never could
+    interval: 1m
+    input_series:
+      - {series: 'llmload_watched{target="a", profile="p", what="fingerprint"}', values: '1x5 stale'}
+      - {series: 'llmload_blind{target="a", profile="p", what="fingerprint", reason="refused"}', values: '_x6 1x30'}
+      - {series: 'llmload_watched{target="b", profile="p", what="decode"}', values: '1x36'}
+      - {series: 'llmload_blind{target="b", profile="p", what="fingerprint", reason="refused"}', values: '1x36'}
+      # Its profile has stopped, and is refused again each five minutes.
+      - {series: 'llmload_configured_requests_per_second{target="b", profile="p"}', values: '1x36'}
+      - {series: 'llmload_requests_in_flight{target="b", profile="p"}', values: '0x36'}
+      - {series: 'llmload_requests_skipped_total{target="b", profile="p", reason="blind"}', values: '0+60x36'}
+      - {series: 'llmload_requests_total{target="b", profile="p", outcome="incomplete"}', values: '0+0.5x20 10x15'}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: LLMLoadWentBlind}
+      - eval_time: 17m
+        alertname: LLMLoadWentBlind
+        exp_alerts:
+          - exp_labels: {severity: warning, target: a, what: fingerprint, reason: refused}
+            exp_annotations:
+              summary: llmload can no longer watch fingerprint on a
+              description: For 10m, llmload has been unable to watch fingerprint on a, which it could in the last day. The reason is refused.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadwentblind
+      - {eval_time: 22m, alertname: LLMLoadRequestsIncomplete}
+      - {eval_time: 35m, alertname: LLMLoadSendingNothing}
+
+  - name: a few refusals at the start
+    interval: 1m
+    input_series:
+      - {series: 'llmload_requests_total{target="a", outcome="success"}', values: '0+3x20'}
+      - {series: 'llmload_requests_total{target="a", outcome="incomplete"}', values: '0 3 5 6x17'}
+    alert_rule_test:
+      - {eval_time: 11m, alertname: LLMLoadRequestsIncomplete}
+      - {eval_time: 17m, alertname: LLMLoadRequestsIncomplete}
+
   - name: the key file cannot be read
     interval: 30s
     input_series:
-      - {series: 'llmload_target_replicas{target="a"}', values: '1x30'}
-      - {series: 'llmload_requests_total{target="a", outcome="success"}', values: '0x30'}
-      - {series: 'llmload_requests_total{target="a", outcome="incomplete"}', values: '0+30x30'}
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x40'}
+      - {series: 'llmload_requests_total{target="a", outcome="success"}', values: '0x40'}
+      - {series: 'llmload_requests_total{target="a", outcome="incomplete"}', values: '0+30x40'}
     alert_rule_test:
-      - eval_time: 15m
+      - eval_time: 20m
         alertname: LLMLoadRequestsIncomplete
         exp_alerts:
           - exp_labels: {severity: warning, target: a}

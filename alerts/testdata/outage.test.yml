@@ -188,3 +188,15 @@ tests:
               description: No request to a has succeeded for 90s or more.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadtargetdown
       - {eval_time: 11m, alertname: LLMLoadTargetDown}
+
+  - name: an engine is put to sleep with requests in it
+    interval: 15s
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x60'}
+      - {series: 'llmload_requests_total{target="a", profile="p", outcome="success"}', values: '0+15x40 600x19'}
+      - {series: 'llmload_request_duration_seconds_count{target="a", profile="p"}', values: '0+15x40 600x19'}
+      - {series: 'llmload_request_duration_seconds_sum{target="a", profile="p"}', values: '0+15x40 600x19'}
+      - {series: 'llmload_requests_in_flight{target="a", profile="p"}', values: '1x40 5x19'}
+      - {series: 'llmload_requests_skipped_total{target="a", profile="p", reason="asleep"}', values: '0x40 10+15x19'}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: LLMLoadTargetDown}

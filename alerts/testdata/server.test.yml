@@ -66,6 +66,10 @@ tests:
       # Only the chat template is cached.
       - {series: 'llmload_prompt_tokens_total{target="a", profile="p"}', values: '0+1000x35'}
       - {series: 'llmload_cached_prompt_tokens_total{target="a", profile="p"}', values: '0+60x35'}
+      # A probe is meant to be cached.
+      - {series: 'llmload_prompt_tokens_total{target="a", profile="identity"}', values: '0+1000x35'}
+      - {series: 'llmload_cached_prompt_tokens_total{target="a", profile="identity"}', values: '0+900x35'}
+      - {series: 'llmload_checks_total{target="a", profile="identity", check="fingerprint", result="pass"}', values: '0+9x35'}
       # Other clients hit it nine times in ten.
       - {series: 'llmload_prompt_tokens_total{target="b", profile="p"}', values: '0+1000x35'}
       - {series: 'llmload_server_prefix_cache_hits_total{target="b"}', values: '0+90000x35'}

@@ -70,7 +70,8 @@ func TestProbeExplainsASuccess(t *testing.T) {
 	server := httptest.NewServer(simulated)
 	defer server.Close()
 	wantRun(t, 0, []string{"probe", "--url=" + server.URL}, server.URL+"/v1/chat/completions", simulator.DefaultConfig().Models[0],
-		"First token (TTFT)", "64 by the server's count", "/metrics: vLLM")
+		"First token (TTFT)", "64 by the server's count", "/metrics: vLLM",
+		"decode                 yes", "fingerprint            yes", "prefix_cache           yes", "tool_call              not tried")
 }
 
 func TestProbeSaysWhatToTry(t *testing.T) {
@@ -80,7 +81,6 @@ func TestProbeSaysWhatToTry(t *testing.T) {
 		body, advice string
 	}{
 		{401, 1, `{"error":"who are you"}`, "LLMLOAD_API_KEY"},
-		{400, 1, `{"error":{"message":"Unsupported parameter: 'max_tokens'"}}`, "--max-tokens-field=max_completion_tokens"},
 		{404, 1, `{"error":{"message":"The model m does not exist."}}`, "leave out --model"},
 		{200, 1, "<html>Sign in</html>", "login page"},
 		{200, 0, token + token + token + "data: [DONE]\n\n", "buffering"},

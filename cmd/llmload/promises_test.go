@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/llmload/llmload/cmd/internal/bench/report"
+	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/catalog"
 )
 
@@ -122,6 +123,18 @@ func wantKept(t *testing.T, at string, stored, kept any) {
 	default:
 		if stored != kept {
 			t.Errorf("%s was %v, and opens as %v", at, stored, kept)
+		}
+	}
+}
+
+func TestReleasedFingerprintsOpen(t *testing.T) {
+	references, _ := filepath.Glob("testdata/released/*/fingerprint.json")
+	if len(references) == 0 {
+		t.Error("no release has a fingerprint")
+	}
+	for _, reference := range references {
+		if _, err := datasets.Load(t.Context(), datasets.Config{Type: datasets.TypeFingerprint, Reference: reference}); err != nil {
+			t.Error(err)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func TestLogprobsAreReadInEachShape(t *testing.T) {
 		typed("response.output_text.delta", `"delta":"1","logprobs":`+list) + typed("response.completed", `"x":1`):                                               &responses,
 		`{"text":"1","meta_info":{"output_top_logprobs":[[[-1,1,null],[-2.5,2,"two"]]]}}`:                                                                        &sglang,
 	} {
-		if reply := replyOf(d, body); fmt.Sprint(reply.Logprobs) != "map[1:-1 2:-2.5]" {
+		if reply := replyOf(d, body); fmt.Sprint(reply.Logprobs) != "[map[1:-1 2:-2.5]]" {
 			t.Errorf("%s: got %+v", body, reply)
 		}
 	}
@@ -75,7 +75,7 @@ func TestEachDialectAsksForExtrasInItsOwnWords(t *testing.T) {
 		&jetstream: {`{"text_content":{"text":"a"}}`},
 	} {
 		encoder, _ := d.NewEncoder(Options{})
-		body := encoder.AppendPrompt(nil, "m", &prompt)
+		body := encoder.Append(nil, "m", &prompt, 0)
 		for _, want := range wants {
 			if !json.Valid(body) || !strings.Contains(string(body), want) {
 				t.Errorf("%s lacks %s: %s", d.name, want, body)

@@ -18,7 +18,7 @@ func encode(t testing.TB, d *Dialect, options Options, messages ...datasets.Mess
 	if err != nil {
 		t.Fatal(err)
 	}
-	body := e.Append(nil, "m", messages, 8)
+	body := e.Append(nil, "m", &datasets.Prompt{Messages: messages, MaxTokens: 8}, 0)
 	if !json.Valid(body) {
 		t.Fatalf("not JSON: %s", body)
 	}

@@ -99,7 +99,7 @@ func TestReadListing(t *testing.T) {
 		`{"model_id":"a/b","max_total_tokens":2048}`:   "{[a/b] false false}",
 		`{"data":null}`: "{[] false true}", `<html>`: refused, ``: refused, `{"data":[{"id":7}]}`: refused,
 	} {
-		if got, err := ReadListing([]byte(body)); fmt.Sprint(got) != want || (err != nil) != (want == refused) {
+		if got, err := ReadListing([]byte(body)); fmt.Sprintf("{%v %t %t}", got.Names, got.Ollama, got.Tagged) != want || (err != nil) != (want == refused) {
 			t.Errorf("%.60s: got %v, %v; want %s", body, got, err, want)
 		}
 	}

@@ -331,3 +331,16 @@ func TestCapturesOfRealServers(t *testing.T) {
 		}
 	}
 }
+
+func TestReasoningThatIsHeldBackOrOvercounted(t *testing.T) {
+	thought := delta(`"reasoning":"a"`)
+	judgeAll(t, &chat, map[string]exchange{
+		"the opening token is not sent": {cap: 1, body: finish("length") + done, want: `ok "" capped`},
+		"nothing is sent of many":       {cap: 16, body: finish("length") + done, want: "empty"},
+		"more reasoning than output": {
+			body: thought + thought + delta(`"content":"b"`) + finish("stop") +
+				usage(`"prompt_tokens":5,"completion_tokens":3,"completion_tokens_details":{"reasoning_tokens":4}`) + done,
+			want: `ok rra "b" in=5 out=3 reasoning=3`,
+		},
+	})
+}

@@ -92,10 +92,10 @@ func BenchmarkReader(b *testing.B) {
 
 func BenchmarkEncoder(b *testing.B) {
 	e, _ := chat.NewEncoder(Options{Stream: true})
-	messages := []datasets.Message{{Role: "user", Text: strings.Repeat("word ", 256)}}
+	prompt := &datasets.Prompt{Messages: []datasets.Message{{Role: "user", Text: strings.Repeat("word ", 256)}}, MaxTokens: 64}
 	var body []byte
 	b.ReportAllocs()
 	for b.Loop() {
-		body = e.Append(body[:0], "model", messages, 64)
+		body = e.Append(body[:0], "model", prompt, 0)
 	}
 }

@@ -54,6 +54,12 @@ func onReplica(name string) func(*loadgen.Flow) { return func(f *loadgen.Flow) {
 func onModel(name string) func(*loadgen.Flow)   { return func(f *loadgen.Flow) { f.Model = name } }
 func inProfile(name string) func(*loadgen.Flow) { return func(f *loadgen.Flow) { f.Profile = name } }
 
+func seeing(reason *loadgen.Blindness) func(*loadgen.Flow) {
+	return func(f *loadgen.Flow) {
+		f.Sights = func() []loadgen.Sight { return []loadgen.Sight{{What: loadgen.SubjectFingerprint, Reason: *reason}} }
+	}
+}
+
 func repeat(to loadgen.Recorder, times int, result loadgen.Result) loadgen.Recorder {
 	for range times {
 		to.Done(&result)
@@ -139,6 +145,25 @@ func TestHealth(t *testing.T) {
 			repeat(s.open(onModel("base")), 1, fast)
 			repeat(s.open(onModel("lora")), 1, failed(loadgen.ClassClientError))
 		}, "Some models failing chat: requests are failing for lora"},
+		"asleep": {func(s *scene) { repeat(s.open(), 1, fast).Skipped(loadgen.SkipAsleep, 9) }, "Asleep"},
+		"a refusal of llmload's own": {func(s *scene) {
+			f := repeat(s.open(), 1, fast)
+			f.Sent(0)
+			f.Doubted()
+			time.Sleep(10 * time.Second)
+			f.Done(&loadgen.Result{Outcome: loadgen.Incomplete, Refused: "a seed", Doubted: true})
+		}, "Healthy"},
+		"never watched": {func(s *scene) {
+			stopped := s.open(inProfile("identity"), seeing(new(loadgen.BlindRefused)))
+			time.Sleep(time.Hour)
+			stopped.Skipped(loadgen.SkipBlind, 99)
+			repeat(s.open(), 1, fast)
+		}, "Healthy"},
+		"no longer watched": {func(s *scene) {
+			var reason loadgen.Blindness
+			repeat(s.open(seeing(&reason)), 1, fast)
+			reason = loadgen.BlindRefused
+		}, "Went blind chat: fingerprint"},
 		"a bad profile": {func(s *scene) {
 			repeat(s.open(), 9999, fast)
 			repeat(s.open(inProfile("long")), 1, failed(loadgen.ClassTimeout))
