@@ -68,7 +68,7 @@ func TestVerdicts(t *testing.T) {
 		}},
 		{CheckConfig{Method: "exact_match", Extractor: "boxed_math"}, "Add them.\n#### 1,000", replies{`\boxed{1000.0}`: right, `\fbox{\text{01000}}`: right, `\boxed{100}`: wrong}},
 		{CheckConfig{Method: "exact_match", Extractor: "boxed_math"}, `Hence \boxed{\{1,2}`, replies{`\boxed{\{1, 2}`: right}},
-		{CheckConfig{Method: "degenerate"}, "", replies{"": unknown, "<think>" + strings.Repeat("hm ", 200): Fail}},
+		{CheckConfig{Method: "degenerate"}, "", replies{"": unknown, "<think>" + strings.Repeat("hm ", 200): wrong}},
 	} {
 		check := newCheck(t, c.config)
 		for reply, want := range c.replies {

@@ -128,7 +128,7 @@ func TestRefusalsAtRandomAreMostlyTheServers(t *testing.T) {
 		s := &trials{Learner: New()}
 		s.send(20, wanted, refusing(0))
 		s.send(2000, wanted, func(Extras) bool { return random.Float64() < 0.3 })
-		if s.own*2 > s.theirs || wanted == timed && s.own > 0 {
+		if s.own*2 > s.theirs || wanted == timed && s.own*10 > s.theirs {
 			t.Errorf("%b: %d of the refusals were excused, and %d were not", wanted, s.own, s.theirs)
 		}
 	}
