@@ -18,12 +18,16 @@ import (
 	"github.com/llmload/llmload/loadgen"
 )
 
+// gateSide is one of the two servers.
+type gateSide struct{ name, url string }
+
 func gateCommand(app *kingpin.Application) command {
-	clause := app.Command("gate", "Send the same prompts to two servers until it can tell. Exits 0 if the candidate is no worse, 3 if it is worse, and 1 if it could not tell.")
-	var urls [2]string
+	clause := app.Command("gate", "Send the same prompts to two servers until it can tell. "+
+		"Exits 0 if the candidate is shown to be no worse, 3 if it is worse, and 1 if it could not tell.")
+	baseline, candidate := gateSide{name: gate.Baseline}, gateSide{name: gate.Candidate}
 	var options gate.Options
-	clause.Flag("baseline", "URL of the version in service.").Required().PlaceHolder("URL").StringVar(&urls[0])
-	clause.Flag("candidate", "URL of the version to judge.").Required().PlaceHolder("URL").StringVar(&urls[1])
+	clause.Flag("baseline", "URL of the version in service.").Required().PlaceHolder("URL").StringVar(&baseline.url)
+	clause.Flag("candidate", "URL of the version to judge.").Required().PlaceHolder("URL").StringVar(&candidate.url)
 	margin := clause.Flag("margin", "How much worse the candidate may be.").Default("5%").String()
 	clause.Flag("max-duration", "When to give up.").Default("10m").DurationVar(&options.MaxDuration)
 	clause.Flag("rate", "Requests a second, to each server.").Default("4").Float64Var(&options.Rate)
@@ -36,7 +40,7 @@ func gateCommand(app *kingpin.Application) command {
 		if !(options.Rate >= 0.001 && options.Rate <= 1000) || options.MaxDuration <= 0 {
 			return usageErrorf("--rate must be from 0.001 to 1000, and --max-duration above 0")
 		}
-		loaded, err := gateConfig(flags, urls, out)
+		loaded, err := gateConfig(flags, []gateSide{baseline, candidate}, out)
 		if err != nil {
 			return exitError{exitUsage, err}
 		}
@@ -47,7 +51,7 @@ func gateCommand(app *kingpin.Application) command {
 			return exitError{exitUsage, err}
 		}
 		warn(out, plan.Warnings())
-		judge, err := gate.Run(ctx, engine, plan, loaded.Profiles, options)
+		judge, err := gate.Run(ctx, engine, plan, loaded.Engine(), options)
 		fmt.Fprint(out.stdout, judge)
 		switch {
 		case ctx.Err() != nil:
@@ -63,17 +67,17 @@ func gateCommand(app *kingpin.Application) command {
 }
 
 // gateConfig gives both sides the settings of the first target, and all the profiles that it gets.
-func gateConfig(flags *benchFlags, urls [2]string, out console) (*config.Config, error) {
-	for side, url := range urls {
+func gateConfig(flags *benchFlags, sides []gateSide, out console) (*config.Config, error) {
+	for _, side := range sides {
 		var alone loadgen.Target
 		alone.SetDefaults()
-		alone.Name, alone.URL = gate.Sides[side], url
+		alone.Name, alone.URL = side.name, side.url
 		if fault, ok := errors.AsType[*settings.Error](alone.Validate()); ok {
 			return nil, fmt.Errorf("--%s: %w", alone.Name, fault.Err)
 		}
 	}
 	if *flags.target.file == "" {
-		flags.target.urls = &[]string{urls[0]}
+		flags.target.urls = &[]string{sides[0].url}
 	}
 	loaded, err := flags.base(out)
 	if err != nil {
@@ -84,13 +88,18 @@ func gateConfig(flags *benchFlags, urls [2]string, out console) (*config.Config,
 		return nil, err
 	}
 	pattern := loaded.Targets[0]
-	loaded.Profiles = slices.DeleteFunc(loaded.Profiles, func(p loadgen.Profile) bool { return p.Targets != nil && !slices.Contains(p.Targets, pattern.Name) })
+	loaded.Profiles = slices.DeleteFunc(loaded.Profiles, func(p loadgen.Profile) bool {
+		return p.Targets != nil && !slices.Contains(p.Targets, pattern.Name)
+	})
+	if len(loaded.Profiles) == 0 {
+		return nil, fmt.Errorf("no profile sends to the first target, %q, so there is nothing to compare", pattern.Name)
+	}
 	if *flags.target.file == "" && pattern.API != "embeddings" {
 		addAnswers(loaded)
 	}
 	loaded.Targets, loaded.Bench = nil, nil
-	for side, url := range urls {
-		pattern.Name, pattern.URL, pattern.Discovery, pattern.Ranks = gate.Sides[side], url, nil, ""
+	for _, side := range sides {
+		pattern.Name, pattern.URL, pattern.Discovery, pattern.Ranks = side.name, side.url, nil, ""
 		loaded.Targets = append(loaded.Targets, pattern)
 	}
 	for i := range loaded.Profiles {
@@ -111,6 +120,10 @@ func addAnswers(loaded *config.Config) {
 	}
 	answers := loaded.Profiles[0]
 	answers.Name, answers.Checks, answers.Request.IgnoreEOS = "known answers", nil, false
-	answers.Dataset = datasets.Config{Type: datasets.TypeKnownAnswers, UniquePrefix: true, PromptTokens: datasets.Length{Mean: 256}}
+	answers.Dataset = datasets.Config{
+		Type:         datasets.TypeKnownAnswers,
+		UniquePrefix: true,
+		PromptTokens: datasets.Length{Mean: 256},
+	}
 	loaded.Profiles = append(loaded.Profiles, answers)
 }

@@ -1,0 +1,108 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/loadgen"
+)
+
+// sender sends each prompt to both sides at once.
+type sender struct {
+	engine   *loadgen.Engine
+	plan     *loadgen.Plan
+	rate     float64
+	profiles []prompts
+	running  sync.WaitGroup
+}
+
+// prompts are those of one profile, which both sides share.
+type prompts struct {
+	profile string
+	source  *datasets.Source
+}
+
+func (s *sender) addProfile(ctx context.Context, profile loadgen.Profile) error {
+	added := prompts{profile: profile.Name, source: s.plan.Dataset(profile.Name).NewSource()}
+	s.profiles = append(s.profiles, added)
+	if profile.Dataset.Type == datasets.TypeFingerprint && profile.Dataset.Reference == "" {
+		return s.learnFingerprint(ctx, added)
+	}
+	return nil
+}
+
+// learnFingerprint asks the baseline alone. Learnt from both sides, it could be the candidate's, or a blend.
+func (s *sender) learnFingerprint(ctx context.Context, from prompts) (err error) {
+	const rounds = 2 // the second makes up for a failed request
+	for range rounds {
+		err = s.engine.Run(ctx, s.plan, loadgen.Batch{
+			Target:   Baseline,
+			Profile:  from.profile,
+			Load:     loadgen.Load{Rate: s.rate, MaxInFlight: maxPairs},
+			Requests: datasets.FingerprintRequests,
+			Source:   from.source,
+		})
+		if err != nil {
+			break
+		}
+		if _, err = from.source.Fingerprint("", ""); err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("taking the baseline's fingerprint for %q: %w; llmload probe shows what it answers",
+		from.profile, err)
+}
+
+// sendAll starts pairs as a Poisson process until ctx ends. It waits while sent is full.
+func (s *sender) sendAll(ctx context.Context, sent chan<- chan *pair) {
+	defer close(sent)
+	for turn := 0; ; turn++ {
+		due := time.After(time.Duration(rand.ExpFloat64() / s.rate * float64(time.Second)))
+		done := make(chan *pair, 1)
+		select {
+		case sent <- done:
+			from := s.profiles[turn%len(s.profiles)]
+			s.running.Go(func() { done <- s.send(ctx, from) })
+		case <-ctx.Done():
+			return
+		}
+		select {
+		case <-due:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// send starts the two requests together, in a random order, so that neither side is favoured.
+func (s *sender) send(ctx context.Context, from prompts) *pair {
+	p, prompt := &pair{profile: from.profile}, from.source.Next()
+	ask := func(target string, into *reply) {
+		err := s.engine.Run(ctx, s.plan, loadgen.Batch{
+			Target:   target,
+			Profile:  from.profile,
+			Load:     loadgen.Load{Concurrency: 1},
+			Requests: 1,
+			Source:   from.source,
+			Prompt:   &prompt,
+			Observer: recorder{into: into},
+		})
+		if err != nil {
+			into.Message = err.Error()
+		}
+	}
+	asks := []func(){
+		func() { ask(Baseline, &p.baseline) },
+		func() { ask(Candidate, &p.candidate) },
+	}
+	var both sync.WaitGroup
+	for _, side := range rand.Perm(len(asks)) {
+		both.Go(asks[side])
+	}
+	both.Wait()
+	return p
+}
