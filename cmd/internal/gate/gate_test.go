@@ -202,8 +202,10 @@ func refuse(s *script) { s.status = http.StatusBadRequest }
 func reasonToTheCap(s *script) { s.reasoning, s.tokens, s.finish = s.outputs, questionCap, "length" }
 
 func unstreamed() []loadgen.Profile {
-	profiles := usualProfiles()[:1]
-	profiles[0].Request.Stream = false
+	profiles := usualProfiles()
+	for i := range profiles {
+		profiles[i].Request.Stream = false
+	}
 	return profiles
 }
 
@@ -258,12 +260,34 @@ func TestAWorseCandidateFails(t *testing.T) {
 			onQuestions(1, func(s *script) { s.outputs, s.reasoning = 40, 32 })),
 		"wrong":       worse("questions: fails contains", onQuestions(2, func(s *script) { s.word = "no" })),
 		"stops short": worse("stories: under half", onStories(1, func(s *script) { s.outputs, s.tokens = 3, 3 })),
-		"a sixth of first tokens late, and the rest early": worse("stories: TTFT over", func(a asked, s *script) {
+		"a sixth of first tokens late, and the rest early": worse("(stories|questions): TTFT over", func(a asked, s *script) {
 			if s.ttft = 60 * time.Millisecond; a.turn%6 == 0 {
 				s.ttft = 1600 * time.Millisecond
 			}
 		}),
-		"a sixth of streams pause, and the rest are quick": worse("stories: (pause|TPOT) over", func(a asked, s *script) {
+		"late far more often than a baseline that is often late": with(
+			worse("(stories|questions): TTFT over 2×p50", func(a asked, s *script) {
+				if s.ttft = 50 * time.Millisecond; a.turn%5 < 2 {
+					s.ttft = 1600 * time.Millisecond
+				}
+			}), func(a asked, s *script) {
+				if a.turn%7 == 0 {
+					s.ttft *= 20
+				}
+			}),
+		"late far longer than a baseline that is sometimes late": with(
+			worse("stories: TTFT over 2×p99", onStories(4, func(s *script) { s.ttft *= 20 })),
+			func(a asked, s *script) {
+				if s.ttft *= 2; a.turn%4 == 1 {
+					s.ttft *= 3
+				}
+			}),
+		"late to questions alone": worse("questions: TTFT over", onQuestions(3, func(s *script) { s.ttft *= 20 })),
+		"pauses within answers alone": worse("questions: pause over",
+			onQuestions(3, func(s *script) { s.pause = time.Second })),
+		"late to questions, unstreamed": with(
+			worse("questions: duration over", onQuestions(3, func(s *script) { s.ttft *= 20 })), sound, unstreamed()...),
+		"a sixth of streams pause, and the rest are quick": worse("(stories|questions): (pause|TPOT) over", func(a asked, s *script) {
 			if s.gap = 10 * time.Millisecond; a.turn%6 == 0 {
 				s.pause = 200 * time.Millisecond
 			}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/llmload/llmload/loadgen"
@@ -44,8 +45,10 @@ func newJudge(margin float64, workloads []workload) *Judge {
 }
 
 func (j *Judge) add(p *pair) {
+	timedYet := slices.ContainsFunc(j.measures, func(m *measure) bool { return m.isTime && m.compared > 0 })
 	for _, m := range j.measures {
-		if m.profile == "" || m.profile == p.profile {
+		concerned := m.profile == "" || m.profile == p.profile
+		if concerned && (timedYet || !m.secondary) {
 			m.add(p)
 		}
 	}

@@ -16,7 +16,9 @@ type measure struct {
 	// profile is empty for a measure of all profiles together.
 	profile string
 	isTime  bool
-	margin  float64
+	// secondary is a probe's wait. It adds to what the timed profiles show, and is no verdict on speed without them.
+	secondary bool
+	margin    float64
 	// whyBlind says why the pair has no reading, or returns "".
 	whyBlind func(*pair) string
 	read     func(*pair) reading

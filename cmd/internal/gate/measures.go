@@ -13,8 +13,8 @@ import (
 // This file lists what a candidate must be shown to be no worse in.
 
 const (
-	// failuresMatterMore and tailsMatterMore divide the margin.
-	failuresMatterMore, tailsMatterMore = 5, 2
+	// failuresMatterMore divides the margin.
+	failuresMatterMore = 5
 	// widestTailMargin holds however wide the margin is: one request in ten is no rare one.
 	widestTailMargin = 0.1
 	// tailFactor is how many times as long as usual a time must be to lie in the tail.
@@ -23,15 +23,28 @@ const (
 	ownJitter = 25 * time.Millisecond
 )
 
-// tailPercentiles are two, since the lower is blind to a rare delay that grows longer, and the higher to one that
-// grows commoner.
-var tailPercentiles = [...]int{90, 99}
+// tail is the times that lie far above a percentile of the baseline's.
+type tail struct {
+	percentile int
+	// ofMargin multiplies the margin. Noise alone often doubles a median, so that tail needs more room.
+	ofMargin float64
+}
+
+// allTails are several, since a low percentile is blind to a rare delay that grows longer, and a high one to a delay
+// that grows commoner.
+var allTails = [...]tail{
+	{percentile: 50, ofMargin: 2},
+	{percentile: 90, ofMargin: 0.5},
+	{percentile: 99, ofMargin: 0.5},
+}
 
 // workload is what the measures need to know of a profile.
 type workload struct {
-	profile         string
-	streamed, timed bool
-	checks          []datasets.CheckConfig
+	profile  string
+	streamed bool
+	// timed is false if its replies are too short and too unlike to show a pace. Only long waits count then.
+	timed  bool
+	checks []datasets.CheckConfig
 }
 
 // timing is a time that each reply has.
@@ -45,6 +58,7 @@ var (
 	ttft         = timing{name: "TTFT", read: timesOf((*reply).firstOutput)}
 	tpot         = timing{name: "TPOT", read: readTPOT, perToken: true}
 	timePerToken = timing{name: "time for a token", read: timesOf((*reply).timePerToken), perToken: true}
+	duration     = timing{name: "duration", read: timesOf(func(r *reply) time.Duration { return r.Duration })}
 	pause        = timing{name: "pause", read: timesOf((*reply).longestPause)}
 	reasoning    = timing{name: "reasoning", read: timesOf((*reply).reasoning)}
 )
@@ -91,7 +105,10 @@ func (w workload) measures(margin float64) []*measure {
 	}
 	if w.timed {
 		measures = append(measures, newShare("under half as long", margin, (*pair).whyNoReplies, readShortness))
-		measures = append(measures, w.speedMeasures(margin)...)
+	}
+	for _, m := range w.speedMeasures(margin) {
+		m.secondary = !w.timed
+		measures = append(measures, m)
 	}
 	for _, m := range measures {
 		m.profile, m.name = w.profile, w.profile+": "+m.name
@@ -100,10 +117,15 @@ func (w workload) measures(margin float64) []*measure {
 }
 
 func (w workload) speedMeasures(margin float64) []*measure {
-	if !w.streamed {
+	switch {
+	case w.streamed && w.timed:
+		return slices.Concat(ttft.meanAndTails(margin), tpot.meanAndTails(margin), pause.tails(margin))
+	case w.streamed:
+		return slices.Concat(ttft.tails(margin), pause.tails(margin))
+	case w.timed:
 		return timePerToken.meanAndTails(margin)
 	}
-	return slices.Concat(ttft.meanAndTails(margin), tpot.meanAndTails(margin), pause.tails(margin))
+	return duration.tails(margin)
 }
 
 // checkMeasures are two, so that a candidate gains nothing by turning right answers into none, or none into wrong ones.
@@ -132,10 +154,10 @@ func (t timing) meanAndTails(margin float64) []*measure {
 }
 
 func (t timing) tails(margin float64) (measures []*measure) {
-	margin = min(margin/tailsMatterMore, widestTailMargin)
-	for _, percentile := range tailPercentiles {
-		name := fmt.Sprintf("%s over %d×p%d", t.name, tailFactor, percentile)
-		measures = append(measures, newShare(name, margin, (*pair).whyNoTimes, t.tailReader(percentile)))
+	for _, tail := range allTails {
+		name := fmt.Sprintf("%s over %d×p%d", t.name, tailFactor, tail.percentile)
+		allowed := min(margin*tail.ofMargin, widestTailMargin)
+		measures = append(measures, newShare(name, allowed, (*pair).whyNoTimes, t.tailReader(tail.percentile)))
 	}
 	return measures
 }
