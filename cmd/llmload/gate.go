@@ -59,7 +59,7 @@ func gateCommand(app *kingpin.Application) command {
 		case err != nil:
 			return fmt.Errorf("cannot tell: %w", err)
 		case judge.Verdict() == gate.Worse:
-			return exitError{exitMissed, errors.New("the candidate is worse")}
+			return exitError{exitMissed, fmt.Errorf("the candidate is worse in %s", judge.Names(gate.Worse))}
 		}
 		fmt.Fprintln(out.stdout, "The candidate is no worse.")
 		return nil
@@ -94,8 +94,11 @@ func gateConfig(flags *benchFlags, sides []gateSide, out console) (*config.Confi
 	if len(loaded.Profiles) == 0 {
 		return nil, fmt.Errorf("no profile sends to the first target, %q, so there is nothing to compare", pattern.Name)
 	}
-	if *flags.target.file == "" && pattern.API != "embeddings" {
-		addAnswers(loaded)
+	if pattern.API != "embeddings" {
+		addNonsenseChecks(loaded.Profiles)
+		if *flags.target.file == "" {
+			loaded.Profiles = append(loaded.Profiles, knownAnswers(loaded.Profiles[0]))
+		}
 	}
 	loaded.Targets, loaded.Bench = nil, nil
 	for _, side := range sides {
@@ -111,19 +114,23 @@ func gateConfig(flags *benchFlags, sides []gateSide, out console) (*config.Confi
 	return loaded, nil
 }
 
-// addAnswers has the timed replies checked for nonsense, and asks questions with known answers beside them.
-func addAnswers(loaded *config.Config) {
-	for i, profile := range loaded.Profiles {
-		if len(profile.Checks) == 0 {
-			loaded.Profiles[i].Checks = []datasets.CheckConfig{{Method: "degenerate"}}
+// addNonsenseChecks leaves no reply unread: a candidate that is quick and garbled must not pass.
+func addNonsenseChecks(profiles []loadgen.Profile) {
+	for i, profile := range profiles {
+		if len(profile.Checks) == 0 && !gate.IsProbe(profile) {
+			profiles[i].Checks = []datasets.CheckConfig{{Method: "degenerate"}}
 		}
 	}
-	answers := loaded.Profiles[0]
+}
+
+// knownAnswers asks questions with the settings of another profile.
+func knownAnswers(like loadgen.Profile) loadgen.Profile {
+	answers := like
 	answers.Name, answers.Checks, answers.Request.IgnoreEOS = "known answers", nil, false
 	answers.Dataset = datasets.Config{
 		Type:         datasets.TypeKnownAnswers,
 		UniquePrefix: true,
 		PromptTokens: datasets.Length{Mean: 256},
 	}
-	loaded.Profiles = append(loaded.Profiles, answers)
+	return answers
 }

@@ -50,12 +50,14 @@ func Run(
 	return judge, err
 }
 
+// IsProbe reports whether the profile asks about the model rather than its speed. Such a one brings its own checks.
+func IsProbe(p loadgen.Profile) bool {
+	return p.Dataset.Type == datasets.TypeKnownAnswers || p.Dataset.Type == datasets.TypeFingerprint
+}
+
 // workloadsOf times a probe only if there is nothing better to time, since its replies are few tokens of any length.
 func workloadsOf(plan *loadgen.Plan, config loadgen.Config) (workloads []workload) {
-	suitsTiming := func(p loadgen.Profile) bool {
-		return p.Dataset.Type != datasets.TypeKnownAnswers && p.Dataset.Type != datasets.TypeFingerprint
-	}
-	onlyProbes := !slices.ContainsFunc(config.Profiles, suitsTiming)
+	onlyProbes := !slices.ContainsFunc(config.Profiles, func(p loadgen.Profile) bool { return !IsProbe(p) })
 	for _, profile := range config.Profiles {
 		checks := profile.Checks
 		if len(checks) == 0 {
@@ -64,7 +66,7 @@ func workloadsOf(plan *loadgen.Plan, config loadgen.Config) (workloads []workloa
 		workloads = append(workloads, workload{
 			profile:  profile.Name,
 			streamed: profile.Request.Stream && config.Targets[0].API != "embeddings",
-			timed:    suitsTiming(profile) || onlyProbes,
+			timed:    !IsProbe(profile) || onlyProbes,
 			checks:   checks,
 		})
 	}

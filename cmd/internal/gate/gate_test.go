@@ -335,7 +335,7 @@ func TestWhatCouldNotBeJudgedNeverPassesAndIsExplained(t *testing.T) {
 			func(_ asked, s *script) { s.status = http.StatusUnauthorized }, "never took the key: 401"),
 		"the candidate seldom fails, but asks for a wait": unjudged(sound, onStories(40, func(s *script) {
 			s.status, s.retryAfter = http.StatusTooManyRequests, "5"
-		}), "no verdict on failures.*--max-duration"),
+		}), `no verdict on "failures".*--max-duration`),
 		"too little time": within(5*time.Second, unjudged(sound, sound, "the time ran out.*--max-duration")),
 		"the baseline has no fingerprint to give": {
 			candidate: sound, profiles: fingerprinted(), want: Undecided, says: "the baseline's fingerprint",

@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/llmload/llmload/loadgen"
@@ -99,20 +100,27 @@ func (j *Judge) done() (bool, error) {
 
 // whyUndecided explains a run whose time ran out. It advises a longer one only if that would help.
 func (j *Judge) whyUndecided() error {
-	var open []string
 	for _, m := range j.measures {
 		if m.mostlyBlind() {
 			return fmt.Errorf("%q had nothing to compare in %d of %d pairs: %s",
 				m.name, m.missed, m.missed+m.compared, m.lastMiss)
 		}
-		if j.verdictOn(m) == Undecided {
-			open = append(open, m.name)
-		}
-	}
-	const mostNamed = 3
-	if len(open) > mostNamed {
-		open = append(open[:mostNamed], fmt.Sprintf("%d more", len(open)-mostNamed))
 	}
 	return fmt.Errorf("the time ran out with no verdict on %s; raise --max-duration, --rate or --margin",
-		strings.Join(open, ", "))
+		j.Names(Undecided))
+}
+
+// Names lists the first few measures that have the verdict.
+func (j *Judge) Names(verdict Verdict) string {
+	const mostNamed = 3
+	var names []string
+	for _, m := range j.measures {
+		if j.verdictOn(m) == verdict {
+			names = append(names, strconv.Quote(m.name))
+		}
+	}
+	if len(names) > mostNamed {
+		names = append(names[:mostNamed], fmt.Sprintf("%d more", len(names)-mostNamed))
+	}
+	return strings.Join(names, ", ")
 }
