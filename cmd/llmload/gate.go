@@ -46,12 +46,12 @@ func gateCommand(app *kingpin.Application) command {
 		}
 		engine := loadgen.New(loadgen.Options{UserAgent: daemon.UserAgent()})
 		defer engine.Shutdown(ctx)
-		plan, err := engine.Prepare(ctx, loaded.Engine())
+		plan, err := gate.Prepare(ctx, engine, loaded.Engine())
 		if err != nil {
 			return exitError{exitUsage, err}
 		}
-		warn(out, plan.Warnings())
-		judge, err := gate.Run(ctx, engine, plan, loaded.Engine(), options)
+		warn(out, plan.Warnings)
+		judge, err := gate.Run(ctx, engine, plan, options)
 		fmt.Fprint(out.stdout, judge)
 		switch {
 		case ctx.Err() != nil:

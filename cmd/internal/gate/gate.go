@@ -4,10 +4,8 @@ package gate
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -22,22 +20,19 @@ const maxPairs = 32
 
 // Options shape a run.
 type Options struct {
-	// Rate is in pairs a second, which the profiles take in turn.
+	// Rate is in pairs a second, which the workloads take in turn.
 	Rate, Margin float64
 	MaxDuration  time.Duration
 }
 
-// Run needs the config that the plan was made from, whose two targets are Baseline and Candidate. Its error says why
-// there is no verdict.
-func Run(
-	ctx context.Context, engine *loadgen.Engine, plan *loadgen.Plan, config loadgen.Config, options Options,
-) (*Judge, error) {
+// Run sends pairs until more would be of no use. Its error says why there is no verdict.
+func Run(ctx context.Context, engine *loadgen.Engine, plan *Plan, options Options) (*Judge, error) {
 	ctx, stop := context.WithTimeout(ctx, options.MaxDuration)
 	defer stop()
-	judge := newJudge(options.Margin, workloadsOf(plan, config))
-	s := &sender{engine: engine, plan: plan, rate: options.Rate}
-	for _, profile := range config.Profiles {
-		if err := s.addProfile(ctx, profile); err != nil {
+	judge := newJudge(options.Margin, plan.workloads)
+	s := &sender{engine: engine, rate: options.Rate}
+	for _, w := range plan.workloads {
+		if err := s.addWorkload(ctx, w); err != nil {
 			return judge, err
 		}
 	}
@@ -48,29 +43,6 @@ func Run(
 	stop()
 	s.running.Wait()
 	return judge, err
-}
-
-// IsProbe reports whether the profile asks about the model rather than its speed. Such a one brings its own checks.
-func IsProbe(p loadgen.Profile) bool {
-	return p.Dataset.Type == datasets.TypeKnownAnswers || p.Dataset.Type == datasets.TypeFingerprint
-}
-
-// workloadsOf times a probe only if there is nothing better to time, since its replies are few tokens of any length.
-func workloadsOf(plan *loadgen.Plan, config loadgen.Config) (workloads []workload) {
-	onlyProbes := !slices.ContainsFunc(config.Profiles, func(p loadgen.Profile) bool { return !IsProbe(p) })
-	for _, profile := range config.Profiles {
-		checks := profile.Checks
-		if len(checks) == 0 {
-			checks = plan.Dataset(profile.Name).DefaultChecks()
-		}
-		workloads = append(workloads, workload{
-			profile:  profile.Name,
-			streamed: profile.Request.Stream && config.Targets[0].API != "embeddings",
-			timed:    !IsProbe(profile) || onlyProbes,
-			checks:   checks,
-		})
-	}
-	return workloads
 }
 
 func judgeAll(ctx context.Context, judge *Judge, sent <-chan chan *pair) error {

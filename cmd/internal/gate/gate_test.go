@@ -25,6 +25,7 @@ const storyCap, questionCap = 8, 64
 // asked is a request, as a server sees it.
 type asked struct {
 	MaxTokens int `json:"max_tokens"`
+	Model     string
 	Stream    bool
 	Logprobs  bool
 	// turn counts the earlier requests with that cap.
@@ -127,6 +128,7 @@ func usualProfiles() []loadgen.Profile {
 type trial struct {
 	baseline, candidate server
 	profiles            []loadgen.Profile
+	models              map[string]float64
 	maxDuration         time.Duration
 	want                Verdict
 	says                string
@@ -141,6 +143,9 @@ func (c trial) run(t *testing.T) {
 		var target loadgen.Target
 		target.SetDefaults()
 		target.Name, target.URL, target.Model = name, "http://"+name+":1", "m"
+		if c.models != nil {
+			target.Model, target.Models = "", c.models
+		}
 		config.Targets = append(config.Targets, target)
 		if side != nil {
 			dials[name+":1"] = pipenet.Serve(t, side.handler())
@@ -153,7 +158,7 @@ func (c trial) run(t *testing.T) {
 		return dials[address](ctx, network, address)
 	}})
 	defer engine.Shutdown(t.Context())
-	plan, err := engine.Prepare(t.Context(), config)
+	plan, err := Prepare(t.Context(), engine, config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -161,7 +166,7 @@ func (c trial) run(t *testing.T) {
 	if c.maxDuration > 0 {
 		options.MaxDuration = c.maxDuration
 	}
-	judge, err := Run(t.Context(), engine, plan, config, options)
+	judge, err := Run(t.Context(), engine, plan, options)
 	got, said := judge.Verdict(), judge.String()
 	if err != nil {
 		got, said = Undecided, said+err.Error()
@@ -197,6 +202,8 @@ func onQuestions(oneIn int64, change func(*script)) server {
 	}
 }
 
+var twoModels = map[string]float64{"common": 99, "rare": 1}
+
 func refuse(s *script) { s.status = http.StatusBadRequest }
 
 func reasonToTheCap(s *script) { s.reasoning, s.tokens, s.finish = s.outputs, questionCap, "length" }
@@ -228,6 +235,7 @@ func TestACandidateThatIsAsGoodPasses(t *testing.T) {
 		"still planning the story":  alike(onStories(1, func(s *script) { s.reasoning, s.finish = s.outputs, "length" })),
 		"wrong far below the cap":   alike(onQuestions(1, func(s *script) { s.word, s.finish = "no", "length" })),
 		"a few prompts are refused": alike(onStories(10, refuse)),
+		"several models":            {baseline: sound, candidate: sound, models: twoModels, want: NoWorse},
 		"the baseline has a tail": {
 			baseline: onStories(6, func(s *script) { s.ttft *= 20 }), candidate: sound, want: NoWorse,
 		},
@@ -299,6 +307,17 @@ func TestAWorseCandidateFails(t *testing.T) {
 		"slow, beside a buffered baseline": with(
 			worse("stories: TPOT", func(_ asked, s *script) { s.gap *= 5 }),
 			func(_ asked, s *script) { s.ttft, s.gap = 240*time.Millisecond, 0 }),
+		"wrong on its lesser model": {
+			baseline: sound,
+			candidate: func(a asked, s *script) {
+				if a.Model == "rare" {
+					s.word = "no"
+				}
+			},
+			models: twoModels,
+			want:   Worse,
+			says:   "^questions on rare: fails contains.*  worse$",
+		},
 		"another fingerprint": with(
 			worse("default: fails fingerprint", func(_ asked, s *script) { s.logprob = -2 }), sound, fingerprinted()...),
 	})

@@ -29,7 +29,7 @@ const (
 // Judge weighs pairs. It knows all of its measures before the first, so one that no pair shows cannot go unnoticed.
 type Judge struct {
 	measures []*measure
-	// failures is the measure of all profiles together.
+	// failures is the measure of all workloads together.
 	failures *measure
 	// candidateServed is whether it has served any request, and keyRefusal is the latest failure for its key.
 	candidateServed bool
@@ -48,7 +48,7 @@ func newJudge(margin float64, workloads []workload) *Judge {
 func (j *Judge) add(p *pair) {
 	timedYet := slices.ContainsFunc(j.measures, func(m *measure) bool { return m.isTime && m.compared > 0 })
 	for _, m := range j.measures {
-		concerned := m.profile == "" || m.profile == p.profile
+		concerned := m.workload == "" || m.workload == p.workload
 		if concerned && (timedYet || !m.secondary) {
 			m.add(p)
 		}

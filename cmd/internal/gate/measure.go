@@ -13,9 +13,9 @@ type reading struct{ baseline, candidate float64 }
 // can change that.
 type measure struct {
 	name string
-	// profile is empty for a measure of all profiles together.
-	profile string
-	isTime  bool
+	// workload is empty for a measure of all workloads together.
+	workload string
+	isTime   bool
 	// secondary is a probe's wait. It adds to what the timed profiles show, and is no verdict on speed without them.
 	secondary bool
 	margin    float64

@@ -38,15 +38,6 @@ var allTails = [...]tail{
 	{percentile: 99, ofMargin: 0.5},
 }
 
-// workload is what the measures need to know of a profile.
-type workload struct {
-	profile  string
-	streamed bool
-	// timed is false if its replies are too short and too unlike to show a pace. Only long waits count then.
-	timed  bool
-	checks []datasets.CheckConfig
-}
-
 // timing is a time that each reply has.
 type timing struct {
 	name     string
@@ -111,7 +102,7 @@ func (w workload) measures(margin float64) []*measure {
 		measures = append(measures, m)
 	}
 	for _, m := range measures {
-		m.profile, m.name = w.profile, w.profile+": "+m.name
+		m.workload, m.name = w.name, w.name+": "+m.name
 	}
 	return measures
 }

@@ -10,7 +10,7 @@ import (
 
 // pair is one prompt's fate on both sides.
 type pair struct {
-	profile             string
+	workload            string
 	baseline, candidate reply
 }
 

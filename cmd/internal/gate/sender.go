@@ -13,23 +13,22 @@ import (
 
 // sender sends each prompt to both sides at once.
 type sender struct {
-	engine   *loadgen.Engine
-	plan     *loadgen.Plan
-	rate     float64
-	profiles []prompts
-	running  sync.WaitGroup
+	engine  *loadgen.Engine
+	rate    float64
+	turns   []prompts
+	running sync.WaitGroup
 }
 
-// prompts are those of one profile, which both sides share.
+// prompts are those of one workload, which both sides share.
 type prompts struct {
-	profile string
-	source  *datasets.Source
+	workload workload
+	source   *datasets.Source
 }
 
-func (s *sender) addProfile(ctx context.Context, profile loadgen.Profile) error {
-	added := prompts{profile: profile.Name, source: s.plan.Dataset(profile.Name).NewSource()}
-	s.profiles = append(s.profiles, added)
-	if profile.Dataset.Type == datasets.TypeFingerprint && profile.Dataset.Reference == "" {
+func (s *sender) addWorkload(ctx context.Context, w workload) error {
+	added := prompts{workload: w, source: w.prepared.Dataset(w.profile.Name).NewSource()}
+	s.turns = append(s.turns, added)
+	if w.profile.Dataset.Type == datasets.TypeFingerprint && w.profile.Dataset.Reference == "" {
 		return s.learnFingerprint(ctx, added)
 	}
 	return nil
@@ -39,9 +38,9 @@ func (s *sender) addProfile(ctx context.Context, profile loadgen.Profile) error 
 func (s *sender) learnFingerprint(ctx context.Context, from prompts) (err error) {
 	const rounds = 2 // the second makes up for a failed request
 	for range rounds {
-		err = s.engine.Run(ctx, s.plan, loadgen.Batch{
+		err = s.engine.Run(ctx, from.workload.prepared, loadgen.Batch{
 			Target:   Baseline,
-			Profile:  from.profile,
+			Profile:  from.workload.profile.Name,
 			Load:     loadgen.Load{Rate: s.rate, MaxInFlight: maxPairs},
 			Requests: datasets.FingerprintRequests,
 			Source:   from.source,
@@ -54,7 +53,7 @@ func (s *sender) learnFingerprint(ctx context.Context, from prompts) (err error)
 		}
 	}
 	return fmt.Errorf("taking the baseline's fingerprint for %q: %w; llmload probe shows what it answers",
-		from.profile, err)
+		from.workload.name, err)
 }
 
 // sendAll starts pairs as a Poisson process until ctx ends. It waits while sent is full.
@@ -65,7 +64,7 @@ func (s *sender) sendAll(ctx context.Context, sent chan<- chan *pair) {
 		done := make(chan *pair, 1)
 		select {
 		case sent <- done:
-			from := s.profiles[turn%len(s.profiles)]
+			from := s.turns[turn%len(s.turns)]
 			s.running.Go(func() { done <- s.send(ctx, from) })
 		case <-ctx.Done():
 			return
@@ -80,11 +79,11 @@ func (s *sender) sendAll(ctx context.Context, sent chan<- chan *pair) {
 
 // send starts the two requests together, in a random order, so that neither side is favoured.
 func (s *sender) send(ctx context.Context, from prompts) *pair {
-	p, prompt := &pair{profile: from.profile}, from.source.Next()
+	p, prompt := &pair{workload: from.workload.name}, from.source.Next()
 	ask := func(target string, into *reply) {
-		err := s.engine.Run(ctx, s.plan, loadgen.Batch{
+		err := s.engine.Run(ctx, from.workload.prepared, loadgen.Batch{
 			Target:   target,
-			Profile:  from.profile,
+			Profile:  from.workload.profile.Name,
 			Load:     loadgen.Load{Concurrency: 1},
 			Requests: 1,
 			Source:   from.source,

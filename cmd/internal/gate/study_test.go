@@ -18,8 +18,8 @@ var studyRuns = flag.Int("runs", 20, "how many runs the study makes of each case
 const studyMargin, studyPairs = 0.05, 2400
 
 var studyWorkloads = []workload{
-	{profile: "default", streamed: true, timed: true, checks: []datasets.CheckConfig{{Method: "degenerate"}}},
-	{profile: "answers", streamed: true, checks: []datasets.CheckConfig{{Method: "known_answer"}, {Method: "degenerate"}}},
+	{name: "default", streamed: true, timed: true, checks: []datasets.CheckConfig{{Method: "degenerate"}}},
+	{name: "answers", streamed: true, checks: []datasets.CheckConfig{{Method: "known_answer"}, {Method: "degenerate"}}},
 }
 
 // model makes up a server's replies. Its zero value has no noise and no faults.
@@ -72,7 +72,7 @@ func simulate(random *rand.Rand, baseline, candidate model) (verdict Verdict, pa
 	var p pair
 	for over := false; !over && pairs < studyPairs; pairs++ {
 		w, load := studyWorkloads[pairs%len(studyWorkloads)], 1.5+math.Sin(float64(pairs)/30)
-		p = pair{w.profile, baseline.answer(random, w, load), candidate.answer(random, w, load)}
+		p = pair{w.name, baseline.answer(random, w, load), candidate.answer(random, w, load)}
 		judge.add(&p)
 		over, _ = judge.done()
 	}

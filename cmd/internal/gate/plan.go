@@ -1,0 +1,88 @@
+package gate
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/loadgen"
+)
+
+// Plan is all that a run sends.
+type Plan struct {
+	// Warnings list what is amiss but does not stop the run.
+	Warnings  []string
+	workloads []workload
+}
+
+// workload is one profile's traffic to one model. Each has measures of its own.
+type workload struct {
+	name    string
+	profile loadgen.Profile
+	// prepared has both targets, with that model alone.
+	prepared *loadgen.Plan
+	streamed bool
+	// timed is false if its replies are too short and too unlike to show a pace. Only long waits count then.
+	timed  bool
+	checks []datasets.CheckConfig
+}
+
+// Prepare needs a config whose two targets are Baseline and Candidate, and differ only in name and URL.
+func Prepare(ctx context.Context, engine *loadgen.Engine, config loadgen.Config) (*Plan, error) {
+	models := slices.Sorted(maps.Keys(config.Targets[0].Models))
+	if len(models) == 0 {
+		models = []string{config.Targets[0].Model}
+	}
+	plan := new(Plan)
+	for _, model := range models {
+		prepared, err := engine.Prepare(ctx, withOnlyModel(config, model))
+		if err != nil {
+			return nil, err
+		}
+		plan.Warnings = append(plan.Warnings, prepared.Warnings()...)
+		for _, w := range workloadsOf(prepared, config) {
+			if len(models) > 1 {
+				w.name += " on " + model
+			}
+			plan.workloads = append(plan.workloads, w)
+		}
+	}
+	slices.Sort(plan.Warnings)
+	plan.Warnings = slices.Compact(plan.Warnings)
+	return plan, nil
+}
+
+// withOnlyModel is needed since the engine, left to choose, starts every batch with the same model.
+func withOnlyModel(config loadgen.Config, model string) loadgen.Config {
+	config.Targets = slices.Clone(config.Targets)
+	for i := range config.Targets {
+		config.Targets[i].Model, config.Targets[i].Models = model, nil
+	}
+	return config
+}
+
+// IsProbe reports whether the profile asks about the model rather than its speed. Such a one brings its own checks.
+func IsProbe(p loadgen.Profile) bool {
+	return p.Dataset.Type == datasets.TypeKnownAnswers || p.Dataset.Type == datasets.TypeFingerprint
+}
+
+// workloadsOf times a probe only if there is nothing better to time.
+func workloadsOf(prepared *loadgen.Plan, config loadgen.Config) (workloads []workload) {
+	onlyProbes := !slices.ContainsFunc(config.Profiles, func(p loadgen.Profile) bool { return !IsProbe(p) })
+	for _, profile := range config.Profiles {
+		checks := profile.Checks
+		if len(checks) == 0 {
+			checks = prepared.Dataset(profile.Name).DefaultChecks()
+		}
+		workloads = append(workloads, workload{
+			name:     profile.Name,
+			profile:  profile,
+			prepared: prepared,
+			streamed: profile.Request.Stream && config.Targets[0].API != "embeddings",
+			timed:    !IsProbe(profile) || onlyProbes,
+			checks:   checks,
+		})
+	}
+	return workloads
+}
