@@ -11,7 +11,7 @@ RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning cgo is off, 
 # As in a release. It also lets these targets share their compiled packages.
 lint e2e e2e-prometheus3 soak: export CGO_ENABLED = 0
 
-.PHONY: build demo test lint e2e e2e-prometheus3 e2e-vllm first-try pictures tools generate alert-study quality-study recordings dist
+.PHONY: build demo test lint e2e e2e-prometheus3 e2e-vllm first-try pictures tools generate alert-study gate-study quality-study recordings dist
 
 build:
 	CGO_ENABLED=0 go build -tags '$(TAGS)' -o bin/llmload ./cmd/llmload
@@ -69,6 +69,10 @@ generate:
 alert-study:
 	go test ./alerts/internal/replay -timeout=1h -v -run '^$$' -bench 'Study/$(RUN)' -benchtime=1x
 	go test ./alerts -count=1 -v -run ChanceAlone -days=90
+
+# How often the gate errs, over 2,000 simulated rollouts of each kind.
+gate-study:
+	go test ./cmd/internal/gate -count=1 -timeout=1h -v -run BothErrors -runs=2000
 
 # The fingerprint over 5,000 probes, and the known answers, on the trained model.
 quality-study: tools
