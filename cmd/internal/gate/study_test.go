@@ -81,6 +81,7 @@ func simulate(random *rand.Rand, baseline, candidate model) (verdict Verdict, pa
 
 func TestBothErrorsStayUnderOnePercentOverAllMeasures(t *testing.T) {
 	quiet := model{noise: 0.15, wrong: 0.02}
+	noisy := model{noise: 0.3, wrong: 0.05}
 	// In rough, every measure has something to go wrong by chance.
 	rough := model{noise: 0.4, failing: 0.005, wrong: 0.1, unanswered: 0.02, short: 0.02, late: 0.02, pausing: 0.02}
 	but := func(m model, change func(*model)) model {
@@ -90,13 +91,15 @@ func TestBothErrorsStayUnderOnePercentOverAllMeasures(t *testing.T) {
 	for _, test := range []struct {
 		name                string
 		baseline, candidate model
-		// wrong is the verdict that is an error. If sure is set, it must be given in 95% of runs.
+		// wrong is the verdict that is an error. If sure is set, at least 95% of runs must give it.
 		wrong, sure Verdict
 	}{
 		{"the same", quiet, quiet, Worse, NoWorse},
 		{"the same, and rough", rough, rough, Worse, ""},
+		{"the same, and noisy", noisy, noisy, Worse, ""},
 		{"20% quicker", quiet, but(quiet, func(m *model) { m.slowerTTFT, m.slowerTPOT = -0.2, -0.2 }), Worse, NoWorse},
 		{"TTFT at the margin", quiet, but(quiet, func(m *model) { m.slowerTTFT = 0.05 }), NoWorse, ""},
+		{"TTFT at the margin, and noisy", noisy, but(noisy, func(m *model) { m.slowerTTFT = 0.05 }), NoWorse, ""},
 		{"TTFT at the margin, and rough", rough, but(rough, func(m *model) { m.slowerTTFT = 0.05 }), NoWorse, ""},
 		{"TPOT at the margin", quiet, but(quiet, func(m *model) { m.slowerTPOT = 0.05 }), NoWorse, ""},
 		{"failures at the margin", quiet, but(quiet, func(m *model) { m.failing = 0.01 }), NoWorse, ""},
@@ -119,7 +122,7 @@ func TestBothErrorsStayUnderOnePercentOverAllMeasures(t *testing.T) {
 		slices.Sort(lengths)
 		t.Logf("%-32s passed %6.2f%%  failed %6.2f%%  could not tell %6.2f%%  median pairs %d", test.name,
 			100*verdicts[NoWorse]/runs, 100*verdicts[Worse]/runs, 100*verdicts[Undecided]/runs, lengths[len(lengths)/2])
-		if verdicts[test.wrong] > math.Ceil(doubt*runs) || test.sure != "" && verdicts[test.sure] < 0.95*runs {
+		if verdicts[test.wrong] > math.Ceil(0.01*runs) || test.sure != "" && verdicts[test.sure] < 0.95*runs {
 			t.Errorf("%s: %v", test.name, verdicts)
 		}
 	}
