@@ -10,8 +10,9 @@ spec:
   service: {port: 8000}
   analysis:
     interval: 1m
-    mirror: true # the canary gets a copy of every request, so it is as busy as the primary
-    iterations: 1
+    # The gate runs after each step, so at each the canary must be as busy as the primary.
+    mirror: true      # first it gets a copy of every request
+    stepWeights: [50] # then half of the users
     threshold: 1 # one failure rolls back: a retry would give a bad candidate another chance
     webhooks:
       - name: llmload-gate
