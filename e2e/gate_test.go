@@ -8,23 +8,30 @@ import (
 )
 
 func TestGateOnLlamaCpp(t *testing.T) {
-	// With four slots, a cramped server has room for the questions, and refuses the synthetic prompts.
-	roomy, cramped := startLlamaCpp(t), startLlamaCpp(t, "--ctx-size", "4096")
+	config := writeFile(t, "gate.yml", `
+targets: [{name: tiny, url: "http://127.0.0.1:1", model: tiny}]
+profiles:
+  - {name: short, load: {rate: 1}, dataset: {prompt_tokens: 16, output_tokens: 8}}
+  - {name: long, load: {rate: 1}, dataset: {prompt_tokens: 300, output_tokens: 8}}`)
+	// Each of a cramped server's four slots has room for the short prompts only.
+	roomy, twin, cramped := startLlamaCpp(t).url, startLlamaCpp(t).url, startLlamaCpp(t, "--ctx-size", "1024").url
 	for name, test := range map[string]struct {
 		baseline, candidate string
 		code                int
 		says                string
 	}{
-		"the same":                {roomy.url, startLlamaCpp(t).url, 0, "The candidate is no worse"},
-		"less context":            {roomy.url, cramped.url, 3, `(?m)failures.*%  +worse$`},
-		"too little context each": {cramped.url, cramped.url, 1, "nothing to compare.*exceeds the available context"},
-		"no baseline":             {"http://" + freeAddress(t), roomy.url, 1, "nothing to compare.*the baseline failed"},
+		"the same":                {roomy, twin, 0, "The candidate is no worse"},
+		"less context":            {roomy, cramped, 3, `worse in .*failures`},
+		"too little context each": {cramped, cramped, 1, `"long: .*nothing to compare.*400`},
+		"no baseline":             {"http://" + freeAddress(t), roomy, 1, "nothing to compare.*the baseline failed"},
 	} {
-		run := runProgram(t, llmload, "gate", "--baseline="+test.baseline, "--candidate="+test.candidate,
-			"--prompt-tokens=1200", "--output-tokens=16", "--margin=50%", "--rate=8", "--max-duration=3m")
-		t.Log(name, run.code, run.stdout, run.stderr)
-		if said := run.stdout + run.stderr; run.code != test.code || !regexp.MustCompile(test.says).MatchString(said) {
-			t.Errorf("%s: exit %d, want %d and %q:\n%s", name, run.code, test.code, test.says, said)
-		}
+		t.Run(name, func(t *testing.T) {
+			run := runProgram(t, llmload, "gate", "--config.file="+config, "--margin=50%", "--rate=10",
+				"--max-duration=2m", "--baseline="+test.baseline, "--candidate="+test.candidate)
+			said := run.stdout + run.stderr
+			if run.code != test.code || !regexp.MustCompile(test.says).MatchString(said) {
+				t.Errorf("exit %d, want %d and %q:\n%s", run.code, test.code, test.says, said)
+			}
+		})
 	}
 }
