@@ -117,7 +117,7 @@ func gateConfig(flags *benchFlags, sides []gateSide, out console) (*config.Confi
 // addNonsenseChecks leaves no reply unread: a candidate that is quick and garbled must not pass.
 func addNonsenseChecks(profiles []loadgen.Profile) {
 	for i, profile := range profiles {
-		if len(profile.Checks) == 0 && !gate.IsProbe(profile) {
+		if len(profile.Checks) == 0 && !profile.Dataset.IsProbe() {
 			profiles[i].Checks = []datasets.CheckConfig{{Method: "degenerate"}}
 		}
 	}

@@ -24,15 +24,17 @@ const storyCap, questionCap = 8, 64
 
 // asked is a request, as a server sees it.
 type asked struct {
-	MaxTokens int `json:"max_tokens"`
-	Model     string
-	Stream    bool
-	Logprobs  bool
+	MaxTokens           int `json:"max_tokens"`
+	MaxCompletionTokens int `json:"max_completion_tokens"`
+	Tools               []struct{}
+	Model               string
+	Stream              bool
+	Logprobs            bool
 	// turn counts the earlier requests with that cap.
 	turn int64
 }
 
-func (a asked) isStory() bool { return a.MaxTokens == storyCap }
+func (a asked) isStory() bool { return max(a.MaxTokens, a.MaxCompletionTokens) == storyCap }
 
 // script is how a server answers one request.
 type script struct {
@@ -206,6 +208,14 @@ var twoModels = map[string]float64{"common": 99, "rare": 1}
 
 func refuse(s *script) { s.status = http.StatusBadRequest }
 
+func refuseTools(a asked, s *script) {
+	if len(a.Tools) > 0 {
+		refuse(s)
+	}
+}
+
+func stillPlanning(s *script) { s.reasoning, s.finish = s.outputs, "length" }
+
 func reasonToTheCap(s *script) { s.reasoning, s.tokens, s.finish = s.outputs, questionCap, "length" }
 
 func unstreamed() []loadgen.Profile {
@@ -213,6 +223,12 @@ func unstreamed() []loadgen.Profile {
 	for i := range profiles {
 		profiles[i].Request.Stream = false
 	}
+	return profiles
+}
+
+func withTools() []loadgen.Profile {
+	profiles := usualProfiles()
+	profiles[1].Dataset.Questions = []string{"copy", "arithmetic", "needle", "tool_call"}
 	return profiles
 }
 
@@ -232,9 +248,10 @@ func TestACandidateThatIsAsGoodPasses(t *testing.T) {
 		"not streamed":              alike(sound, unstreamed()...),
 		"the same fingerprint":      alike(sound, fingerprinted()...),
 		"buffered":                  alike(func(_ asked, s *script) { s.gap = 0 }),
-		"still planning the story":  alike(onStories(1, func(s *script) { s.reasoning, s.finish = s.outputs, "length" })),
+		"still planning the story":  alike(onStories(1, stillPlanning)),
 		"wrong far below the cap":   alike(onQuestions(1, func(s *script) { s.word, s.finish = "no", "length" })),
 		"a few prompts are refused": alike(onStories(10, refuse)),
+		"neither takes tools":       alike(refuseTools, withTools()...),
 		"several models":            {baseline: sound, candidate: sound, models: twoModels, want: NoWorse},
 		"the baseline has a tail": {
 			baseline: onStories(6, func(s *script) { s.ttft *= 20 }), candidate: sound, want: NoWorse,
@@ -258,7 +275,8 @@ func TestAWorseCandidateFails(t *testing.T) {
 				s.status = http.StatusForbidden
 			}
 		}),
-		"filters replies": worse("failures", onStories(4, func(s *script) { s.finish = "content_filter" })),
+		"no longer takes tools": with(worse("(questions: )?failures", refuseTools), sound, withTools()...),
+		"filters replies":       worse("failures", onStories(4, func(s *script) { s.finish = "content_filter" })),
 		"fails where the baseline does not, and the other way round": with(
 			worse("stories: failures", onStories(3, refuse)), onQuestions(3, refuse)),
 		"reasons up to the cap": worse("questions: does not pass", onQuestions(1, reasonToTheCap)),
@@ -268,13 +286,13 @@ func TestAWorseCandidateFails(t *testing.T) {
 			onQuestions(1, func(s *script) { s.outputs, s.reasoning = 40, 32 })),
 		"wrong":       worse("questions: fails contains", onQuestions(2, func(s *script) { s.word = "no" })),
 		"stops short": worse("stories: under half", onStories(1, func(s *script) { s.outputs, s.tokens = 3, 3 })),
-		"a sixth of first tokens late, and the rest early": worse("(stories|questions): TTFT over", func(a asked, s *script) {
+		"a sixth of first tokens late, and the rest early": worse(`\w+: TTFT over`, func(a asked, s *script) {
 			if s.ttft = 60 * time.Millisecond; a.turn%6 == 0 {
 				s.ttft = 1600 * time.Millisecond
 			}
 		}),
 		"late far more often than a baseline that is often late": with(
-			worse("(stories|questions): TTFT over 2×p50", func(a asked, s *script) {
+			worse(`\w+: TTFT over 2×p50`, func(a asked, s *script) {
 				if s.ttft = 50 * time.Millisecond; a.turn%5 < 2 {
 					s.ttft = 1600 * time.Millisecond
 				}
@@ -294,8 +312,9 @@ func TestAWorseCandidateFails(t *testing.T) {
 		"pauses within answers alone": worse("questions: pause over",
 			onQuestions(3, func(s *script) { s.pause = time.Second })),
 		"late to questions, unstreamed": with(
-			worse("questions: duration over", onQuestions(3, func(s *script) { s.ttft *= 20 })), sound, unstreamed()...),
-		"a sixth of streams pause, and the rest are quick": worse("(stories|questions): (pause|TPOT) over", func(a asked, s *script) {
+			worse("questions: duration over", onQuestions(3, func(s *script) { s.ttft *= 20 })),
+			sound, unstreamed()...),
+		"a sixth of streams pause, and the rest are quick": worse(`\w+: (pause|TPOT) over`, func(a asked, s *script) {
 			if s.gap = 10 * time.Millisecond; a.turn%6 == 0 {
 				s.pause = 200 * time.Millisecond
 			}
@@ -319,7 +338,8 @@ func TestAWorseCandidateFails(t *testing.T) {
 			says:   "^questions on rare: fails contains.*  worse$",
 		},
 		"another fingerprint": with(
-			worse("default: fails fingerprint", func(_ asked, s *script) { s.logprob = -2 }), sound, fingerprinted()...),
+			worse("default: fails fingerprint", func(_ asked, s *script) { s.logprob = -2 }),
+			sound, fingerprinted()...),
 	})
 }
 

@@ -92,7 +92,8 @@ func (j *Judge) done() (bool, error) {
 	}
 	for _, m := range j.measures {
 		if m.missedInARow >= maxMissedInARow {
-			return true, fmt.Errorf("%q had nothing to compare in %d pairs in a row: %s", m.name, m.missedInARow, m.lastMiss)
+			return true, fmt.Errorf("%q had nothing to compare in %d pairs in a row: %s",
+				m.name, m.missedInARow, m.lastMiss)
 		}
 	}
 	return false, nil

@@ -62,14 +62,9 @@ func withOnlyModel(config loadgen.Config, model string) loadgen.Config {
 	return config
 }
 
-// IsProbe reports whether the profile asks about the model rather than its speed. Such a one brings its own checks.
-func IsProbe(p loadgen.Profile) bool {
-	return p.Dataset.Type == datasets.TypeKnownAnswers || p.Dataset.Type == datasets.TypeFingerprint
-}
-
 // workloadsOf times a probe only if there is nothing better to time.
 func workloadsOf(prepared *loadgen.Plan, config loadgen.Config) (workloads []workload) {
-	onlyProbes := !slices.ContainsFunc(config.Profiles, func(p loadgen.Profile) bool { return !IsProbe(p) })
+	onlyProbes := !slices.ContainsFunc(config.Profiles, func(p loadgen.Profile) bool { return !p.Dataset.IsProbe() })
 	for _, profile := range config.Profiles {
 		checks := profile.Checks
 		if len(checks) == 0 {
@@ -80,7 +75,7 @@ func workloadsOf(prepared *loadgen.Plan, config loadgen.Config) (workloads []wor
 			profile:  profile,
 			prepared: prepared,
 			streamed: profile.Request.Stream && config.Targets[0].API != "embeddings",
-			timed:    !IsProbe(profile) || onlyProbes,
+			timed:    !profile.Dataset.IsProbe() || onlyProbes,
 			checks:   checks,
 		})
 	}
