@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -40,8 +41,11 @@ func (r recorder) Done(result *loadgen.Result) { r.into.Result = *result }
 // ended is false for a request that was never sent, or that llmload itself cut short.
 func (r *reply) ended() bool { return r.Outcome == loadgen.Success || r.Outcome == loadgen.Failure }
 
+// unsupported is true if the server does not take something that llmload added, such as tools.
+func (r *reply) unsupported() bool { return r.Refused != "" || r.skipped == loadgen.SkipBlind }
+
 func (r *reply) failed() bool {
-	return r.Outcome == loadgen.Failure || slices.Contains(r.Remarks, loadgen.RemarkFiltered)
+	return r.Outcome == loadgen.Failure || r.unsupported() || slices.Contains(r.Remarks, loadgen.RemarkFiltered)
 }
 
 func (r *reply) served() bool { return r.ended() && !r.failed() }
@@ -54,6 +58,8 @@ func (r *reply) trouble(side string) string {
 	switch {
 	case r.askedToWait():
 		return "the " + side + " asked llmload to wait"
+	case r.unsupported():
+		return "the " + side + " does not take " + cmp.Or(r.Refused, "what the profile asks for")
 	case r.skipped != "":
 		return "llmload skipped the request to the " + side + ": " + string(r.skipped)
 	case !r.ended():
@@ -105,12 +111,13 @@ func (r *reply) reasoning() time.Duration {
 
 // The methods below each say why a kind of measure can learn nothing from the pair, or return "".
 
-// whyNoOutcomes is also set if both sides failed: the fault may be the request's.
+// whyNoOutcomes is also set if both sides failed: the fault may be the request's. The engine excuses a server for what
+// it does not take, but a candidate has no such excuse beside a baseline that takes it.
 func (p *pair) whyNoOutcomes() string {
 	switch {
 	case !p.baseline.ended():
 		return p.baseline.trouble(Baseline)
-	case !p.candidate.ended():
+	case !p.candidate.ended() && !p.candidate.unsupported():
 		return p.candidate.trouble(Candidate)
 	case p.baseline.failed() && p.candidate.failed():
 		return p.baseline.trouble(Baseline) + "; and " + p.candidate.trouble(Candidate)
