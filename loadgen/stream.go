@@ -56,7 +56,7 @@ func (s *stream) Feed(chunk []byte, now time.Duration) (done bool) {
 
 func (s *stream) take(output wire.Output, now time.Duration) {
 	result, gap := s.result, now-s.lastOutput
-	s.call.SawOutput(now)
+	s.call.SawOutput()
 	s.timeline.Add(output, now)
 	// Only a long silence can hide a freeze, so only that pays for a look.
 	if gap > transport.MinFreeze && s.watchdog.FrozeBetween(result.Start, result.Start.Add(now)) {

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -41,17 +42,26 @@ const thawTime = time.Second
 
 // Interruption says what ended the request from this side, if anything did: a deadline, a shutdown, or
 // a freeze that the connection did not outlive. Ask it once the connection has failed.
-func (c *Call) Interruption() *Failure {
-	cause, now := context.Cause(c.ctx), time.Now()
+func (c *Call) Interruption() *Failure { return cmp.Or(c.cancellation(), c.lossInAFreeze()) }
+
+func (c *Call) cancellation() *Failure {
+	cause := context.Cause(c.ctx)
 	expired, isDeadline := errors.AsType[*Failure](cause)
 	switch {
 	case isDeadline && c.dialing.connection().Conn == nil:
 		return &Failure{expired.Kind, expired.Message + "; still connecting"}
+	case isDeadline && expired.Kind != Timeout && expired.Kind != Own && c.refuted(time.Now()):
+		return tooBusyToRead(expired.Message)
 	case isDeadline:
 		return expired
 	case cause != nil:
 		return &Failure{Own, "llmload stopped before the reply ended"}
-	case c.watchdog.FrozeBetween(now.Add(-min(thawTime, now.Sub(c.Start))), now):
+	}
+	return nil
+}
+
+func (c *Call) lossInAFreeze() *Failure {
+	if now := time.Now(); c.watchdog.FrozeBetween(now.Add(-min(thawTime, now.Sub(c.Start))), now) {
 		return &Failure{Own, "llmload was frozen, and the connection was lost meanwhile"}
 	}
 	return nil
@@ -59,7 +69,12 @@ func (c *Call) Interruption() *Failure {
 
 // blame decides whose fault it is that no reply began.
 func (c *Call) blame(err error, reuse *Reuse) *Failure {
-	if interruption := c.Interruption(); interruption != nil {
+	interruption := c.Interruption()
+	if operation, ok := errors.AsType[*net.OpError](err); ok && operation.Op == "dial" {
+		// No slowness of llmload's makes a server refuse a connection.
+		interruption = c.cancellation()
+	}
+	if interruption != nil {
 		return interruption
 	}
 	err = secret.WithoutURL(err)

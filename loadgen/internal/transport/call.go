@@ -51,11 +51,14 @@ type Call struct {
 	// attempted says that it got as far as needing a connection, and awaited that an answer is due on one.
 	attempted bool
 	awaited   atomic.Bool
+	// readsSocket says that nothing stands between the socket and the Sink but the goroutine that reads it.
+	readsSocket atomic.Bool
 }
 
 // Send returns when the reply's headers have come, or the request has failed.
 func (c *Client) Send(ctx context.Context, r Request) *Call {
 	call := &Call{Start: time.Now(), deadlines: deadlines{limits: r.Limits, watchdog: r.Watchdog}}
+	call.deadlines.catchUp = call.catchUp
 	call.ctx, call.cancel = context.WithCancelCause(ctx)
 	var random [24]byte
 	_, _ = rand.Read(random[:])
@@ -65,7 +68,7 @@ func (c *Client) Send(ctx context.Context, r Request) *Call {
 	r.Header["Traceparent"] = []string{"00-" + call.TraceID + "-" + ids[32:] + "-01"}
 
 	trace := call.dialing.trace()
-	trace.GetConn = call.onGetConn
+	trace.GetConn, trace.GotConn, trace.WroteRequest = call.onGetConn, call.onGotConn, call.onWroteRequest
 	request := &http.Request{Method: http.MethodGet, URL: r.URL, Host: c.Host, Header: r.Header, Close: !r.Reuse.allowed(call.Start)}
 	if r.Body != nil {
 		// With GetBody, a request that a stale connection took no byte of goes out on a new one.
@@ -98,6 +101,22 @@ func (c *Call) onGetConn(string) {
 	} else if c.awaited.Load() && isHTTP2(c.dialing.connection().Conn) {
 		c.cancel(errRefused)
 	}
+	c.noteSend(func(send *sendState) { send.written = false })
+}
+
+// onGotConn has a socket tell of its writes, since HTTP/1 calls a request written before it flushes it.
+func (c *Call) onGotConn(got httptrace.GotConnInfo) {
+	c.dialing.onConnection(got)
+	if socket := shortcutOf(got.Conn); socket != nil && !isHTTP2(got.Conn) {
+		c.noteSend(func(send *sendState) { send.buffered = true })
+		socket.from.Store(c)
+	}
+}
+
+func (c *Call) onWrite() { c.noteSend(func(send *sendState) { send.buffered = false }) }
+
+func (c *Call) onWroteRequest(httptrace.WroteRequestInfo) {
+	c.noteSend(func(send *sendState) { send.written = true })
 }
 
 // Connected reports whether the request may have reached the server.
@@ -113,26 +132,23 @@ type Sink interface {
 type body struct {
 	sink  Sink
 	start time.Time
-	// socket is nil if the reply has none to itself. last is the time of the read before.
+	// socket is nil if the reply has none to itself.
 	socket *shortcut
-	last   time.Duration
+	clock  arrivalClock
 }
 
-func (b *body) now() time.Duration { return max(1, b.last, time.Since(b.start)) }
-
-// timeOfRead is the kernel's, unless a step of the wall clock, which that goes by, could have made it.
-func (b *body) timeOfRead() time.Duration {
-	const believable = 100 * time.Millisecond
-	at := time.Duration(-1)
+// timeRead sets the clock by the read that has just returned, and reports whether the kernel timed it.
+func (b *body) timeRead() (byKernel bool) {
+	var stamp int64
 	if b.socket != nil {
-		at = time.Duration(b.socket.arrived.Load() - b.start.UnixNano())
+		stamp = b.socket.arrived.Load()
 	}
-	if at <= 0 || at < b.last || at > b.last+believable && at > b.now() {
-		at = b.now()
-	}
-	b.last = at
-	return at
+	now := time.Now()
+	return b.clock.note(reading{wall: now.UnixNano(), sinceStart: now.Sub(b.start)}, stamp)
 }
+
+// SawOutput is for a Sink to call when the bytes that it is being fed hold an output.
+func (c *Call) SawOutput() { c.noteOutput(c.body.clock.readAt) }
 
 type readBuffer [2 << 10]byte
 
@@ -140,10 +156,11 @@ var readBuffers = sync.Pool{New: func() any { return new(readBuffer) }}
 
 // Read feeds sink until it is done. Otherwise it returns the error that ended the body, io.EOF included.
 func (c *Call) Read(sink Sink) error {
-	c.body = body{sink: sink, start: c.Start}
+	c.body = body{sink: sink, start: c.Start, clock: arrivalClock{wallStart: c.Start.UnixNano()}}
 	b, conn := &c.body, c.dialing.connection().Conn
-	if conn != nil && c.Response.ProtoMajor == 1 {
+	if c.Response.ProtoMajor == 1 {
 		b.socket = shortcutOf(conn)
+		c.readsSocket.Store(b.socket != nil)
 	}
 	if b.socket != nil && c.Response.TLS == nil && slices.Contains(c.Response.TransferEncoding, "chunked") {
 		shortcutStreams.Add(1)
@@ -163,7 +180,8 @@ func (b *body) drain(from io.Reader) error {
 		if n == 0 {
 			b.socket = nil
 		}
-		if b.sink.Feed(buffer[:n], b.timeOfRead()) {
+		b.timeRead()
+		if b.sink.Feed(buffer[:n], b.clock.arrivedAt) {
 			return nil
 		}
 		if err != nil {
@@ -176,7 +194,11 @@ func (b *body) drain(from io.Reader) error {
 func (c *Call) ReadRefusal() []byte { return c.readBriefly(maxErrorBodyBytes, errorBodyWait) }
 
 func (c *Call) readBriefly(limit int64, wait time.Duration) []byte {
-	defer time.AfterFunc(wait, func() { c.cancel(nil) }).Stop()
+	giveUp := func() {
+		c.catchUp(leastPatience)
+		c.cancel(nil)
+	}
+	defer time.AfterFunc(wait, giveUp).Stop()
 	read, _ := io.ReadAll(io.LimitReader(c.Response.Body, limit))
 	return read
 }
@@ -184,6 +206,9 @@ func (c *Call) readBriefly(limit int64, wait time.Duration) []byte {
 // Close keeps the connection if the reply was whole, and the rest of it comes at once.
 func (c *Call) Close(whole bool) {
 	c.disarm()
+	if socket := shortcutOf(c.dialing.connection().Conn); socket != nil {
+		socket.from.CompareAndSwap(c, nil)
+	}
 	if c.Response != nil {
 		if whole {
 			c.readBriefly(maxTrailerBytes, trailerWait)

@@ -25,7 +25,6 @@ func (d *dialTimes) trace() *httptrace.ClientTrace {
 		ConnectDone:       d.onConnect,
 		TLSHandshakeStart: d.onHandshakeStart,
 		TLSHandshakeDone:  d.onHandshakeDone,
-		GotConn:           d.onConnection,
 	}
 }
 

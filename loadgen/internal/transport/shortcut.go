@@ -19,6 +19,8 @@ type shortcut struct {
 	aligned bool
 	rhythm  rhythm
 	to      atomic.Pointer[body]
+	// from is the HTTP/1 call that has the socket, and hears of its writes.
+	from atomic.Pointer[Call]
 	// arrived is the kernel's Unix time for the latest read, in nanoseconds, or 0.
 	arrived atomic.Int64
 }
@@ -38,13 +40,18 @@ func (c *shortcut) diverts(read []byte) bool {
 	if !c.aligned || to == nil {
 		return false
 	}
-	before := to.last
-	now, done := to.timeOfRead(), false
+	before := to.clock.arrivedAt
+	byKernel := to.timeRead()
+	now, done := to.clock.arrivedAt, false
 	for ; len(read) > 0; before = now {
 		c.rhythm.note(now - before)
 		var data []byte
 		data, read = cutChunk(read)
 		done = to.sink.Feed(data, now)
+	}
+	if !byKernel {
+		// In a batch, such chunks would be timed by the batch.
+		c.rhythm = min(c.rhythm, 0)
 	}
 	// The read that ends the reply also goes the long way, to wake the caller. The Sink ignores it.
 	return !done

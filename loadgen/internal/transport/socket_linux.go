@@ -33,6 +33,8 @@ type socket struct {
 	into  []byte
 	n     int
 	errno syscall.Errno
+	// received counts the bytes read. They are dealt with once diverted, or when their reader asks for more.
+	received, dealtWith int64
 
 	changed sync.Cond
 	// reading and writing give callers their turns, since mu is let go in a wait.
@@ -47,9 +49,18 @@ type ownAddr struct {
 	socket *socket
 }
 
+// socketOf is nil if conn is, or if no poller watches it.
+func socketOf(conn net.Conn) *socket {
+	if conn == nil {
+		return nil
+	}
+	own, _ := conn.LocalAddr().(ownAddr)
+	return own.socket
+}
+
 func shortcutOf(conn net.Conn) *shortcut {
-	if own, ok := conn.LocalAddr().(ownAddr); ok {
-		return &own.socket.shortcut
+	if s := socketOf(conn); s != nil {
+		return &s.shortcut
 	}
 	return nil
 }
@@ -114,6 +125,7 @@ func (s *socket) Read(into []byte) (int, error) {
 	defer s.reading.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.dealtWith = s.received
 	for s.into = into; s.into != nil; {
 		if err := s.ended(s.readBy); err != nil {
 			s.into = nil
@@ -145,7 +157,11 @@ func (s *socket) fill(scratch []byte) {
 		return
 	}
 	diverted := s.n > 0 && s.diverts(scratch[:s.n])
-	if s.watch(diverted && s.rhythm.steady() && shortcutStreams.Load() >= manyStreams); !diverted {
+	s.received += int64(s.n)
+	s.watch(diverted && s.rhythm.steady() && shortcutStreams.Load() >= manyStreams)
+	if diverted {
+		s.dealtWith = s.received
+	} else {
 		copy(s.into, scratch[:s.n])
 		s.into = nil
 	}
@@ -168,6 +184,9 @@ func (s *socket) receive(into []byte) (int, syscall.Errno) {
 
 func (s *socket) Write(from []byte) (sent int, err error) {
 	s.requested.Store(true)
+	if call := s.from.Load(); call != nil {
+		defer call.onWrite()
+	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	s.mu.Lock()

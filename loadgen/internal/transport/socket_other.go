@@ -7,3 +7,5 @@ import "net"
 func tuned(conn *net.TCPConn) net.Conn { return conn }
 
 func shortcutOf(net.Conn) *shortcut { return nil }
+
+func backlogOf(net.Conn) backlog { return backlog{} }

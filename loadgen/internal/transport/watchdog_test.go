@@ -12,9 +12,9 @@ func TestTheWatchdogCountsALateBeatOnce(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			w := NewWatchdog(t.Context())
-			w.due.Add(-int64(late))
+			w.queue.due.Add(-int64(late))
 			time.Sleep(time.Minute)
-			if got := [2]time.Duration{w.Lost(time.Now()), w.Frozen()}; got != want {
+			if got := [2]time.Duration{w.queue.lostBy(time.Now()), w.Frozen()}; got != want {
 				t.Errorf("%s late: lost and frozen %v, want %v", late, got, want)
 			}
 		})
