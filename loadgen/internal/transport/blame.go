@@ -62,7 +62,7 @@ func (c *Call) cancellation() *Failure {
 
 func (c *Call) lossInAFreeze() *Failure {
 	if now := time.Now(); c.watchdog.FrozeBetween(now.Add(-min(thawTime, now.Sub(c.Start))), now) {
-		return &Failure{Own, "llmload was frozen, and the connection was lost meanwhile"}
+		return &Failure{Own, "llmload was frozen or too busy, and the connection was lost meanwhile"}
 	}
 	return nil
 }
@@ -87,7 +87,7 @@ func (c *Call) blame(err error, reuse *Reuse) *Failure {
 	case shortage.Caused(err):
 		return &Failure{Own, "this machine has run short of descriptors, ports or memory: " + message}
 	case netErr != nil && netErr.Timeout() && c.watchdog.FrozeBetween(c.Start, time.Now()):
-		return &Failure{Own, "llmload was frozen while connecting: " + message}
+		return &Failure{Own, "llmload was frozen or too busy while connecting: " + message}
 	case unresolved:
 		return &Failure{DNS, message}
 	case c.dialing.handshakeFailed() || strings.Contains(message, "remote error: tls:"):
