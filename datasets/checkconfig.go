@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -139,7 +138,7 @@ func (c CheckConfig) method() (judge.Method, error) {
 		if c.Pattern == "" || len(c.Pattern) > maxPatternBytes {
 			return nil, settings.Errorf("pattern", "the method regex needs a pattern of at most %d bytes", maxPatternBytes)
 		}
-		pattern, err := regexp.Compile(c.Pattern)
+		pattern, err := judge.NewPattern(c.Pattern)
 		return judge.Matches(pattern), settings.Under("pattern", err)
 	case "rouge":
 		if !(c.Threshold >= 0 && c.Threshold <= 1) {

@@ -9,12 +9,15 @@ import (
 	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/llmload/llmload/internal/text"
 )
 
 const (
 	schemaURL = "llmload:///schema.json"
 	// validationTime bounds a schema whose alternatives recurse, as its cost is exponential in an answer's depth.
 	validationTime = 250 * time.Millisecond
+	maxFaultBytes  = 2000
 )
 
 var errOutOfTime = errors.New("validation ran out of time")
@@ -26,18 +29,25 @@ type Schema struct {
 	idle     sync.Pool // of *validator
 }
 
-// NewSchema compiles text. It follows no reference out of it, to a file or to the network.
-func NewSchema(text []byte) (*Schema, error) {
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+// NewSchema compiles source. It follows no reference out of it, to a file or to the network.
+func NewSchema(source []byte) (*Schema, error) {
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(source))
+	if err != nil && strings.Contains(err.Error(), "exceeded max depth") {
+		return nil, errTooDeep // The parser's own limit is far above ours.
+	}
 	if err != nil {
 		return nil, fmt.Errorf("it isn't valid JSON: %w", err)
+	}
+	if err := checkSize(document); err != nil {
+		return nil, err
 	}
 	compiled, err := compile(document)
 	if outside := new(jsonschema.LoadURLError); errors.As(err, &outside) {
 		return nil, fmt.Errorf("it refers to %q, and nothing outside the schema is loaded: copy that under $defs", strings.TrimPrefix(outside.URL, "llmload:///"))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("it isn't a valid JSON Schema: %s", strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), schemaURL, "")), " "))
+		faults := text.OneLine(strings.ReplaceAll(err.Error(), schemaURL, ""), maxFaultBytes)
+		return nil, fmt.Errorf("it isn't a valid JSON Schema: %s", faults)
 	}
 	s := &Schema{document: document, limit: validationTime}
 	s.idle.Put(compiled)

@@ -1,0 +1,121 @@
+package judge
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// The compiler's work grows much faster than a schema's size in each of these, and can't be
+// interrupted. They are counts, not a time, so that a busy machine accepts what an idle one does.
+const (
+	maxSchemaDepth = 64
+	// maxSchemaParts counts objects and booleans, since either may be a subschema.
+	maxSchemaParts = 5000
+	// maxSchemaLinks counts the distinct values of $id and $ref.
+	maxSchemaLinks = 1000
+	// maxPathBytes is for the locations of all the values together, each with the IDs and keys above it.
+	maxPathBytes = 2 << 20
+	// Numbers are turned into exact fractions.
+	maxNumberBytes, maxExponent = 400, 400
+)
+
+var errTooDeep = fmt.Errorf("it nests deeper than the limit of %d: move inner parts to $defs", maxSchemaDepth)
+
+// schemaSize adds up a parsed schema.
+type schemaSize struct {
+	parts, pathBytes int
+	links            map[string]bool
+	patterns         patternBudget
+}
+
+// checkSize returns the first limit that a parsed schema passes.
+func checkSize(document any) error {
+	size := schemaSize{links: make(map[string]bool)}
+	return size.add(document, 0, 0)
+}
+
+func (s *schemaSize) add(value any, depth, pathBytes int) error {
+	s.pathBytes += pathBytes
+	switch {
+	case depth > maxSchemaDepth:
+		return errTooDeep
+	case s.pathBytes > maxPathBytes:
+		return fmt.Errorf("the paths to its values add up to more than the limit of %d MiB", maxPathBytes>>20)
+	}
+	switch value := value.(type) {
+	case json.Number:
+		return checkNumber(value)
+	case bool:
+		return s.addPart()
+	case map[string]any:
+		return s.addObject(value, depth, pathBytes)
+	case []any:
+		for i, item := range value {
+			if err := s.add(item, depth+1, pathBytes+1+len(strconv.Itoa(i))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *schemaSize) addObject(object map[string]any, depth, pathBytes int) error {
+	for _, key := range []string{"$id", "id"} {
+		id, _ := object[key].(string)
+		pathBytes += len(id)
+	}
+	for key, member := range object {
+		if err := s.addKeyword(key, member); err != nil {
+			return err
+		}
+		if err := s.add(member, depth+1, pathBytes+1+len(key)); err != nil {
+			return err
+		}
+	}
+	return s.addPart()
+}
+
+func (s *schemaSize) addKeyword(key string, member any) error {
+	text, isText := member.(string)
+	switch key {
+	case "$id", "id", "$ref", "$dynamicRef", "$recursiveRef":
+		if isText {
+			s.links[text] = true
+		}
+		if len(s.links) > maxSchemaLinks {
+			return fmt.Errorf("it has more than the limit of %d different values of $id and $ref", maxSchemaLinks)
+		}
+	case "pattern":
+		return s.patterns.spend(text)
+	case "patternProperties":
+		properties, _ := member.(map[string]any)
+		for pattern := range properties {
+			if err := s.patterns.spend(pattern); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *schemaSize) addPart() error {
+	s.parts++
+	if s.parts > maxSchemaParts {
+		return fmt.Errorf("it has more than the limit of %d objects and booleans", maxSchemaParts)
+	}
+	return nil
+}
+
+func checkNumber(number json.Number) error {
+	if len(number) > maxNumberBytes {
+		return fmt.Errorf("it has a number longer than the limit of %d characters", maxNumberBytes)
+	}
+	if _, written, found := strings.Cut(strings.ToLower(number.String()), "e"); found {
+		if exponent, err := strconv.Atoi(written); err != nil || exponent > maxExponent || exponent < -maxExponent {
+			return fmt.Errorf("it has a number whose exponent is past the limit of ±%d", maxExponent)
+		}
+	}
+	return nil
+}
