@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"strings"
 )
 
 const (
@@ -11,6 +12,8 @@ const (
 	maxPatternSteps = 200_000
 	// To ignore case in a range, the parser looks at each of its characters: up to all that have a case.
 	foldedRangeSteps = 4000
+	// A class such as \pL is hundreds of ranges, which the parser sorts, and each repeat may copy.
+	unicodeClassSteps, rangesInAStep = 100, 32
 )
 
 var (
@@ -18,7 +21,7 @@ var (
 	wideRange   = regexp.MustCompile(`-(?:\\x\{|[^[:ascii:]])`)
 
 	errCostlyPatterns = fmt.Errorf("compiling would take more than the limit of %d steps: "+
-		"use fewer patterns, smaller counts in {n,m}, or fewer ranges beyond ASCII with (?i)", maxPatternSteps)
+		"use fewer patterns, smaller counts in {n,m}, or fewer classes beyond ASCII", maxPatternSteps)
 )
 
 // NewPattern compiles an RE2 expression, unless that would take long.
@@ -34,7 +37,7 @@ type patternBudget struct{ steps int }
 
 // spend leaves a fault in the syntax to the compiler.
 func (b *patternBudget) spend(pattern string) error {
-	b.steps += len(pattern)
+	b.steps += len(pattern) + unicodeClassSteps*strings.Count(strings.ToLower(pattern), `\p`)
 	if ignoresCase.MatchString(pattern) {
 		b.steps += foldedRangeSteps * len(wideRange.FindAllStringIndex(pattern, -1))
 	}
@@ -51,7 +54,7 @@ func (b *patternBudget) spend(pattern string) error {
 }
 
 func instructions(expression *syntax.Regexp) int {
-	count := 1
+	count := 1 + len(expression.Rune)/2/rangesInAStep
 	if expression.Op == syntax.OpLiteral {
 		count = len(expression.Rune)
 	}

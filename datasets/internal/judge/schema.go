@@ -17,16 +17,16 @@ const (
 	schemaURL = "llmload:///schema.json"
 	// validationTime bounds a schema whose alternatives recurse, as its cost is exponential in an answer's depth.
 	validationTime = 250 * time.Millisecond
-	maxFaultBytes  = 2000
+	maxFaultBytes  = 1000
 )
 
 var errOutOfTime = errors.New("validation ran out of time")
 
 // Schema is a compiled JSON Schema. It is safe for concurrent use.
 type Schema struct {
-	document any
-	limit    time.Duration
-	idle     sync.Pool // of *validator
+	// mu gives answers their turns, so that a costly schema takes one core at most.
+	mu        sync.Mutex
+	validator *validator
 }
 
 // NewSchema compiles source. It follows no reference out of it, to a file or to the network.
@@ -42,33 +42,43 @@ func NewSchema(source []byte) (*Schema, error) {
 		return nil, err
 	}
 	compiled, err := compile(document)
-	if outside := new(jsonschema.LoadURLError); errors.As(err, &outside) {
-		return nil, fmt.Errorf("it refers to %q, and nothing outside the schema is loaded: copy that under $defs", strings.TrimPrefix(outside.URL, "llmload:///"))
+	if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
+		return nil, fmt.Errorf("it refers to %q, and nothing outside the schema is loaded: copy that under $defs",
+			strings.TrimPrefix(outside.URL, "llmload:///"))
 	}
 	if err != nil {
-		faults := text.OneLine(strings.ReplaceAll(err.Error(), schemaURL, ""), maxFaultBytes)
-		return nil, fmt.Errorf("it isn't a valid JSON Schema: %s", faults)
+		fault := text.OneLine(strings.ReplaceAll(firstFault(err).Error(), schemaURL, ""), maxFaultBytes)
+		return nil, fmt.Errorf("it isn't a valid JSON Schema: %s", fault)
 	}
-	s := &Schema{document: document, limit: validationTime}
-	s.idle.Put(compiled)
-	return s, nil
+	return &Schema{validator: compiled}, nil
+}
+
+// firstFault picks one from the compiler's tree of them, which may take seconds to print.
+func firstFault(err error) error {
+	invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err)
+	if !ok {
+		return err
+	}
+	fault, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err)
+	if !ok {
+		return err
+	}
+	for len(fault.Causes) > 0 {
+		fault = fault.Causes[0]
+	}
+	return fault
 }
 
 func (s *Schema) judge(value any) (finding Finding) {
-	v, ok := s.idle.Get().(*validator)
-	if !ok {
-		var err error
-		if v, err = compile(s.document); err != nil {
-			return Unknown
-		}
-	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	defer func() {
 		if recover() != nil {
 			finding = Unknown
 		}
-		s.idle.Put(v)
 	}()
-	v.deadline = time.Now().Add(s.limit)
+	v := s.validator
+	v.deadline = time.Now().Add(validationTime)
 	if v.schema.Validate(value) != nil {
 		return Wrong
 	}

@@ -11,9 +11,13 @@ import (
 // interrupted. They are counts, not a time, so that a busy machine accepts what an idle one does.
 const (
 	maxSchemaDepth = 64
+	// Any value may be a fault, and the compiler collects them all.
+	maxSchemaValues = 50_000
 	// maxSchemaParts counts objects and booleans, since either may be a subschema.
 	maxSchemaParts = 5000
-	// maxSchemaLinks counts the distinct values of $id and $ref.
+	// maxPartDepths is for all the parts together. A $ref to anything above a part may have it checked again.
+	maxPartDepths = 50_000
+	// maxSchemaLinks counts the distinct IDs, anchors and references.
 	maxSchemaLinks = 1000
 	// maxPathBytes is for the locations of all the values together, each with the IDs and keys above it.
 	maxPathBytes = 2 << 20
@@ -25,9 +29,10 @@ var errTooDeep = fmt.Errorf("it nests deeper than the limit of %d: move inner pa
 
 // schemaSize adds up a parsed schema.
 type schemaSize struct {
-	parts, pathBytes int
-	links            map[string]bool
-	patterns         patternBudget
+	values, pathBytes int
+	parts, partDepths int
+	links             map[string]bool
+	patterns          patternBudget
 }
 
 // checkSize returns the first limit that a parsed schema passes.
@@ -37,10 +42,13 @@ func checkSize(document any) error {
 }
 
 func (s *schemaSize) add(value any, depth, pathBytes int) error {
+	s.values++
 	s.pathBytes += pathBytes
 	switch {
 	case depth > maxSchemaDepth:
 		return errTooDeep
+	case s.values > maxSchemaValues:
+		return fmt.Errorf("it has more than the limit of %d values", maxSchemaValues)
 	case s.pathBytes > maxPathBytes:
 		return fmt.Errorf("the paths to its values add up to more than the limit of %d MiB", maxPathBytes>>20)
 	}
@@ -48,7 +56,7 @@ func (s *schemaSize) add(value any, depth, pathBytes int) error {
 	case json.Number:
 		return checkNumber(value)
 	case bool:
-		return s.addPart()
+		return s.addPart(depth)
 	case map[string]any:
 		return s.addObject(value, depth, pathBytes)
 	case []any:
@@ -74,18 +82,18 @@ func (s *schemaSize) addObject(object map[string]any, depth, pathBytes int) erro
 			return err
 		}
 	}
-	return s.addPart()
+	return s.addPart(depth)
 }
 
 func (s *schemaSize) addKeyword(key string, member any) error {
 	text, isText := member.(string)
 	switch key {
-	case "$id", "id", "$ref", "$dynamicRef", "$recursiveRef":
+	case "$id", "id", "$anchor", "$dynamicAnchor", "$ref", "$dynamicRef", "$recursiveRef":
 		if isText {
 			s.links[text] = true
 		}
 		if len(s.links) > maxSchemaLinks {
-			return fmt.Errorf("it has more than the limit of %d different values of $id and $ref", maxSchemaLinks)
+			return fmt.Errorf("it has more than the limit of %d different IDs, anchors and references", maxSchemaLinks)
 		}
 	case "pattern":
 		return s.patterns.spend(text)
@@ -100,10 +108,15 @@ func (s *schemaSize) addKeyword(key string, member any) error {
 	return nil
 }
 
-func (s *schemaSize) addPart() error {
+func (s *schemaSize) addPart(depth int) error {
 	s.parts++
-	if s.parts > maxSchemaParts {
+	s.partDepths += depth
+	switch {
+	case s.parts > maxSchemaParts:
 		return fmt.Errorf("it has more than the limit of %d objects and booleans", maxSchemaParts)
+	case s.partDepths > maxPartDepths:
+		return fmt.Errorf("the depths of its objects and booleans add up to more than the limit of %d: "+
+			"move inner parts to $defs", maxPartDepths)
 	}
 	return nil
 }
