@@ -175,7 +175,7 @@ func (d *deadlines) verdict(missed deadline, read progress) *Failure {
 		return &Failure{Own, "llmload was frozen when a deadline passed: " + missed.String()}
 	case unsent && d.Lost(now) > mostStretch(missed.limit):
 		return &Failure{Own, "llmload was too busy to send the request: " + missed.String()}
-	case read == stillBehind, read == wasFarBehind && d.watchdog.FrozeBetween(d.start, now):
+	case read == stillBehind, read == wasFarBehind && d.Lost(now) > MinFreeze:
 		return tooBusyToRead(missed.String())
 	}
 	return &Failure{missed.kind, missed.String()}
