@@ -133,3 +133,25 @@ func TestBytesThatAreNoOutputDoNotPutOffAStall(t *testing.T) {
 		})
 	}
 }
+
+// Otherwise a busy llmload would go on moving the deadlines of a hung server.
+func TestARequestThatWasAnsweredCountsAsSent(t *testing.T) {
+	for _, protocol := range protocols {
+		t.Run(protocol, func(t *testing.T) {
+			pieces := make(chan string)
+			defer close(pieces)
+			call := callOver(t, protocol, pieces)
+			sent := func() bool {
+				call.mu.Lock()
+				defer call.mu.Unlock()
+				return call.send.done()
+			}
+			// The writer may tell of it after the reply has begun.
+			for ; !sent(); time.Sleep(ms) {
+				if time.Since(call.Start) > 10*time.Second {
+					t.Fatal("it is still not sent")
+				}
+			}
+		})
+	}
+}

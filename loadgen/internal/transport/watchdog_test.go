@@ -1,6 +1,8 @@
 package transport
 
 import (
+	"runtime"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,5 +20,25 @@ func TestTheWatchdogCountsALateBeatOnce(t *testing.T) {
 				t.Errorf("%s late: lost and frozen %v, want %v", late, got, want)
 			}
 		})
+	}
+}
+
+// Each goroutine is brief, so timers fire on time. Only what waits in the queue sees how long that is.
+func TestTheWatchdogSeesALongQueue(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	w := NewWatchdog(t.Context())
+	var workers sync.WaitGroup
+	for range 150 {
+		workers.Go(func() {
+			for range 3 {
+				for began := time.Now(); time.Since(began) < ms; {
+				}
+				runtime.Gosched()
+			}
+		})
+	}
+	workers.Wait()
+	if w.queue.lostBy(time.Now()) == 0 {
+		t.Error("no time was lost")
 	}
 }
