@@ -91,7 +91,7 @@ var (
 	TargetPaused     = declare(Gauge, "target_paused", "1 while the target is paused for planned work.", perTarget)
 	DiscoveryErrors  = declare(Counter, "discovery_errors_total", "Times that discovery failed, and left the last list of replicas in place.", perTarget)
 	Paused           = declare(Gauge, "paused", "1 while sending is paused.", nil)
-	FrozenSeconds    = declare(Counter, "frozen_seconds_total", "Time in which llmload did not run, in stretches of half a second or more.", nil)
+	FrozenSeconds    = declare(Counter, "frozen_seconds_total", "Time in which llmload was stopped or behind with its work, in stretches of half a second or more.", nil)
 	Clock            = declare(Gauge, "clock_timestamp_seconds", "Unix time of this reading. It stands still where a gateway keeps serving an old one.", nil)
 	ReloadSuccessful = declare(Gauge, "config_last_reload_successful", "1 if the latest attempt to load the config succeeded.", nil)
 	ReloadTimestamp  = declare(Gauge, "config_last_reload_success_timestamp_seconds", "Unix time of the latest successful load of the config.", nil)
