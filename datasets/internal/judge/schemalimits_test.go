@@ -52,9 +52,10 @@ func TestACostlySchemaIsRefusedWithItsLimit(t *testing.T) {
 
 func TestALargeSchemaWithinTheLimitsJudges(t *testing.T) {
 	const name = `"$defs":{"name":{"type":"string","pattern":"^[\\p{L} ]{1,255}$"}}`
+	names := listOf(2000, `"p@":{"$ref":"#/$defs/name"}`)
 	for _, c := range []struct{ schema, right, wrong string }{
 		{nested("not", 63, `{"type":"string"}`), `1`, `"a"`},
-		{`{"properties":{` + listOf(2000, `"p@":{"$ref":"#/$defs/name"}`) + `},` + name + `}`, `{"p9":"é"}`, `{"p9":"1"}`},
+		{`{"properties":{` + names + `},` + name + `}`, `{"p9":"é"}`, `{"p9":"1"}`},
 		{`{"enum":[` + listOf(20_000, "@") + `]}`, `19999`, `20000`},
 		{`{"maximum":1.7976931348623157e308,"minimum":5e-324}`, `1`, `0`},
 	} {

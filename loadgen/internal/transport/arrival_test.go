@@ -23,7 +23,8 @@ func (w wallClock) at(sinceStart time.Duration) int64 {
 func TestAStepOfTheWallClockMovesNoTimeOutsideItsWaitToBeRead(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	upTo := func(most time.Duration) time.Duration { return 1 + time.Duration(random.Int64N(int64(most))) }
-	for _, step := range []time.Duration{0, ms, -ms, 50 * ms, -50 * ms, time.Second, -time.Second, time.Hour, -time.Hour} {
+	steps := []time.Duration{0, ms, -ms, 50 * ms, -50 * ms, time.Second, -time.Second, time.Hour, -time.Hour}
+	for _, step := range steps {
 		for range 200 {
 			wall := wallClock{stepAt: upTo(2 * time.Second), step: step}
 			clock := arrivalClock{wallStart: wall.at(0)}

@@ -99,7 +99,8 @@ func (c *Call) blame(err error, reuse *Reuse) *Failure {
 		return &Failure{TooLarge, message}
 	case crossedAClose(c.dialing.connection(), message):
 		reuse.distrust(time.Now())
-		return &Failure{Own, "llmload reused a connection that the server was closing, and will open new ones for a while: " + message}
+		return &Failure{Own, "llmload reused a connection that the server was closing, " +
+			"and will open new ones for a while: " + message}
 	case strings.Contains(message, "REFUSED_STREAM"):
 		return errRefused
 	default:

@@ -69,7 +69,8 @@ func (c *Client) Send(ctx context.Context, r Request) *Call {
 
 	trace := call.dialing.trace()
 	trace.GetConn, trace.GotConn, trace.WroteRequest = call.onGetConn, call.onGotConn, call.onWroteRequest
-	request := &http.Request{Method: http.MethodGet, URL: r.URL, Host: c.Host, Header: r.Header, Close: !r.Reuse.allowed(call.Start)}
+	request := &http.Request{Method: http.MethodGet, URL: r.URL, Host: c.Host, Header: r.Header}
+	request.Close = !r.Reuse.allowed(call.Start)
 	if r.Body != nil {
 		// With GetBody, a request that a stale connection took no byte of goes out on a new one.
 		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.Body)), nil }

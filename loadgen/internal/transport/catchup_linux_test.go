@@ -37,7 +37,8 @@ func callOver(t *testing.T, protocol string, pieces <-chan string) *Call {
 		server.Start()
 	} else {
 		server.StartTLS()
-		settings.TLSConfig.CA = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+		certificate := &pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}
+		settings.TLSConfig.CA = string(pem.EncodeToMemory(certificate))
 	}
 	client, err := NewClient(settings, false, nil)
 	if err != nil {

@@ -17,9 +17,9 @@ func (l *timeline) output() { l.noteOutput(time.Since(l.start)) }
 // busy has llmload's queue keep requests waiting, a little at a time.
 func (l *timeline) busy(span time.Duration) {
 	for range span / (100 * ms) {
-		time.Sleep(100*ms - 1)
+		time.Sleep(100*ms - time.Nanosecond)
 		l.watchdog.queue.lose(100 * ms)
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 	}
 }
 

@@ -32,6 +32,7 @@ func TestTheWatchdogSeesALongQueue(t *testing.T) {
 		workers.Go(func() {
 			for range 3 {
 				for began := time.Now(); time.Since(began) < ms; {
+					continue
 				}
 				runtime.Gosched()
 			}
