@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 )
 
 func nested(keyword string, depth int, leaf string) string {
@@ -63,9 +64,12 @@ func TestALargeSchemaWithinTheLimitsJudges(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%.40s: %v", c.schema, err)
 		}
-		if right, wrong := JSON(schema)(c.right, ""), JSON(schema)(c.wrong, ""); right != Right || wrong != Wrong {
-			t.Errorf("%.40s: got %v and %v", c.schema, right, wrong)
-		}
+		// The fake clock stands still, so a slow machine does not run out of time.
+		synctest.Test(t, func(t *testing.T) {
+			if right, wrong := JSON(schema)(c.right, ""), JSON(schema)(c.wrong, ""); right != Right || wrong != Wrong {
+				t.Errorf("%.40s: got %v and %v", c.schema, right, wrong)
+			}
+		})
 	}
 }
 
