@@ -21,6 +21,9 @@ type Options struct {
 	Inspect Inspect
 	// EvidenceBytes bounds each text in the Evidence, if 8 KiB is too little.
 	EvidenceBytes int
+	// ShowBodies lets the user's own prompts, and their replies, into the Evidence. Without it, a Result of
+	// such a request also lacks the server's free text, which may quote them.
+	ShowBodies bool
 	// Dial opens connections, if they are not to be plain TCP.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
@@ -50,8 +53,16 @@ func New(options Options) *Engine {
 	options.UserAgent = cmp.Or(options.UserAgent, "llmload")
 	e := &Engine{options: options, plan: new(Plan), batchPlan: new(Plan), steadyTraffic: make(map[string]*traffic), batchTraffic: make(map[string]*traffic)}
 	ctx, cancel := context.WithCancel(context.Background())
-	e.cancel, e.steady = cancel, run{ctx: ctx, observer: options.Observer, inspect: options.Inspect, evidenceBytes: options.EvidenceBytes, pauses: &e.pauses, watchdog: transport.NewWatchdog(ctx)}
-	e.steady.endless = true
+	e.cancel, e.steady = cancel, run{
+		ctx:           ctx,
+		observer:      options.Observer,
+		inspect:       options.Inspect,
+		evidenceBytes: options.EvidenceBytes,
+		showBodies:    options.ShowBodies,
+		pauses:        &e.pauses,
+		watchdog:      transport.NewWatchdog(ctx),
+		endless:       true,
+	}
 	return e
 }
 

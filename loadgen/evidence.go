@@ -23,8 +23,9 @@ const (
 type Evidence struct {
 	// Prompt has a line of role and text for each message. Reply is the answer, or the body of a refusal.
 	Prompt, Expected, Reply string
-	// Private says that those three, and Body, come of the user's own dataset.
-	Private bool
+	// Private says that those three, and Body, come of the user's own data. Withheld says that they are empty
+	// for that reason, as they are without Options.ShowBodies.
+	Private, Withheld bool
 	// ReplyHeader is nil if no reply began. ServerRequestID is the one that a provider's support asks for.
 	ReplyHeader     map[string]string
 	ServerRequestID string
@@ -61,15 +62,42 @@ func (r *request) evidence(body []byte, reply *wire.Reply) Evidence {
 	if r.call == nil {
 		return Evidence{}
 	}
-	secrets, most := r.secrets(), cmp.Or(r.evidenceBytes, maxShownBytes)
-	shown := func(words string) string {
-		words = secret.Scrub(words[:min(len(words), 2*most)], secrets...)
-		if len(words) > most {
-			words = words[:most] + "…"
-		}
-		return strings.Clone(strings.ToValidUTF8(words, "?"))
+	door, limit := r.door(reply), cmp.Or(r.evidenceBytes, maxShownBytes)
+	var prompt strings.Builder
+	for _, message := range r.prompt.Messages {
+		fmt.Fprintf(&prompt, "%s: %s\n", message.Role, message.Text[:min(len(message.Text), 2*limit)])
 	}
-	var prompt, said strings.Builder
+	e := Evidence{
+		Prompt:   door.body(prompt.String(), limit),
+		Expected: door.body(r.prompt.Expected, limit),
+		Reply:    door.body(r.said(reply), limit),
+		Private:  door.own,
+		Withheld: door.private != nil,
+		Command:  r.command(),
+		Body:     door.requestBody(body),
+	}
+	if r.call.Response == nil {
+		return e
+	}
+	header := r.call.Response.Header
+	e.ReplyHeader = make(map[string]string)
+	for _, name := range slices.Sorted(maps.Keys(header))[:min(len(header), maxShownHeaders)] {
+		if name, value := door.header(name, strings.Join(header[name], ", ")); name != "" {
+			e.ReplyHeader[name] = value
+		}
+	}
+	for _, name := range requestIDHeaders {
+		if id := header.Get(name); id != "" {
+			_, e.ServerRequestID = door.header(name, id)
+			break
+		}
+	}
+	return e
+}
+
+// said is all that the reply held.
+func (r *request) said(reply *wire.Reply) string {
+	var said strings.Builder
 	said.WriteString(cmp.Or(reply.Answer, r.refusal))
 	for _, call := range reply.Calls {
 		fmt.Fprintf(&said, "\ncall: %s %s", call.Name, call.Arguments)
@@ -81,35 +109,8 @@ func (r *request) evidence(body []byte, reply *wire.Reply) Evidence {
 			fmt.Fprintf(&said, " %q %.3f", token, position[token])
 		}
 	}
-	for _, message := range r.prompt.Messages {
-		fmt.Fprintf(&prompt, "%s: %.*s\n", message.Role, min(most, 1e6), message.Text)
-	}
-	e := Evidence{
-		Prompt: shown(prompt.String()), Expected: shown(r.prompt.Expected), Reply: shown(said.String()),
-		Private: r.isPrivate(), Command: r.command(),
-	}
-	if len(body) <= maxCommandBody {
-		e.Body = secret.Redact(string(body), r.spec.profile.secrets)
-	}
-	if r.call.Response == nil {
-		return e
-	}
-	header := r.call.Response.Header
-	e.ReplyHeader = make(map[string]string)
-	for _, name := range slices.Sorted(maps.Keys(header))[:min(len(header), maxShownHeaders)] {
-		value := secret.Hidden
-		if !secret.IsHeader(name) {
-			value = strings.Join(header[name], ", ")
-		}
-		e.ReplyHeader[r.shown(name)] = r.shown(value)
-	}
-	for _, name := range requestIDHeaders {
-		e.ServerRequestID = cmp.Or(e.ServerRequestID, r.shown(header.Get(name)))
-	}
-	return e
+	return said.String()
 }
-
-func (r *request) isPrivate() bool { return r.spec.profile.dataset.Len() > 0 }
 
 var notInAName = regexp.MustCompile(`\W`)
 

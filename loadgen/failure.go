@@ -4,31 +4,30 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/llmload/llmload/internal/secret"
-	"github.com/llmload/llmload/internal/text"
 	"github.com/llmload/llmload/loadgen/internal/transport"
 	"github.com/llmload/llmload/loadgen/internal/wire"
 )
 
-// This file puts a failure into words that are fit to leave the engine.
-
-const maxMessageBytes, minQuoteBytes = 400, 12
+// This file puts a failure into words.
 
 func (r *request) failOnStatus(refusal *http.Response) {
 	r.replica.noteRefusal(refusal)
-	body, message := r.call.ReadRefusal(), refusal.Status
+	body, door := r.call.ReadRefusal(), r.door(nil)
 	r.refusal = string(body)
+	message := door.statusLine(refusal)
 	if location, err := refusal.Location(); err == nil {
-		message += ": redirected to " + location.String()
-	} else if said := wire.ErrorMessage([]byte(secret.Redact(string(body), r.secrets()))); said != "" {
-		message += ": " + said
+		message += ": redirected to " + door.name(location.String())
+	} else if said := wire.ErrorMessage([]byte(door.secrets.Redact(r.refusal))); said != "" {
+		message += ": " + door.quote(said, wire.ErrorCodes(body)...)
 	}
 	if r.Status == http.StatusRequestTimeout && r.watchdog.FrozeBetween(r.Start, time.Now()) {
-		r.fail(ownTrouble, "llmload was frozen while it sent the request: "+message)
+		r.failThrough(door, ownTrouble, "llmload was frozen while it sent the request: "+message)
 	} else {
-		r.fail(classOfStatus(r.Status, body), message)
+		r.failThrough(door, classOfStatus(r.Status, body), message)
 	}
 	if to := r.spec.target; r.Status == http.StatusUnauthorized && to.API == "anthropic" && to.APIKeyHeader == "" {
 		r.Message += "; for a server that reads only a Bearer token, as vLLM does, set api_key_header: Authorization"
@@ -36,26 +35,33 @@ func (r *request) failOnStatus(refusal *http.Response) {
 }
 
 func (r *request) failOnFilter(reply *wire.Reply) {
-	r.fail(ClassFiltered, "a content filter ends one reply after another; finish reason: "+reply.FinishReason)
+	door := r.door(reply)
+	reason := door.quote(reply.FinishReason, reply.FinishReason)
+	r.failThrough(door, ClassFiltered, "a content filter ends one reply after another; finish reason: "+reason)
 }
 
 func (r *request) failOnReply(reply *wire.Reply) {
-	coding := r.call.Response.Header.Get("Content-Encoding")
+	door, coding := r.door(reply), r.call.Response.Header.Get("Content-Encoding")
 	if reply.Fault == wire.Malformed && coding != "" && coding != "identity" {
-		r.fail(ClassMalformed, "the reply is compressed with "+coding+", though llmload asked for no compression")
+		message := "the reply is compressed with " + door.name(coding) + ", though llmload asked for no compression"
+		r.failThrough(door, ClassMalformed, message)
 		return
 	}
-	r.fail(classOfFault[reply.Fault], reply.Message)
+	quote := door.quote(strings.TrimPrefix(reply.Message, reply.Own), reply.Codes...)
+	r.failThrough(door, classOfFault[reply.Fault], reply.Own+quote)
 }
 
+// fail takes llmload's own words, or those of the HTTP client, which has a server's bytes only in quotes.
 func (r *request) fail(class Class, message string) {
-	r.Outcome, r.Class, r.Message = Failure, class, r.shown(message)
-	for _, turn := range r.prompt.Messages {
-		// A server may quote the prompt in its refusal.
-		if r.isPrivate() && len(turn.Text) >= minQuoteBytes {
-			r.Message = secret.Redact(r.Message, []string{turn.Text[:min(len(turn.Text), maxMessageBytes)]})
-		}
+	door := r.door(nil)
+	if door.private != nil && r.call != nil && r.call.Failure != nil {
+		message = secret.WithoutQuotes(message)
 	}
+	r.failThrough(door, class, message)
+}
+
+func (r *request) failThrough(door *door, class Class, message string) {
+	r.Outcome, r.Class, r.Message = Failure, class, door.line(message)
 	if class == ownTrouble {
 		r.Outcome = Incomplete
 	}
@@ -74,22 +80,4 @@ func (r *request) failUnsent(err error) {
 	}
 	r.countSent()
 	r.finish(nil, new(wire.Reply))
-}
-
-// shown makes a server's words fit to leave the engine.
-func (r *request) shown(words string) string {
-	return text.OneLine(secret.Scrub(words, r.secrets()...), maxMessageBytes)
-}
-
-func (r *request) secrets() []string {
-	if r.call == nil {
-		return nil
-	}
-	secrets := append(r.spec.target.client.Secrets(r.call.Sent, r.replica.keyFor(r.spec.target).Header), r.spec.profile.secrets...)
-	if r.call.Response != nil {
-		for _, cookie := range r.call.Response.Cookies() {
-			secrets = append(secrets, cookie.Value)
-		}
-	}
-	return secrets
 }

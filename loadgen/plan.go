@@ -39,8 +39,8 @@ type profile struct {
 	dataset *datasets.Dataset
 	checks  []*datasets.Check
 	trace   trace
-	// secrets are those in its extra_body.
-	secrets []string
+	// extra is the text of its extra_body.
+	extra secret.Body
 	// meanPrompt and meanOutput are a request's expected tokens.
 	meanPrompt, meanOutput float64
 }
@@ -116,8 +116,8 @@ func (p *Plan) addTarget(wanted Target, running *Plan, dial transport.Dial) (*ta
 }
 
 func (p *Plan) addProfile(ctx context.Context, wanted Profile, running *Plan) error {
-	added := &profile{Profile: wanted, stamp: filestamp.Of(wanted.Files()...), secrets: secret.InBody(wanted.Request.ExtraBody)}
-	secret.Remember(added.secrets...)
+	added := &profile{Profile: wanted, stamp: filestamp.Of(wanted.Files()...), extra: secret.ReadBody(wanted.Request.ExtraBody)}
+	secret.Remember(added.extra.Secrets...)
 	var err error
 	if added.dataset, err = p.addDataset(ctx, wanted.Dataset, running); err != nil {
 		return settings.Under("dataset", err)

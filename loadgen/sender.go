@@ -28,6 +28,7 @@ type run struct {
 	observer      Observer
 	inspect       Inspect
 	evidenceBytes int
+	showBodies    bool
 	pauses        *pauses
 	watchdog      *transport.Watchdog
 	// endless is false in a batch.

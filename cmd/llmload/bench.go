@@ -25,6 +25,7 @@ import (
 func benchCommand(app *kingpin.Application) command {
 	clause := app.Command("bench", "Make a bounded run, and write a report. Exits 0 if no SLO or accuracy floor is missed, 3 if one is, and 1 if the run failed.")
 	flags, listener := addBenchFlags(clause), addWebFlags(clause, "")
+	showBodies := addShowBodiesFlag(clause)
 	return command{clause, func(ctx context.Context, out console) error {
 		loaded, err := flags.config(out)
 		if err != nil {
@@ -34,7 +35,13 @@ func benchCommand(app *kingpin.Application) command {
 		if err != nil {
 			return exitError{exitUsage, err}
 		}
-		options := bench.Options{Version: version.Version, UserAgent: daemon.UserAgent(), Log: out.log, Progress: out.stderr}
+		options := bench.Options{
+			Version:    version.Version,
+			UserAgent:  daemon.UserAgent(),
+			Log:        out.log,
+			Progress:   out.stderr,
+			ShowBodies: *showBodies,
+		}
 		if listener.wanted() {
 			traffic := collector.New(loaded.Histograms)
 			traffic.Configure(loaded.Histograms, loaded.SLOs)

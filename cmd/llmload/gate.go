@@ -33,6 +33,7 @@ func gateCommand(app *kingpin.Application) command {
 	clause.Flag("rate", "Requests a second, to each server.").Default("4").Float64Var(&options.Rate)
 	flags := &benchFlags{target: addServerFlags(clause), arrivals: new("")}
 	flags.addTraffic(clause)
+	showBodies := addShowBodiesFlag(clause)
 	return command{clause, func(ctx context.Context, out console) (err error) {
 		if options.Margin, err = parseShare(*margin); err != nil || options.Margin == 0 || options.Margin > 0.5 {
 			return usageErrorf("--margin: %q is not a share above 0 and up to 50%%, such as 5%% or 0.05", *margin)
@@ -44,7 +45,7 @@ func gateCommand(app *kingpin.Application) command {
 		if err != nil {
 			return exitError{exitUsage, err}
 		}
-		engine := loadgen.New(loadgen.Options{UserAgent: daemon.UserAgent()})
+		engine := loadgen.New(loadgen.Options{UserAgent: daemon.UserAgent(), ShowBodies: *showBodies})
 		defer engine.Shutdown(ctx)
 		plan, err := gate.Prepare(ctx, engine, loaded.Engine())
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"io"
 	stdlog "log"
 	"log/slog"
+	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/go-kit/log"
@@ -32,7 +33,15 @@ func (f logFlags) logger(out io.Writer) *slog.Logger {
 	}
 	logger := slog.New(secret.Handler{Handler: slogkit.NewGoKitHandler(newLogger(log.NewSyncWriter(out)), logLevels[*f.level])})
 	// net/http logs a server's stray bytes there, once for each request.
-	stdlog.SetOutput(slog.NewLogLogger(logger.Handler(), slog.LevelDebug).Writer())
+	stdlog.SetOutput(unquoting{logger})
 	stdlog.SetFlags(0)
 	return logger
+}
+
+// unquoting logs each line without what it quotes, which may be a part of anyone's reply.
+type unquoting struct{ log *slog.Logger }
+
+func (u unquoting) Write(line []byte) (int, error) {
+	u.log.Debug(secret.WithoutQuotes(strings.TrimSpace(string(line))))
+	return len(line), nil
 }

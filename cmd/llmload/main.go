@@ -42,6 +42,11 @@ var commands = []func(*kingpin.Application) command{
 	infoCommand,
 }
 
+// secretVariables hold the keys that llmload and its libraries take from the environment.
+var secretVariables = []string{
+	"LLMLOAD_API_KEY", "HF_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "GOOGLE_OAUTH_ACCESS_TOKEN",
+}
+
 // command is a command's place on the command line, and what it does once its flags are parsed.
 type command struct {
 	clause *kingpin.CmdClause
@@ -96,6 +101,9 @@ func newApp() (*kingpin.Application, logFlags, map[string]command) {
 
 func dispatch(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	fillVersion()
+	for _, name := range secretVariables {
+		secret.Remember(os.Getenv(name))
+	}
 	app, logging, byName := newApp()
 	app.UsageWriter(stdout).ErrorWriter(stderr)
 	name, err := app.Parse(args)

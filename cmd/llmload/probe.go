@@ -20,6 +20,7 @@ func probeCommand(app *kingpin.Application) command {
 	name := clause.Flag("target", "Which target of --config.file to probe. By default, the first.").PlaceHolder("NAME").String()
 	profileName := clause.Flag("profile", "Which profile of --config.file to send. By default, the target's first.").PlaceHolder("NAME").String()
 	replica := clause.Flag("replica", "Address to probe in place of the URL's host, as discovery would give it.").PlaceHolder("HOST:PORT").String()
+	showBodies := addShowBodiesFlag(clause)
 	var profile loadgen.Profile
 	profile.SetDefaults()
 	clause.Flag("stream", "With --url, ask for a streamed reply. --no-stream asks for one body.").Default("true").BoolVar(&profile.Request.Stream)
@@ -30,7 +31,8 @@ func probeCommand(app *kingpin.Application) command {
 			return err
 		}
 		loaded.DefaultToCanary()
-		finding, err := probe.Run(ctx, loaded, chosen, *profileName, *replica, daemon.UserAgent())
+		options := loadgen.Options{UserAgent: daemon.UserAgent(), ShowBodies: *showBodies}
+		finding, err := probe.Run(ctx, loaded, chosen, *profileName, *replica, options)
 		if err != nil {
 			return err
 		}

@@ -70,7 +70,7 @@ func addDaemonFlags(clause *kingpin.CmdClause, defaultAddress string) daemonFlag
 	return daemonFlags{
 		web:             addWebFlags(clause, defaultAddress),
 		lifecycle:       clause.Flag("web.enable-lifecycle", "Accept POST /-/reload, /-/pause and /-/resume.").Bool(),
-		showBodies:      clause.Flag("web.show-bodies", "Show the prompts of your own datasets, and their replies, with the kept requests.").Bool(),
+		showBodies:      addShowBodiesFlag(clause),
 		shutdownTimeout: clause.Flag("shutdown.timeout", "How long requests in flight may take to finish after SIGTERM.").Default("20s").Duration(),
 		push:            addPushFlags(clause),
 	}

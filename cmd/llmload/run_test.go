@@ -92,7 +92,7 @@ func TestTheShutdownTimeoutDecidesWhetherRequestsFinish(t *testing.T) {
 	}
 }
 
-func TestStrayBytesReachTheLogOnlyScrubbedAndAtDebug(t *testing.T) {
+func TestStrayBytesAreToldOfAtDebugAndNotQuoted(t *testing.T) {
 	d := startDaemon(t, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		conn, _, _ := http.NewResponseController(w).Hijack()
@@ -100,10 +100,11 @@ func TestStrayBytesReachTheLogOnlyScrubbedAndAtDebug(t *testing.T) {
 		fmt.Fprintf(conn, "HTTP/1.1 500 No\r\nContent-Length: 2\r\n\r\nnostray: %s", r.Header.Get("Authorization"))
 		_, _ = conn.Read(make([]byte, 1))
 	}, "--log.level=debug", "--log.format=json")
-	d.await(t, "stray", 1)
+	d.await(t, "Unsolicited", 1)
 	d.stop()
 	for line := range strings.Lines(d.said()) {
-		if !json.Valid([]byte(line)) || strings.Contains(line, "hunter2") || strings.Contains(line, "stray") && !strings.Contains(line, `"debug"`) {
+		if !json.Valid([]byte(line)) || strings.Contains(line, "hunter2") || strings.Contains(line, "stray") ||
+			strings.Contains(line, "Unsolicited") && !strings.Contains(line, `"debug"`) {
 			t.Error(line)
 		}
 	}
@@ -112,6 +113,7 @@ func TestStrayBytesReachTheLogOnlyScrubbedAndAtDebug(t *testing.T) {
 func TestASlipInTheConfigShowsNoSecret(t *testing.T) {
 	for _, slip := range []string{
 		"api_key:sk-hunter2", "api_key sk-hunter2", "api_key=sk-hunter2", "api_key: , sk-4f9a1hunter2",
+		"api_key: *sk-hunter2", "api_key:sk-hunter2, api_key:sk-hunter2", "api_key: '${sk4f9a1c77e2hunter2}'",
 		"http: {basic_auth: me:hunter2}", "http: {proxy_url: 'http://me:hunter2%zz@proxy'}",
 	} {
 		file := filepath.Join(t.TempDir(), "llmload.yml")

@@ -23,6 +23,12 @@ func addWebFlags(clause *kingpin.CmdClause, defaultAddress string) webFlags {
 	return webFlags{kingpinflag.AddFlags(clause, defaultAddress)}
 }
 
+// addShowBodiesFlag has one name in every command, so that a withheld message can give it.
+func addShowBodiesFlag(clause *kingpin.CmdClause) *bool {
+	const help = "Show your own prompts, their replies, and the server's errors, which may quote them."
+	return clause.Flag("web.show-bodies", help).Bool()
+}
+
 // instance tells this process from others, on this host too.
 func (f webFlags) instance() string {
 	host, _ := os.Hostname()

@@ -1,91 +1,73 @@
 package secret
 
 import (
-	"context"
-	"log/slog"
-	"net/url"
+	"hash/maphash"
 	"regexp"
-	"slices"
-	"strings"
 	"sync"
 )
 
-const (
-	// minKnownBytes spares keys such as "none" and "EMPTY", which would take words out of every line.
-	minKnownBytes = 8
-	maxKnown      = 4096
-)
+// maxPieces bounds a generation at about 2 MiB: some thousands of keys, or a hundred OAuth2 tokens.
+const maxPieces = 100_000
 
-// known has the secrets of this process, in two generations, so that rotated ones pass out of it.
+// memory holds secrets in two generations, so that those no longer in use pass out of it.
+type memory struct{ latest, earlier Set }
+
+// known has the secrets of this process. Those that rotate are kept apart, or they would push out the rest.
 var known struct {
-	sync.Mutex
-	latest, earlier map[string]bool
+	sync.RWMutex
+	configured, rotating memory
 }
 
-// Remember tells Scrub of secrets.
-func Remember(secrets ...string) {
-	known.Lock()
-	defer known.Unlock()
+// Remember tells Scrub of secrets in the settings.
+func Remember(secrets ...string) { known.configured.add(secrets) }
+
+// RememberRotating tells Scrub of a key or a token that is about to be sent. It is cheap for one that it knows.
+func RememberRotating(secrets ...string) { known.rotating.add(secrets) }
+
+func (m *memory) add(secrets []string) {
 	for _, secret := range secrets {
-		if known.latest == nil || len(known.latest) == maxKnown {
-			known.earlier, known.latest = known.latest, make(map[string]bool)
+		whole := maphash.String(seed, secret)
+		known.RLock()
+		_, isKnown := m.latest.pieces[whole]
+		known.RUnlock()
+		if isKnown || len(secret) < distinctBytes {
+			continue
 		}
-		if len(secret) >= minKnownBytes {
-			known.latest[secret] = true
+		// A short one would take words out of every line. The request that carries it hides it.
+		if folded := unescaped(secret).folded().text; len(folded) >= distinctBytes {
+			known.Lock()
+			if len(m.latest.pieces) >= maxPieces {
+				m.earlier, m.latest = m.latest, Set{}
+			}
+			m.latest.addPieces(folded[:min(len(folded), maxPieces)])
+			m.latest.pieces[whole] = struct{}{}
+			known.Unlock()
 		}
 	}
 }
 
 var (
-	anyURL = regexp.MustCompile(`\b[a-zA-Z][a-zA-Z0-9+]*://[^\s"<>]*[^\s"<>.,;:')]`)
-	// announced finds a secret that nobody has told of, by the word before it.
-	announced = regexp.MustCompile(`(?i)((?:key|token|secret|password)"?[:=]+"?|bearer )[^\s"',;&)}\]]{12,}`)
+	anyURL = regexp.MustCompile(`\b[a-zA-Z][a-zA-Z0-9+]*://[^\s"<>]*[^\s"<>.,;:')\\]`)
+	// announced finds a secret that nobody has told of, by the word before it, and keyLike by its shape.
+	announced = regexp.MustCompile(
+		`(?i)((?:key|token|secret|password)(?:\\*["'])?[:=]+(?: ?\\*["'])?|bearer )[^\s"',;&)}\]\\]{12,}`)
+	keyLike = regexp.MustCompile(`\b(?:sk-[\w-]{20,}|hf_[[:alnum:]]{30,}|eyJ[\w-]{10,}\.[\w.-]{20,})`)
 )
 
 // Scrub is for text on its way out, to a log, a terminal or a page. It removes the given secrets, the
-// remembered ones, those in any URL, and whatever is announced as one.
+// remembered ones, those in any URL, and whatever is announced as one or looks like one.
 func Scrub(text string, secrets ...string) string {
-	known.Lock()
-	for _, generation := range []map[string]bool{known.latest, known.earlier} {
-		for secret := range generation {
-			// Only one with odd characters can be in the text in another spelling.
-			if head := secret[:min(len(secret), tellingBytes)]; strings.Contains(text, head) || url.QueryEscape(head) != head {
-				secrets = append(slices.Clip(secrets), secret)
-			}
-		}
-	}
-	known.Unlock()
-	return announced.ReplaceAllString(Redact(anyURL.ReplaceAllStringFunc(text, SafeURL), secrets), "${1}"+Hidden)
+	var given Set
+	given.Add(secrets...)
+	return given.Scrub(text)
 }
 
-// Handler scrubs all that is logged through it.
-type Handler struct{ slog.Handler }
-
-// Handle scrubs a record's message and values.
-func (h Handler) Handle(ctx context.Context, record slog.Record) error {
-	clean := slog.NewRecord(record.Time, record.Level, Scrub(record.Message), record.PC)
-	for attr := range record.Attrs {
-		clean.AddAttrs(scrubbed(attr))
-	}
-	return h.Handler.Handle(ctx, clean)
-}
-
-// WithAttrs scrubs attrs.
-func (h Handler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	clean := make([]slog.Attr, len(attrs))
-	for i, attr := range attrs {
-		clean[i] = scrubbed(attr)
-	}
-	return Handler{h.Handler.WithAttrs(clean)}
-}
-
-// WithGroup keeps the scrubbing.
-func (h Handler) WithGroup(name string) slog.Handler { return Handler{h.Handler.WithGroup(name)} }
-
-func scrubbed(attr slog.Attr) slog.Attr {
-	text := attr.Value.Resolve().String()
-	if clean := Scrub(text); clean != text {
-		return slog.String(attr.Key, clean)
-	}
-	return attr
+// Scrub is the function of that name, for the set's secrets.
+func (s *Set) Scrub(text string) string {
+	text = anyURL.ReplaceAllStringFunc(text, SafeURL)
+	known.RLock()
+	text = redact(text, s,
+		&known.configured.latest, &known.configured.earlier, &known.rotating.latest, &known.rotating.earlier)
+	known.RUnlock()
+	return keyLike.ReplaceAllString(announced.ReplaceAllString(text, "${1}"+Hidden), Hidden)
 }

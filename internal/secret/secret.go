@@ -1,27 +1,21 @@
-// Package secret keeps keys and passwords out of the text that llmload shows.
+// Package secret keeps keys, passwords and users' own data out of the text that llmload shows.
+//
+// A secret is short and known, so it is found and removed: see Scrub. A prompt may be quoted in any part or put
+// in other words, so text that may hold one is withheld whole, and only names pass: see Private.
 package secret
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
-	"html"
 	"net/url"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 )
 
-// Hidden stands where a secret was.
-const Hidden = "<secret>"
-
+// Hidden stands where a secret was, and Withheld where there may have been a user's own data.
 const (
-	// minBytes spares values so short that they would match by chance.
-	minBytes = 3
-	// tellingBytes is how much of a secret's beginning is enough to know it by.
-	tellingBytes = 12
+	Hidden   = "<secret>"
+	Withheld = "<withheld>"
 )
 
 // SafeURL shows a URL without its user and password, or any query value but Azure's API version.
@@ -62,45 +56,30 @@ func IsName(key string) bool { return secretName.MatchString(key) }
 // IsHeader reports whether a header's value may let its reader in.
 func IsHeader(name string) bool { return IsName(name) || secretHeader.MatchString(name) }
 
-// InURL lists what SafeURL would hide, in each form in which a server may get it.
+// InURL lists what SafeURL would hide.
 func InURL(address *url.URL) (secrets []string) {
 	if user := address.User; user != nil {
-		password, has := user.Password()
-		secrets = append(secrets, password, base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
-		if !has {
-			secrets = append(secrets, user.Username())
-		}
+		// With no password, the user is the key.
+		password, _ := user.Password()
+		secrets = append(secrets, cmp.Or(password, user.Username()))
 	}
-	for name, values := range address.Query() {
-		if name != "api-version" {
-			secrets = append(secrets, values...)
+	for pair := range strings.SplitSeq(address.RawQuery, "&") {
+		if name, value, named := strings.Cut(pair, "="); !named {
+			secrets = append(secrets, pair)
+		} else if name != "api-version" {
+			secrets = append(secrets, value, strings.ReplaceAll(value, "+", " "))
 		}
 	}
 	return secrets
 }
 
-// InHeader lists a header's value, and what follows a scheme such as Bearer in it.
+// InHeader lists a header's value, what follows a scheme such as Bearer in it, and each cookie or parameter.
 func InHeader(value string) []string {
 	_, credential, _ := strings.Cut(value, " ")
-	return []string{value, credential}
-}
-
-// InBody lists the texts in decoded JSON or YAML that stand, at any depth, under a key for which IsName holds.
-func InBody(value any) []string { return inBody(value, false) }
-
-func inBody(value any, named bool) (secrets []string) {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, inner := range value {
-			secrets = append(secrets, inBody(inner, named || IsName(key))...)
-		}
-	case []any:
-		for _, inner := range value {
-			secrets = append(secrets, inBody(inner, named)...)
-		}
-	case string:
-		if named {
-			return InHeader(value)
+	secrets := []string{value, credential}
+	for _, part := range strings.FieldsFunc(value, func(char rune) bool { return char == ';' || char == ',' }) {
+		if _, inner, named := strings.Cut(part, "="); named {
+			secrets = append(secrets, strings.Trim(inner, ` "`))
 		}
 	}
 	return secrets
@@ -112,36 +91,4 @@ func WithoutURL(err error) error {
 		return wrapper.Err
 	}
 	return err
-}
-
-// Redact removes each secret from text, as it is and as JSON, Go, HTML or a URL would spell it.
-func Redact(text string, secrets []string) string {
-	var spellings []string
-	for _, secret := range secrets {
-		if len(secret) >= minBytes {
-			quoted, _ := json.Marshal(secret)
-			escaped := strconv.Quote(secret)
-			spellings = append(spellings, secret, string(quoted[1:len(quoted)-1]), escaped[1:len(escaped)-1], html.EscapeString(secret), url.QueryEscape(secret))
-		}
-	}
-	// The longest goes first, or a secret inside another would leave the rest of that one showing.
-	slices.SortFunc(spellings, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, spelling := range spellings {
-		text = hide(text, spelling)
-	}
-	return text
-}
-
-// hide also removes a secret's beginning, which is all that is left of one in a shortened message.
-func hide(text, secret string) string {
-	head := secret[:min(len(secret), tellingBytes)]
-	parts := strings.Split(text, head)
-	for i, part := range parts[1:] {
-		rest, same := secret[len(head):], 0
-		for same < min(len(rest), len(part)) && rest[same] == part[same] {
-			same++
-		}
-		parts[i+1] = part[same:]
-	}
-	return strings.Join(parts, Hidden)
 }

@@ -7,7 +7,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/prometheus/common/config"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/llmload/llmload/internal/secret"
 )
 
 type (
@@ -82,6 +85,10 @@ func (d *decoder) decode(node *yaml.Node, value reflect.Value, path []string) er
 		if node.Kind == yaml.ScalarNode {
 			return at(path, target.SetScalar(node.Value))
 		}
+	case *config.Secret:
+		// Whoever is sent it may echo it, and a library may then log that.
+		secret.Remember(node.Value)
+		return at(path, decodeScalar(node, value))
 	case callbackUnmarshaler:
 		return d.decodeForeign(node, target, path)
 	case yaml.Unmarshaler:

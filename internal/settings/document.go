@@ -77,6 +77,10 @@ func syntaxError(name string, data []byte, err error) error {
 	lines := strings.Split(string(data), "\n")
 	number := min(fault.Mark.Line, len(lines))
 	message, line := fault.Message, lines[number-1]
+	if strings.HasPrefix(message, "unknown anchor") {
+		// The parser's message has the value, which may be a key.
+		message = "a value that starts with * is an alias, and no anchor has this name; if it is text, quote it"
+	}
 	if opened := fault.ContextMark.Line; opened > 0 && opened != number {
 		message += fmt.Sprintf(" %s that starts on line %d", fault.ContextMsg, opened)
 	}

@@ -18,18 +18,25 @@ type Error struct {
 	Err  error
 }
 
-// An unknown key is shown only as far as it looks like one: a slip beside api_key makes a key of the secret.
 var (
 	errUnknownKey = errors.New("unknown key")
 	likeAKey      = regexp.MustCompile(`^[\pL_.-]{0,40}\d{0,2}[\pL_]{0,20}$`)
 	leadingWord   = regexp.MustCompile(`^[a-z_]{0,20}`)
 )
 
+// shownKey shows a key only as far as it looks like one: a slip beside api_key makes a key of the secret.
+func shownKey(key string) string {
+	if likeAKey.MatchString(key) {
+		return key
+	}
+	return leadingWord.FindString(key) + "…"
+}
+
 func (e *Error) Error() string {
 	var text strings.Builder
 	for i, step := range e.Path {
-		if i == len(e.Path)-1 && errors.Is(e.Err, errUnknownKey) && !likeAKey.MatchString(step) {
-			step = leadingWord.FindString(step) + "…"
+		if i == len(e.Path)-1 && errors.Is(e.Err, errUnknownKey) {
+			step = shownKey(step)
 		}
 		if _, err := strconv.Atoi(step); err == nil {
 			text.WriteString("[" + step + "]")

@@ -57,7 +57,7 @@ func merge(mapping *yaml.Node) error {
 		case key.ShortTag() == "!!merge":
 			sources = append(sources, value)
 		case repeated:
-			return fmt.Errorf("%d: the key %q is given twice, first on line %d", key.Line, key.Value, first)
+			return fmt.Errorf("%d: the key %q is given twice, first on line %d", key.Line, shownKey(key.Value), first)
 		default:
 			lines[key.Value] = key.Line
 			own = append(own, key, value)

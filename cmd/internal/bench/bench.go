@@ -29,6 +29,8 @@ type Options struct {
 	Progress io.Writer
 	// Observer is also told of every request. It may be nil.
 	Observer loadgen.Observer
+	// ShowBodies is that of loadgen.Options.
+	ShowBodies bool
 	// Dial replaces TCP for the requests.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
@@ -53,7 +55,8 @@ type Bench struct {
 
 // Prepare checks the run that the complete config c describes, and loads its datasets. It sends nothing to the targets.
 func Prepare(ctx context.Context, c *config.Config, options Options) (*Bench, error) {
-	responses, sending := new(report.ResponseLog), loadgen.Options{UserAgent: options.UserAgent, Dial: options.Dial}
+	responses := new(report.ResponseLog)
+	sending := loadgen.Options{UserAgent: options.UserAgent, ShowBodies: options.ShowBodies, Dial: options.Dial}
 	if c.Bench != nil && len(c.Bench.Accuracy) > 0 && c.Bench.Mode != plan.Performance {
 		sending.Inspect, sending.EvidenceBytes = responses.Inspect, 1<<20
 	}

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 )
 
 // publicConfig returns c for a report, which is uploaded and passed around. Keys that are typed as
-// secrets hide themselves. This also hides those that people put in URLs, headers and bodies.
+// secrets hide themselves. This also hides those that people put in URLs, headers and bodies, and their own prompts.
 func publicConfig(c *config.Config) (json.RawMessage, error) {
 	text, err := yaml.Marshal(c)
 	if err != nil {
@@ -30,23 +29,27 @@ func publicConfig(c *config.Config) (json.RawMessage, error) {
 	return json.RawMessage(public.String()), err
 }
 
-// secretLists are keys of Prometheus's HTTP client whose values may be anything.
-var secretLists = []string{"values", "endpoint_params", "claims"}
+var (
+	// secretLists are keys of Prometheus's HTTP client whose values may be anything.
+	secretLists = []string{"values", "endpoint_params", "claims"}
+	// privateKeys hold a part of a prompt, or an answer.
+	privateKeys = []string{"instruction", "expected", "pattern"}
+)
 
 // redact hides every text under a secret key, and the secrets of every URL.
 func redact(value any, key string, hidden bool) any {
 	switch value := value.(type) {
 	case map[string]any:
-		for key, inner := range value {
-			value[key] = redact(inner, key, hidden || secret.IsName(key) || slices.Contains(secretLists, key))
+		if key == "extra_body" {
+			return secret.PublicBody(value)
 		}
-	case map[any]any:
-		// JSON has only text for keys, and a logit_bias has numbers.
-		named := make(map[string]any, len(value))
-		for key, inner := range value {
-			named[fmt.Sprint(key)] = inner
+		for name, inner := range value {
+			if slices.Contains(privateKeys, name) && key != "columns" && key != "labels" {
+				value[name] = secret.Withheld
+			} else {
+				value[name] = redact(inner, name, hidden || secret.IsName(name) || slices.Contains(secretLists, name))
+			}
 		}
-		return redact(named, key, hidden)
 	case []any:
 		for i, inner := range value {
 			value[i] = redact(inner, key, hidden)
@@ -55,9 +58,10 @@ func redact(value any, key string, hidden bool) any {
 		if hidden && value != "" {
 			return secret.Hidden
 		}
-		if strings.HasSuffix(key, "url") || key == "api_server" || strings.Contains(value, "://") && !strings.ContainsAny(value, " \n") {
+		if strings.HasSuffix(key, "url") || key == "api_server" {
 			return secret.SafeURL(value)
 		}
+		return secret.Scrub(value)
 	}
 	return value
 }

@@ -33,7 +33,7 @@ type Options struct {
 	Log    *slog.Logger
 	// Lifecycle enables the routes that reload, pause and resume.
 	Lifecycle bool
-	// ShowBodies keeps the prompts of users' own datasets, and their replies, with the evidence.
+	// ShowBodies is that of loadgen.Options.
 	ShowBodies bool
 	// Pushed says that metrics also leave as text, which has no native histograms.
 	Pushed bool
@@ -73,11 +73,11 @@ func New(options Options) *Daemon {
 		registry: prometheus.NewRegistry(), reloads: make(chan chan<- error), stopReloads: func() {},
 	}
 	d.page = status.New(status.Options{Version: version.Version, State: d.state, Faults: options.Faults})
-	d.evidence = evidence.New(options.ShowBodies, func(target, replica string) (collector.Snapshot, bool) {
+	d.evidence = evidence.New(func(target, replica string) (collector.Snapshot, bool) {
 		return d.fleet.Servers.Latest(target, replica)
 	})
 	d.engine = loadgen.New(loadgen.Options{
-		UserAgent: UserAgent(), Shard: options.Shard, Inspect: d.evidence.Inspect,
+		UserAgent: UserAgent(), Shard: options.Shard, Inspect: d.evidence.Inspect, ShowBodies: options.ShowBodies,
 		Observer: observe.All{observe.Ends{Observer: d.page}, observe.Ends{Observer: newFailureLog(d.log)}, d.traffic},
 	})
 	d.fleet = fleet.New(d.engine, options.Shard, d.log, d.spare.setFlows)

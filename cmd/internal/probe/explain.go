@@ -45,7 +45,9 @@ func (f *Finding) String() string {
 
 	const shownBytes = 1000
 	out.add("Expected", text.OneLine(f.evidence.Expected, shownBytes))
-	if f.Status/100 == 2 {
+	if f.Status/100 == 2 && f.evidence.Withheld {
+		out.add("Reply", "withheld, since the prompt is your own; --web.show-bodies shows it")
+	} else if f.Status/100 == 2 {
 		out.add("Reply", text.OneLine(f.evidence.Reply, shownBytes))
 	}
 

@@ -48,9 +48,10 @@ type prober struct {
 }
 
 // Run sends target, at address unless that is empty, a request of the named profile, or else of the first that it gets.
-func Run(ctx context.Context, loaded *config.Config, target config.Target, profile, address, userAgent string) (*Finding, error) {
+func Run(ctx context.Context, loaded *config.Config, target config.Target, profile, address string, options loadgen.Options) (*Finding, error) {
 	p := &prober{target: target.Name, replica: loadgen.Replica{Name: address, Address: address}}
-	p.engine = loadgen.New(loadgen.Options{UserAgent: userAgent, Inspect: p.inspect})
+	options.Inspect = p.inspect
+	p.engine = loadgen.New(options)
 	defer p.engine.Shutdown(ctx)
 	plan, err := p.engine.Prepare(ctx, loaded.Engine())
 	if err != nil {

@@ -31,7 +31,7 @@ func ParseJSON(text []byte) (Value, error) {
 	case errors.Is(err, errTooManyValues):
 		return Value{}, errTooManyValues
 	case err != nil:
-		return Value{}, fmt.Errorf("it isn't valid JSON: %s", Quote(string(bytes.TrimSpace(text))))
+		return Value{}, errors.New("it isn't valid JSON")
 	default:
 		return value, nil
 	}

@@ -123,11 +123,11 @@ func (v Value) Names() string {
 	return strings.Join(names, ", ")
 }
 
-// Quote makes a file's text short, and safe to print.
+// Quote makes a name or a number from a file safe to print. Longer text may be a prompt, and is left out.
 func Quote(text string) string {
-	const most = 40
-	if len(text) > most {
-		return strconv.Quote(strings.ToValidUTF8(text[:most], "")) + "..."
+	const mostBytes, mostWords = 40, 3
+	if len(text) > mostBytes || len(strings.Fields(text)) > mostWords {
+		return "(a longer text)"
 	}
 	return strconv.Quote(text)
 }

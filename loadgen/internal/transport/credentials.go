@@ -2,15 +2,12 @@ package transport
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -58,7 +55,7 @@ func (c *Client) Credentials(ctx context.Context, key Key, until time.Time) (htt
 	}
 	header := make(http.Header, 1)
 	if value != "" {
-		secret.Remember(value)
+		secret.RememberRotating(value)
 		header.Set(key.Header, key.Prefix+value)
 	}
 	if c.tokens == nil {
@@ -99,41 +96,14 @@ func (mirror) RoundTrip(request *http.Request) (*http.Response, error) {
 func (c *Client) fetchToken() (string, error) {
 	mirrored, err := c.tokens.RoundTrip(&http.Request{Header: http.Header{}, URL: new(url.URL)}) //nolint:bodyclose // It has none.
 	if err == nil {
-		secret.Remember(secret.InHeader(mirrored.Header.Get("Authorization"))...)
+		_, token, _ := strings.Cut(mirrored.Header.Get("Authorization"), " ")
+		secret.RememberRotating(token)
 		return mirrored.Header.Get("Authorization"), nil
 	}
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.Response.StatusCode < http.StatusInternalServerError {
-		return "", &Failure{Auth, secret.Scrub(err.Error(), c.Secrets(nil)...)}
+	message := secret.Scrub(err.Error(), append(c.Secrets(nil), inTokenRequest(c.settings.OAuth2)...)...)
+	refusal, refused := errors.AsType[*oauth2.RetrieveError](err)
+	if refused && refusal.Response.StatusCode < http.StatusInternalServerError {
+		return "", &Failure{Auth, message}
 	}
-	return "", &Failure{Own, "before the send: " + secret.Scrub(err.Error(), c.Secrets(nil)...)}
-}
-
-// Secrets lists those of the settings, and those in a request as it was sent, unless that is nil.
-func (c *Client) Secrets(sent *http.Request, keyHeaders ...string) (secrets []string) {
-	if proxy := c.settings.ProxyURL.URL; proxy != nil {
-		secrets = secret.InURL(proxy)
-	}
-	if oauth := c.settings.OAuth2; oauth != nil {
-		value, _ := Key{Value: string(oauth.ClientSecret), File: oauth.ClientSecretFile}.Read()
-		secrets = append(secrets, value, base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(oauth.ClientID)+":"+url.QueryEscape(value))))
-		if address, err := url.Parse(oauth.TokenURL); err == nil {
-			secrets = append(secrets, secret.InURL(address)...)
-		}
-		for name, value := range oauth.EndpointParams {
-			secrets = append(secrets, secret.InBody(map[string]any{name: value})...)
-		}
-	}
-	if sent == nil {
-		return secrets
-	}
-	if c.settings.HTTPHeaders != nil {
-		keyHeaders = slices.AppendSeq(keyHeaders, maps.Keys(c.settings.HTTPHeaders.Headers))
-	}
-	for _, name := range append(keyHeaders, "Authorization") {
-		for _, value := range sent.Header.Values(name) {
-			secrets = append(secrets, secret.InHeader(value)...)
-		}
-	}
-	_, password, _ := sent.BasicAuth()
-	return append(append(secrets, password), secret.InURL(sent.URL)...)
+	return "", &Failure{Own, "before the send: " + message}
 }

@@ -24,25 +24,43 @@ type Failure struct {
 	Fault Fault
 	// Message explains the Fault in one line, in the server's words if it gave any. It may hold secrets.
 	Message string
+	// Own is the start of Message that llmload wrote. The rest is the server's, and may quote a prompt or a reply.
+	Own string
+	// Codes are the server's short names for the cause.
+	Codes []string
 }
 
-func (r *Reader) fail(fault Fault, message string) {
+// fail takes only llmload's own words.
+func (r *Reader) fail(fault Fault, message string) { r.failQuoting(fault, message, "") }
+
+func (r *Reader) failQuoting(fault Fault, own, quote string, codes ...string) {
+	if own+quote == "" {
+		own = "the server gave no reason"
+	}
 	if !r.done {
-		r.done, r.failure = true, Failure{Fault: fault, Message: cmp.Or(message, "the server gave no reason")}
+		r.done, r.failure = true, Failure{Fault: fault, Message: own + quote, Own: own, Codes: codes}
 	}
 }
 
 func (r *Reader) failOnError(body []byte) {
+	fault := StreamError
 	if BlamesAccount(body) {
-		r.fail(Account, ErrorMessage(body))
+		fault = Account
 	}
-	r.fail(StreamError, ErrorMessage(body))
+	r.failQuoting(fault, "", ErrorMessage(body), ErrorCodes(body)...)
 }
 
 func (r *Reader) failAsForeign(sample string) {
-	r.fail(Malformed, "not a reply of the "+r.dialect.name+" API: "+cmp.Or(sample, "no text in it"))
+	own := "not a reply of the " + r.dialect.name + " API: "
+	if sample == "" {
+		own += "no text in it"
+	}
+	r.failQuoting(Malformed, own, sample)
 }
 
-func (r *Reader) failAsEmpty(how string) {
-	r.fail(Empty, how+"; finish reason: "+cmp.Or(oneLine(r.parser.finishReason), "none"))
+func (r *Reader) failAsEmpty(how string) { r.failOnFinish(Empty, how+"; finish reason: ") }
+
+func (r *Reader) failOnFinish(fault Fault, own string) {
+	reason := cmp.Or(oneLine(r.parser.finishReason), "none")
+	r.failQuoting(fault, own, reason, reason)
 }

@@ -13,14 +13,12 @@ const (
 	// maxMessageBytes is generous, so that the caller can remove secrets before it shortens a message.
 	maxMessageBytes = 4096
 	maxMessageDepth = 4
+	maxCodeBytes    = 64
 )
 
 // ErrorMessage finds the server's own words in a body of any shape. They are one line of valid UTF-8.
 func ErrorMessage(body []byte) string {
-	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte(byteOrderMark)))
-	if data, ok := bytes.CutPrefix(body, []byte("data:")); ok {
-		body, _, _ = bytes.Cut(bytes.TrimSpace(data), []byte("\n"))
-	}
+	body = unframed(body)
 	if words := wordsInJSON(body, maxMessageDepth); words != "" {
 		return oneLine(words)
 	}
@@ -28,6 +26,46 @@ func ErrorMessage(body []byte) string {
 		return oneLine(wordsInMarkup(string(body[:min(len(body), 16*maxMessageBytes)])))
 	}
 	return oneLine(string(body[:min(len(body), maxMessageBytes)]))
+}
+
+// unframed takes an error out of the event that it may have been sent in.
+func unframed(body []byte) []byte {
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte(byteOrderMark)))
+	if data, ok := bytes.CutPrefix(body, []byte("data:")); ok {
+		body, _, _ = bytes.Cut(bytes.TrimSpace(data), []byte("\n"))
+	}
+	return body
+}
+
+// ErrorCodes finds what an error's body gives as its type, its code and the parameter at fault.
+// A server may put any text there.
+func ErrorCodes(body []byte) []string { return codesInJSON(unframed(body), maxMessageDepth) }
+
+func codesInJSON(value []byte, depth int) (codes []string) {
+	if depth < 0 || len(value) == 0 {
+		return nil
+	}
+	d := jx.DecodeBytes(value)
+	if items, err := d.ArrIter(); err == nil && items.Next() {
+		first, _ := d.Raw() // nil if broken, which holds no codes
+		return codesInJSON(first, depth-1)
+	}
+	for _, key := range []string{"error", "detail", "errors", "response"} {
+		if codes = codesInJSON(member(value, key), depth-1); codes != nil {
+			return codes
+		}
+	}
+	for _, key := range []string{"type", "error_type", "status", "code", "error_code", "param"} {
+		raw := bytes.TrimSpace(member(value, key))
+		code := wordsInJSON(raw, 0)
+		if jx.DecodeBytes(raw).Next() == jx.Number {
+			code = string(raw)
+		}
+		if code != "" && code != "error" && code != "None" && len(code) <= maxCodeBytes {
+			codes = append(codes, code)
+		}
+	}
+	return codes
 }
 
 func wordsInJSON(value []byte, depth int) string {

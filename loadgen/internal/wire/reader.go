@@ -296,7 +296,7 @@ func (r *Reader) parse(document []byte) bool {
 	case p.broken:
 		r.failAsForeign(oneLine(string(document[:min(len(document), maxMessageBytes)])))
 	case p.meaning == GaveUp:
-		r.fail(StreamError, "the server gave up: the finish reason is "+oneLine(p.finishReason))
+		r.failOnFinish(StreamError, "the server gave up: the finish reason is ")
 	default:
 		r.noteStray(document)
 		r.template.learn(document, &p.event)

@@ -107,7 +107,7 @@ func (x exchange) readInChunksOf(d *Dialect, size int) reading {
 // sameVerdict overlooks the sample of a foreign body, which is as much as had arrived.
 func sameVerdict(a, b reading) bool {
 	if a.Fault == Malformed {
-		a.Message, b.Message = "", ""
+		a.Failure, b.Failure = Failure{Fault: a.Fault}, Failure{Fault: b.Fault}
 	}
 	return reflect.DeepEqual(a, b)
 }

@@ -17,6 +17,7 @@ type response struct {
 	Prompt        string            `json:"prompt"`
 	Expected      string            `json:"expected,omitempty"`
 	Response      string            `json:"response"`
+	BodiesHidden  bool              `json:"bodies_hidden,omitempty"`
 	FinishReason  string            `json:"finish_reason,omitempty"`
 	Checks        map[string]string `json:"checks,omitempty"`
 }
@@ -50,7 +51,19 @@ func (l *ResponseLog) Inspect(flow loadgen.Flow, r *loadgen.Result, evidence fun
 	if l.file != nil {
 		e := evidence()
 		// The file's buffer remembers an error for finish.
-		_ = json.NewEncoder(l.file).Encode(response{FormatVersion, flow.Target, flow.Profile, r.RequestID, r.Outcome, e.Prompt, e.Expected, e.Reply, r.FinishReason, checksOf(flow, r)})
+		_ = json.NewEncoder(l.file).Encode(response{
+			FormatVersion: FormatVersion,
+			Target:        flow.Target,
+			Profile:       flow.Profile,
+			RequestID:     r.RequestID,
+			Outcome:       r.Outcome,
+			Prompt:        e.Prompt,
+			Expected:      e.Expected,
+			Response:      e.Reply,
+			BodiesHidden:  e.Withheld,
+			FinishReason:  r.FinishReason,
+			Checks:        checksOf(flow, r),
+		})
 	}
 }
 

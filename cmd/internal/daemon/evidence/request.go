@@ -38,7 +38,7 @@ type Request struct {
 	ServerLoad   *Load                       `json:"server_load"`
 	Headers      map[string]string           `json:"headers"`
 
-	// BodiesHidden says that the next three are left out, since they come of the user's own dataset.
+	// BodiesHidden says that the next three are left out, since they come of the user's own data.
 	BodiesHidden bool   `json:"bodies_hidden"`
 	Prompt       string `json:"prompt,omitempty"`
 	Expected     string `json:"expected,omitempty"`
@@ -64,16 +64,12 @@ type Load struct {
 }
 
 func (s *Store) describe(kind Kind, flow loadgen.Flow, r *loadgen.Result, e loadgen.Evidence) *Request {
-	hidden := e.Private && !s.showBodies
-	if hidden {
-		e.Prompt, e.Expected, e.Reply, e.Body = "", "", "", ""
-	}
 	kept := &Request{
 		Kind: kind, RequestID: r.RequestID, TraceID: r.TraceID, ServerRequestID: e.ServerRequestID,
 		Target: flow.Target, Replica: flow.Replica, Profile: flow.Profile, Model: flow.Model, URL: r.URL, Start: r.Start,
 		Outcome: r.Outcome, Status: r.Status, Class: r.Class, Message: r.Message, FinishReason: r.FinishReason, Remarks: slices.Clone(r.Remarks),
 		PromptTokens: r.PromptTokens, OutputTokens: r.OutputTokens, TPOT: r.TPOT.Seconds(), Timeline: timeline(r), Headers: e.ReplyHeader,
-		BodiesHidden: hidden, Prompt: e.Prompt, Expected: e.Expected, Reply: e.Reply, Curl: e.Curl(),
+		BodiesHidden: e.Withheld, Prompt: e.Prompt, Expected: e.Expected, Reply: e.Reply, Curl: e.Curl(),
 	}
 	if kept.RequestID == "" { // It was never sent.
 		kept.RequestID = "unsent-" + strconv.FormatInt(r.Start.UnixNano(), 36)

@@ -34,17 +34,16 @@ const (
 
 // Store is safe for concurrent use.
 type Store struct {
-	showBodies bool
-	loadOf     func(target, replica string) (collector.Snapshot, bool)
-	started    time.Time
+	loadOf  func(target, replica string) (collector.Snapshot, bool)
+	started time.Time
 
 	mu              sync.Mutex
 	trouble, normal shelf
 }
 
-// New returns an empty Store. Prompts from users' files, and their replies, are kept only with showBodies.
-func New(showBodies bool, loadOf func(target, replica string) (collector.Snapshot, bool)) *Store {
-	return &Store{showBodies: showBodies, loadOf: loadOf, started: time.Now(), trouble: shelf{limit: troubleBytes}, normal: shelf{limit: normalBytes}}
+// New returns an empty Store.
+func New(loadOf func(target, replica string) (collector.Snapshot, bool)) *Store {
+	return &Store{loadOf: loadOf, started: time.Now(), trouble: shelf{limit: troubleBytes}, normal: shelf{limit: normalBytes}}
 }
 
 // Inspect is a loadgen.Inspect. It asks for the evidence only of a request that it keeps.

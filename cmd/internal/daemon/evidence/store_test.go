@@ -20,8 +20,8 @@ type rig struct {
 	sent, built int
 }
 
-func newRig(showBodies bool) *rig {
-	return &rig{Store: New(showBodies, func(string, string) (collector.Snapshot, bool) {
+func newRig() *rig {
+	return &rig{Store: New(func(string, string) (collector.Snapshot, bool) {
 		return collector.Snapshot{Values: map[string]float64{"llmload_server_requests_waiting": 7}}, true
 	})}
 }
@@ -49,7 +49,7 @@ var failure = loadgen.Result{Outcome: loadgen.Failure, Class: loadgen.ClassServe
 
 func TestTheFirstAndTheLatestAndTheSlowestAreKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(false)
+		r := newRig()
 		for range 100 {
 			r.end("t", "", failure, loadgen.Evidence{})
 		}
@@ -78,7 +78,7 @@ func TestTheFirstAndTheLatestAndTheSlowestAreKept(t *testing.T) {
 
 func TestANoisyFleetPushesOutNobodyAndStaysInItsBound(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, large := newRig(false), loadgen.Evidence{Reply: strings.Repeat("x", 8<<10)}
+		r, large := newRig(), loadgen.Evidence{Reply: strings.Repeat("x", 8<<10)}
 		r.end("quiet", "", failure, large)
 		r.end("fleet", "quiet", failure, loadgen.Evidence{})
 		for i := range 2500 {
@@ -95,12 +95,11 @@ func TestANoisyFleetPushesOutNobodyAndStaysInItsBound(t *testing.T) {
 	})
 }
 
-func TestUsersOwnPromptsAreKeptOnlyIfAskedFor(t *testing.T) {
-	for _, show := range []bool{false, true} {
-		r := newRig(show)
-		r.end("t", "", failure, loadgen.Evidence{Private: true, Prompt: "own", Expected: "own", Reply: "own", Command: "curl", Body: "own"})
-		if _, body := r.get("/r1"); strings.Count(body, "own") != map[bool]int{true: 4}[show] || strings.Contains(body, "@request.json") == show {
-			t.Errorf("with %t: %s", show, body)
-		}
+func TestWithheldBodiesAreSaidToBe(t *testing.T) {
+	r := newRig()
+	r.end("t", "", failure, loadgen.Evidence{Private: true, Withheld: true, Command: "curl"})
+	_, body := r.get("/r1")
+	if !strings.Contains(body, `"bodies_hidden":true`) || !strings.Contains(body, "@request.json") {
+		t.Error(body)
 	}
 }
