@@ -37,16 +37,15 @@ var knownHeaders = []string{
 // door makes the text of one request fit to leave. It always removes secrets.
 type door struct {
 	secrets secret.Set
-	// own says that the request holds the user's own data. private has that data, unless it may be shown.
-	own     bool
+	// private has the user's own data in the request. It is nil if there is none, or if it may be shown.
 	private *secret.Private
 }
 
 // door takes the reply if there is one yet. It has a cost, which a plain success should not pay.
 func (r *request) door(reply *wire.Reply) *door {
 	extra := r.spec.profile.extra
-	d := &door{own: len(r.prompt.Messages) > 0 && (r.spec.profile.hasOwnPrompts() || len(extra.Prose) > 0)}
-	if d.own && !r.showBodies {
+	d := new(door)
+	if r.isPrivate() {
 		d.private = new(secret.NewPrivate(slices.Concat(extra.Prose, r.texts(reply))...))
 	}
 	if r.call == nil {
@@ -61,6 +60,12 @@ func (r *request) door(reply *wire.Reply) *door {
 		}
 	}
 	return d
+}
+
+// isPrivate is false for a listing of the models, which has no prompt.
+func (r *request) isPrivate() bool {
+	isOwn := r.spec.profile.hasOwnPrompts() || len(r.spec.profile.extra.Prose) > 0
+	return isOwn && len(r.prompt.Messages) > 0 && !r.showBodies
 }
 
 // hasOwnPrompts is false for generated prompts, and for a public dataset that is sent as it was published.

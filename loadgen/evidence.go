@@ -23,9 +23,9 @@ const (
 type Evidence struct {
 	// Prompt has a line of role and text for each message. Reply is the answer, or the body of a refusal.
 	Prompt, Expected, Reply string
-	// Private says that those three, and Body, come of the user's own data. Withheld says that they are empty
-	// for that reason, as they are without Options.ShowBodies.
-	Private, Withheld bool
+	// Withheld says that those three, and Body, are empty since they come of the user's own data.
+	// See Options.ShowBodies.
+	Withheld bool
 	// ReplyHeader is nil if no reply began. ServerRequestID is the one that a provider's support asks for.
 	ReplyHeader     map[string]string
 	ServerRequestID string
@@ -71,7 +71,6 @@ func (r *request) evidence(body []byte, reply *wire.Reply) Evidence {
 		Prompt:   door.body(prompt.String(), limit),
 		Expected: door.body(r.prompt.Expected, limit),
 		Reply:    door.body(r.said(reply), limit),
-		Private:  door.own,
 		Withheld: door.private != nil,
 		Command:  r.command(),
 		Body:     door.requestBody(body),

@@ -116,7 +116,8 @@ func (p *Plan) addTarget(wanted Target, running *Plan, dial transport.Dial) (*ta
 }
 
 func (p *Plan) addProfile(ctx context.Context, wanted Profile, running *Plan) error {
-	added := &profile{Profile: wanted, stamp: filestamp.Of(wanted.Files()...), extra: secret.ReadBody(wanted.Request.ExtraBody)}
+	added := &profile{Profile: wanted, stamp: filestamp.Of(wanted.Files()...)}
+	added.extra = secret.ReadBody(wanted.Request.ExtraBody)
 	secret.Remember(added.extra.Secrets...)
 	var err error
 	if added.dataset, err = p.addDataset(ctx, wanted.Dataset, running); err != nil {

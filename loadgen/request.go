@@ -227,7 +227,7 @@ func (r *request) read(maxTokens int) wire.Reply {
 	if r.CountedByServer {
 		r.OutputTokens = reply.OutputTokens
 	}
-	if reply.Finish != wire.NoFinish && reply.Finish != wire.Stopped && reply.Finish != wire.Capped {
+	if reply.Finish == wire.UnknownFinish || reply.Finish == wire.GaveUp {
 		r.FinishReason = r.shown(reply.FinishReason)
 	}
 	r.Finish = finishOf(&reply)

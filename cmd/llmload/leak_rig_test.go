@@ -117,6 +117,7 @@ type plant struct {
 	text string
 	// marks are the parts of text that nothing else has.
 	marks           []string
+	isInBody        bool
 	target, profile object
 	// url is the tattler's, and folder holds the config.
 	url, folder string
@@ -125,7 +126,7 @@ type plant struct {
 
 // file returns the path of a new file.
 func (p *plant) file(content string) string {
-	file, err := os.CreateTemp(p.folder, "*.jsonl")
+	file, err := os.CreateTemp(p.folder, "*.json")
 	if err == nil {
 		_, err = file.WriteString(content)
 		file.Close()
@@ -150,12 +151,23 @@ func (p *plant) oauth(key string, value any) {
 	p.http("oauth2", object{"client_id": "me", "token_url": p.url + "/refuse", key: value})
 }
 
+func (p *plant) metrics(address string) { p.target["server_metrics"] = object{"url": address} }
+
+func (p *plant) discovery(asked object) {
+	asked["refresh_interval"] = "1s"
+	replicas := p.file(jsonOf([]object{{"targets": []string{strings.TrimPrefix(p.url, "http://")}}}))
+	p.target["discovery"] = object{
+		"http_sd_configs": []object{asked},
+		"file_sd_configs": []object{{"files": []string{replicas}}},
+	}
+}
+
 func (p *plant) extra(key string, value any) {
 	p.profile["request"] = object{"extra_body": object{key: value}}
 }
 
 func (p *plant) rows(rows ...string) object {
-	dataset := object{"path": p.file(strings.Join(rows, "\n"))}
+	dataset := object{"path": p.file(strings.Join(rows, "\n")), "format": "jsonl"}
 	p.profile["dataset"] = dataset
 	return dataset
 }
@@ -183,6 +195,12 @@ var secretPlaces = map[string]func(*plant){
 	"body_named":   func(p *plant) { p.extra("api_key", p.text) },
 	"body_unnamed": func(p *plant) { p.extra("metadata", []object{{"dsn": p.text}}) },
 	"body_url":     func(p *plant) { p.extra("api_base", p.address(url.UserPassword("svc", p.text))) },
+	"body_dsn":     func(p *plant) { p.extra("dsn", "user=me;password="+url.QueryEscape(p.text)) },
+	"metrics_url":  func(p *plant) { p.metrics(p.address(url.UserPassword("me", p.text))) },
+	"metrics_key":  func(p *plant) { p.metrics(p.url + "?code=" + url.QueryEscape(p.text)) },
+	"sd_token":     func(p *plant) { p.discovery(object{"url": p.url + "/sd", "bearer_token": p.text}) },
+	"sd_url":       func(p *plant) { p.discovery(object{"url": p.url + "/sd?code=" + url.QueryEscape(p.text)}) },
+	"sd_file":      func(p *plant) { p.discovery(object{"url": p.url + "/sd", "bearer_token_file": p.file(p.text)}) },
 	"body_setting": func(p *plant) { p.extra("model_url", object{"name": p.url + "?sig=" + url.QueryEscape(p.text)}) },
 }
 
@@ -215,6 +233,10 @@ type tattler struct {
 
 func (s *tattler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.Copy(io.Discard, r.Body)
+	if !s.echoesTo(r) {
+		http.NotFound(w, r)
+		return
+	}
 	turn := s.order[int(s.sent.Add(1))%len(s.order)]
 	text := spellings[turn%len(spellings)](s.text)
 	switch r.URL.Path {
@@ -223,11 +245,29 @@ func (s *tattler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, jsonOf(object{"access_token": s.text, "token_type": "Bearer"}))
 	case "/refuse":
 		http.Error(w, "refused "+text, http.StatusBadRequest)
+	case "/v1/chat/completions":
+		writeRaw(w, channels[turn/len(spellings)](text))
 	default:
-		conn, _, _ := http.NewResponseController(w).Hijack()
-		defer conn.Close()
-		fmt.Fprint(conn, channels[turn/len(spellings)](text))
+		// Discovery and the scrape ask too seldom to try each channel. This one gets into their errors.
+		writeRaw(w, "HTTP/1.1 200 OK\r\n("+text+")\r\n\r\n")
 	}
+}
+
+func writeRaw(w http.ResponseWriter, text string) {
+	conn, _, _ := http.NewResponseController(w).Hijack()
+	defer conn.Close()
+	fmt.Fprint(conn, text)
+}
+
+// echoesTo holds for the requests that carry the plant.
+func (s *tattler) echoesTo(r *http.Request) bool {
+	switch {
+	case s.target["discovery"] != nil:
+		return r.URL.Path == "/sd"
+	case s.target["server_metrics"] != nil:
+		return r.Method == http.MethodGet
+	}
+	return r.Method == http.MethodPost || !s.isInBody
 }
 
 // garden is a config with a target and a profile for each plant, named after its place.
@@ -247,10 +287,11 @@ func newGarden(t *testing.T, seed uint64, format string, places map[string]func(
 		server := httptest.NewServer(&tattler{plant: p, order: random.Perm(len(spellings) * len(channels))})
 		t.Cleanup(server.Close)
 		p.url = server.URL
-		p.target = object{"name": name, "url": p.url, "model": "m", "server_metrics": object{"enabled": false}}
+		p.target = object{"name": name, "url": p.url, "model": "m"}
 		p.profile = object{"name": name, "targets": []string{name}, "load": object{"rate": 20}}
 		p.profile["dataset"] = object{"prompt_tokens": 16}
 		place(p)
+		p.isInBody = p.profile["request"] != nil || format == privateFormat
 		g.plants[name], targets, profiles = p, append(targets, p.target), append(profiles, p.profile)
 	}
 	if err := os.WriteFile(g.file, []byte(jsonOf(object{"targets": targets, "profiles": profiles})), 0o600); err != nil {

@@ -47,7 +47,8 @@ func TestPrivateTextLeavesOnlyIfAskedFor(t *testing.T) {
 	}
 	// This also shows that the search can find what it looks for.
 	shown := g.allWritten(t, "--web.show-bodies")
-	for _, where := range []string{"the kept requests", "the status page", "the log", "requests.csv", "responses.jsonl"} {
+	showing := []string{"the kept requests", "the status page", "the log", "requests.csv", "responses.jsonl"}
+	for _, where := range showing {
 		found := 0
 		for _, p := range g.plants {
 			if p.leakIn(shown[where]) != "" {
@@ -82,7 +83,14 @@ func TestNoEchoLeavesTheEngine(t *testing.T) {
 		}
 		for name, p := range g.plants {
 			told.Reset()
-			batch := loadgen.Batch{Target: name, Profile: name, Requests: len(spellings) * len(channels)}
+			if p.target["discovery"] != nil || p.target["server_metrics"] != nil {
+				continue // The engine doesn't send these.
+			}
+			// One place of each kind gets every echo, and the others a sample.
+			batch := loadgen.Batch{Target: name, Profile: name, Requests: 60}
+			if name == "api_key" || name == "prompt" {
+				batch.Requests = len(spellings) * len(channels)
+			}
 			batch.Load.Concurrency = 1
 			if err := engine.Run(t.Context(), plan, batch); err != nil {
 				t.Fatal(err)
@@ -106,7 +114,9 @@ func (g garden) allWritten(t *testing.T, flags ...string) map[string]string {
 	dir := t.TempDir()
 	bench := []string{"bench", "--concurrency=1", "--requests=10", "--report.csv", "--report.per-request"}
 	if private := g.plants["expected"]; private != nil {
-		bench = append(bench, "--dataset=acc:"+private.profile["dataset"].(object)["path"].(string)+",columns.expected=answer")
+		rows := private.file(jsonOf(object{"prompt": private.text, "answer": private.text}))
+		const scoring = ",accuracy_config.eval_method=exact_match,accuracy_config.ground_truth=answer"
+		bench = append(bench, "--dataset=acc:"+rows+scoring)
 	}
 	out := new(daemonRun)
 	execute(t.Context(), append(append(bench, "--report.dir="+dir), flags...), out, out)
@@ -142,7 +152,7 @@ func (g garden) writtenByDaemon(t *testing.T, flags []string) map[string]string 
 	}
 	written := make(map[string]string)
 	for name := range g.plants {
-		d.await(t, "target="+name+" profile="+name+" request_id=", 1)
+		d.await(t, "target="+name+" profile="+name+" ", 1)
 	}
 	for name := range g.plants {
 		list := get("/api/v1/requests?target=" + name)

@@ -115,6 +115,8 @@ func TestASlipInTheConfigShowsNoSecret(t *testing.T) {
 		"api_key:sk-hunter2", "api_key sk-hunter2", "api_key=sk-hunter2", "api_key: , sk-4f9a1hunter2",
 		"api_key: *sk-hunter2", "api_key:sk-hunter2, api_key:sk-hunter2", "api_key: '${sk4f9a1c77e2hunter2}'",
 		"http: {basic_auth: me:hunter2}", "http: {proxy_url: 'http://me:hunter2%zz@proxy'}",
+		"http: {proxy_url: 'http://me:hunter2/x@proxy'}", "http: {proxy_url: 'http://me:hunter2#x@proxy'}",
+		"http: {proxy_url: 'http://me:hunter2 x@proxy'}", "api_key: {sk4f9a1c77e2hunter2: '${UNSET}'}",
 	} {
 		file := filepath.Join(t.TempDir(), "llmload.yml")
 		if err := os.WriteFile(file, []byte("targets: [{name: t, url: server, "+slip+"}]"), 0o600); err != nil {
@@ -123,6 +125,18 @@ func TestASlipInTheConfigShowsNoSecret(t *testing.T) {
 		if code, said := runLLMLoad(t, "check", "--config.file="+file); code == 0 || strings.Contains(said, "hunter2") || !strings.Contains(said, "llmload.yml:1") {
 			t.Errorf("%s: exit %d: %s", slip, code, said)
 		}
+	}
+}
+
+func TestAKeyInThePlaceOfItsFileIsNotShown(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "llmload.yml")
+	const text = "targets: [{name: t, url: server, api_key_file: 4f9a1c77e2hunter2b05}]"
+	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, said := runLLMLoad(t, "check", "--config.file="+file)
+	if strings.Contains(said, "hunter2") || !strings.Contains(said, "<secret>: no such file") {
+		t.Error(said)
 	}
 }
 

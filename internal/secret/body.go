@@ -17,7 +17,11 @@ var settingKeys = []string{
 	"reasoning_effort", "effort", "summary", "think", "verbosity", "include", "modalities",
 	"stop", "stop_sequences", "truncate", "truncation", "encoding_format", "input_type",
 	"tool_choice", "guided_decoding_backend", "role", "type", "name", "format", "required", "$ref",
+	"enum", "choice", "guided_choice",
 }
+
+// proseKeys hold a part of the prompt, however short.
+var proseKeys = []string{"content", "text", "system", "prompt", "instructions", "description"}
 
 const (
 	// maxKeyWords leaves room for a scheme, as in "Bearer abc".
@@ -27,7 +31,7 @@ const (
 
 // Body is the text in decoded JSON or YAML, by what it may be.
 type Body struct {
-	// Secrets stand, at any depth, under a key for which IsName holds, or are in a URL.
+	// Secrets stand, at any depth, under a key for which IsName holds, or are marked as such in a text.
 	Secrets []string
 	// Words are neither settings nor prose, and so may be secrets.
 	Words []string
@@ -39,16 +43,12 @@ type Body struct {
 func ReadBody(extra map[string]any) (body Body) {
 	mapLeaves(extra, "", false, func(leaf any, key string, named bool) any {
 		text, isText := leaf.(string)
-		for _, address := range anyURL.FindAllString(text, -1) {
-			if parsed, err := url.Parse(address); err == nil {
-				body.Secrets = append(body.Secrets, InURL(parsed)...)
-			}
-		}
+		body.Secrets = append(body.Secrets, inText(text)...)
 		switch {
 		case named:
 			body.Secrets = append(body.Secrets, InHeader(fmt.Sprint(leaf))...)
 		case !isText || isSetting(key, text):
-		case isProse(text):
+		case isProse(key, text):
 			body.Prose = append(body.Prose, text)
 		default:
 			body.Words = append(body.Words, InHeader(text)...)
@@ -69,7 +69,7 @@ func PublicBody(extra map[string]any) any {
 			return leaf
 		case isSetting(key, text):
 			return text
-		case isProse(text):
+		case isProse(key, text):
 			return Withheld
 		}
 		return Hidden
@@ -77,13 +77,29 @@ func PublicBody(extra map[string]any) any {
 }
 
 func isSetting(key, text string) bool {
-	return text == "" || slices.Contains(settingKeys, key) && !isProse(text) && Scrub(text) == text
+	isPlain := !isProse(key, text) && !LooksRandom(text) && Scrub(text) == text
+	return text == "" || slices.Contains(settingKeys, key) && isPlain
 }
 
-func isProse(text string) bool {
+// inText lists the secrets that Scrub would find without being told of them.
+func inText(text string) []string {
+	secrets := keyLike.FindAllString(text, -1)
+	for _, match := range announced.FindAllStringSubmatch(text, -1) {
+		secrets = append(secrets, strings.TrimPrefix(match[0], match[1]))
+	}
+	for _, address := range anyURL.FindAllString(text, -1) {
+		if parsed, err := url.Parse(address); err == nil {
+			secrets = append(secrets, InURL(parsed)...)
+		}
+	}
+	return secrets
+}
+
+func isProse(key, text string) bool {
 	// Some scripts have no spaces. They take several bytes a letter, and a key about one.
 	isWide := len(text) >= 2*utf8.RuneCountInString(text)
-	return isWide || len(text) > maxKeyBytes || len(strings.Fields(text)) > maxKeyWords
+	isLong := len(text) > maxKeyBytes || len(strings.Fields(text)) > maxKeyWords
+	return isWide || isLong || slices.Contains(proseKeys, key) && !LooksRandom(text)
 }
 
 // mapLeaves copies value with each text and number changed. named says that a key above it is a secret's name.

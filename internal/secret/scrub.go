@@ -48,6 +48,8 @@ func (m *memory) add(secrets []string) {
 
 var (
 	anyURL = regexp.MustCompile(`\b[a-zA-Z][a-zA-Z0-9+]*://[^\s"<>]*[^\s"<>.,;:')\\]`)
+	// badURL is net/url's error. A password with a / or a # in it ends the URL early, and is quoted as its port.
+	badURL = regexp.MustCompile(`\bparse "\w+://(?:[^"\\]|\\.)*": [\w/: ]*(?:"(?:[^"\\]|\\.)*")?`)
 	// announced finds a secret that nobody has told of, by the word before it, and keyLike by its shape.
 	announced = regexp.MustCompile(
 		`(?i)((?:key|token|secret|password)(?:\\*["'])?[:=]+(?: ?\\*["'])?|bearer )[^\s"',;&)}\]\\]{12,}`)
@@ -64,6 +66,9 @@ func Scrub(text string, secrets ...string) string {
 
 // Scrub is the function of that name, for the set's secrets.
 func (s *Set) Scrub(text string) string {
+	text = badURL.ReplaceAllStringFunc(text, func(fault string) string {
+		return quoted.ReplaceAllString(fault, Hidden)
+	})
 	text = anyURL.ReplaceAllStringFunc(text, SafeURL)
 	known.RLock()
 	text = redact(text, s,

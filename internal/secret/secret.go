@@ -9,6 +9,7 @@ import (
 	"errors"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -48,10 +49,22 @@ var (
 	pathBeforeAt = regexp.MustCompile(`^[^/:@]*(:\d+)?/`)
 	secretHeader = regexp.MustCompile(`(?i)cookie|session|authorization|jwt`)
 	secretName   = regexp.MustCompile(`(?i)key$|token$|secret|passw|credential|signature|salt|^auth|headers$`)
+
+	longRun         = regexp.MustCompile(`[[:alnum:]]{16,}`)
+	digitThenLetter = regexp.MustCompile(`\d[[:alpha:]]`)
 )
 
 // IsName reports whether a key of a config or of a body is one that people keep secrets under.
 func IsName(key string) bool { return secretName.MatchString(key) }
+
+// LooksRandom reports whether text has a long run in which letters and digits take turns, as a key does and
+// a name that a person chose hardly ever.
+func LooksRandom(text string) bool {
+	const minTurns = 3
+	return slices.ContainsFunc(longRun.FindAllString(text, -1), func(run string) bool {
+		return len(digitThenLetter.FindAllString(run, minTurns)) == minTurns
+	})
+}
 
 // IsHeader reports whether a header's value may let its reader in.
 func IsHeader(name string) bool { return IsName(name) || secretHeader.MatchString(name) }

@@ -11,7 +11,7 @@ func TestScrub(t *testing.T) {
 	Remember("a remembered/one", "none")
 	for text, want := range map[string]string{
 		`Get "https://me:hunter2@host/v1?api-version=1&code=hunter2": refused`: `Get "https://host/v1?api-version=1&code=xxx": refused`,
-		`parse "http://me:hunter2%zz/x@host:1": invalid`:                       `parse "http://host:1": invalid`,
+		`parse "http://me:hunter2%zz/x@host:1": invalid`:                       `parse <secret>: invalid`,
 		"hf://owner/name@v1/a.txt, or http://host:1/@me.":                      "hf://owner/name@v1/a.txt, or http://host:1/@me.",
 		"saw Bearer hunter2hunter2 and api_key:hunter2hunter2":                 "saw Bearer <secret> and api_key:<secret>",
 		"a+remembered%2Fone, and none else":                                    "<secret>, and none else",

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/prometheus/common/config"
 	"go.yaml.in/yaml/v4"
@@ -80,6 +81,9 @@ func (d *decoder) decode(node *yaml.Node, value reflect.Value, path []string) er
 	if isNull(node) {
 		return nil
 	}
+	if isKeyGivenAsPath(node.Value, path) {
+		secret.Remember(node.Value)
+	}
 	switch target := value.Addr().Interface().(type) {
 	case scalarSetter:
 		if node.Kind == yaml.ScalarNode {
@@ -111,6 +115,15 @@ func (d *decoder) decode(node *yaml.Node, value reflect.Value, path []string) er
 	default:
 		return at(path, decodeScalar(node, value))
 	}
+}
+
+// isKeyGivenAsPath finds a slip such as api_key_file: KEY, which would come out as a file that is missing.
+func isKeyGivenAsPath(value string, path []string) bool {
+	if len(path) == 0 || strings.ContainsAny(value, `/\`) {
+		return false
+	}
+	name, isFile := strings.CutSuffix(path[len(path)-1], "_file")
+	return isFile && secret.IsName(name) && secret.LooksRandom(value)
 }
 
 // decodeForeign serves another package's UnmarshalYAML with this decoder, so that its faults get

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/llmload/llmload/internal/secret"
 )
 
 // Error is a fault in the value at Path, whose steps are keys and list indexes.
@@ -35,7 +37,7 @@ func shownKey(key string) string {
 func (e *Error) Error() string {
 	var text strings.Builder
 	for i, step := range e.Path {
-		if i == len(e.Path)-1 && errors.Is(e.Err, errUnknownKey) {
+		if i == len(e.Path)-1 && errors.Is(e.Err, errUnknownKey) || secret.LooksRandom(step) {
 			step = shownKey(step)
 		}
 		if _, err := strconv.Atoi(step); err == nil {

@@ -9,13 +9,12 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/llmload/llmload/internal/secret"
 )
 
 // reference matches $${, ${NAME}, ${NAME:-default}, a relabelling rule's ${1}, or a stray ${.
 var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)(:-[^}]*)?\}|\d+\})?`)
-
-// likeASecret matches a long name that mixes small letters and digits, as a key does and a variable hardly ever.
-var likeASecret = regexp.MustCompile(`^\w{4,}([a-z]\d|\d[a-z])\w{8,}$`)
 
 // literals are the texts that a variable in an unquoted value may bring as other than a string.
 var literals = map[string]*regexp.Regexp{
@@ -74,7 +73,7 @@ func (d *Document) expandText(text string) (string, error) {
 			return match
 		case value == "" && fallback != "":
 			return fallback[len(":-"):]
-		case !set && likeASecret.MatchString(name):
+		case !set && secret.LooksRandom(name):
 			fault = errors.New("the environment variable is not set; ${…} takes a variable's name, not its value")
 		case !set:
 			fault = fmt.Errorf("the environment variable %s is not set; set it, or give a default as in ${%s:-}", name, name)

@@ -40,7 +40,7 @@ var (
 func redact(value any, key string, hidden bool) any {
 	switch value := value.(type) {
 	case map[string]any:
-		if key == "extra_body" {
+		if key == "extra_body" || key == "schema" {
 			return secret.PublicBody(value)
 		}
 		for name, inner := range value {

@@ -43,7 +43,12 @@ type Store struct {
 
 // New returns an empty Store.
 func New(loadOf func(target, replica string) (collector.Snapshot, bool)) *Store {
-	return &Store{loadOf: loadOf, started: time.Now(), trouble: shelf{limit: troubleBytes}, normal: shelf{limit: normalBytes}}
+	return &Store{
+		loadOf:  loadOf,
+		started: time.Now(),
+		trouble: shelf{limit: troubleBytes},
+		normal:  shelf{limit: normalBytes},
+	}
 }
 
 // Inspect is a loadgen.Inspect. It asks for the evidence only of a request that it keeps.

@@ -97,7 +97,7 @@ func TestANoisyFleetPushesOutNobodyAndStaysInItsBound(t *testing.T) {
 
 func TestWithheldBodiesAreSaidToBe(t *testing.T) {
 	r := newRig()
-	r.end("t", "", failure, loadgen.Evidence{Private: true, Withheld: true, Command: "curl"})
+	r.end("t", "", failure, loadgen.Evidence{Withheld: true, Command: "curl"})
 	_, body := r.get("/r1")
 	if !strings.Contains(body, `"bodies_hidden":true`) || !strings.Contains(body, "@request.json") {
 		t.Error(body)
