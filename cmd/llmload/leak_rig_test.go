@@ -117,7 +117,6 @@ type plant struct {
 	text string
 	// marks are the parts of text that nothing else has.
 	marks           []string
-	isInBody        bool
 	target, profile object
 	// url is the tattler's, and folder holds the config.
 	url, folder string
@@ -247,8 +246,10 @@ func (s *tattler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "refused "+text, http.StatusBadRequest)
 	case "/v1/chat/completions":
 		writeRaw(w, channels[turn/len(spellings)](text))
+	// Discovery and the scrape ask too seldom to try each channel. These get into their errors.
+	case "/sd":
+		writeRaw(w, reply("503 "+text, "", ""))
 	default:
-		// Discovery and the scrape ask too seldom to try each channel. This one gets into their errors.
 		writeRaw(w, "HTTP/1.1 200 OK\r\n("+text+")\r\n\r\n")
 	}
 }
@@ -259,7 +260,7 @@ func writeRaw(w http.ResponseWriter, text string) {
 	fmt.Fprint(conn, text)
 }
 
-// echoesTo holds for the requests that carry the plant.
+// echoesTo keeps a plant that is not the target's own from the target's requests.
 func (s *tattler) echoesTo(r *http.Request) bool {
 	switch {
 	case s.target["discovery"] != nil:
@@ -267,7 +268,7 @@ func (s *tattler) echoesTo(r *http.Request) bool {
 	case s.target["server_metrics"] != nil:
 		return r.Method == http.MethodGet
 	}
-	return r.Method == http.MethodPost || !s.isInBody
+	return true
 }
 
 // garden is a config with a target and a profile for each plant, named after its place.
@@ -291,7 +292,6 @@ func newGarden(t *testing.T, seed uint64, format string, places map[string]func(
 		p.profile = object{"name": name, "targets": []string{name}, "load": object{"rate": 20}}
 		p.profile["dataset"] = object{"prompt_tokens": 16}
 		place(p)
-		p.isInBody = p.profile["request"] != nil || format == privateFormat
 		g.plants[name], targets, profiles = p, append(targets, p.target), append(profiles, p.profile)
 	}
 	if err := os.WriteFile(g.file, []byte(jsonOf(object{"targets": targets, "profiles": profiles})), 0o600); err != nil {

@@ -2,7 +2,6 @@ package secret
 
 import (
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -88,9 +87,7 @@ func inText(text string) []string {
 		secrets = append(secrets, strings.TrimPrefix(match[0], match[1]))
 	}
 	for _, address := range anyURL.FindAllString(text, -1) {
-		if parsed, err := url.Parse(address); err == nil {
-			secrets = append(secrets, InURL(parsed)...)
-		}
+		secrets = append(secrets, InAddress(address)...)
 	}
 	return secrets
 }

@@ -50,6 +50,8 @@ var (
 	anyURL = regexp.MustCompile(`\b[a-zA-Z][a-zA-Z0-9+]*://[^\s"<>]*[^\s"<>.,;:')\\]`)
 	// badURL is net/url's error. A password with a / or a # in it ends the URL early, and is quoted as its port.
 	badURL = regexp.MustCompile(`\bparse "\w+://(?:[^"\\]|\\.)*": [\w/: ]*(?:"(?:[^"\\]|\\.)*")?`)
+	// badReply is net/http's error for what isn't HTTP. It quotes whatever the server sent.
+	badReply = regexp.MustCompile(`\bmalformed (?:HTTP|MIME)[\w: ]*"(?:[^"\\]|\\.)*"?`)
 	// announced finds a secret that nobody has told of, by the word before it, and keyLike by its shape.
 	announced = regexp.MustCompile(
 		`(?i)((?:key|token|secret|password)(?:\\*["'])?[:=]+(?: ?\\*["'])?|bearer )[^\s"',;&)}\]\\]{12,}`)
@@ -57,14 +59,15 @@ var (
 )
 
 // Scrub is for text on its way out, to a log, a terminal or a page. It removes the given secrets, the
-// remembered ones, those in any URL, and whatever is announced as one or looks like one.
+// remembered ones, those in any URL, and whatever is announced as one or looks like one. Not knowing what a
+// server was sent, it also withholds a reply that net/http quotes.
 func Scrub(text string, secrets ...string) string {
 	var given Set
 	given.Add(secrets...)
-	return given.Scrub(text)
+	return given.Scrub(badReply.ReplaceAllStringFunc(text, WithoutQuotes))
 }
 
-// Scrub is the function of that name, for the set's secrets.
+// Scrub is the function of that name for a caller whose set has all that the server was sent.
 func (s *Set) Scrub(text string) string {
 	text = badURL.ReplaceAllStringFunc(text, func(fault string) string {
 		return quoted.ReplaceAllString(fault, Hidden)

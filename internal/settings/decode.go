@@ -81,8 +81,8 @@ func (d *decoder) decode(node *yaml.Node, value reflect.Value, path []string) er
 	if isNull(node) {
 		return nil
 	}
-	if isKeyGivenAsPath(node.Value, path) {
-		secret.Remember(node.Value)
+	if node.Kind == yaml.ScalarNode && len(path) > 0 {
+		rememberSecrets(path[len(path)-1], node.Value)
 	}
 	switch target := value.Addr().Interface().(type) {
 	case scalarSetter:
@@ -117,13 +117,16 @@ func (d *decoder) decode(node *yaml.Node, value reflect.Value, path []string) er
 	}
 }
 
-// isKeyGivenAsPath finds a slip such as api_key_file: KEY, which would come out as a file that is missing.
-func isKeyGivenAsPath(value string, path []string) bool {
-	if len(path) == 0 || strings.ContainsAny(value, `/\`) {
-		return false
+// rememberSecrets sees to those that are not typed as secrets.
+func rememberSecrets(key, value string) {
+	if strings.HasSuffix(key, "url") {
+		secret.Remember(secret.InAddress(value)...)
 	}
-	name, isFile := strings.CutSuffix(path[len(path)-1], "_file")
-	return isFile && secret.IsName(name) && secret.LooksRandom(value)
+	// A slip such as api_key_file: KEY would come out as a file that is missing.
+	name, isFile := strings.CutSuffix(key, "_file")
+	if isFile && secret.IsName(name) && secret.LooksRandom(value) && !strings.ContainsAny(value, `/\`) {
+		secret.Remember(value)
+	}
 }
 
 // decodeForeign serves another package's UnmarshalYAML with this decoder, so that its faults get

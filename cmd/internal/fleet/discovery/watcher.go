@@ -11,6 +11,8 @@ import (
 
 	"github.com/prometheus/prometheus/discovery/targetgroup"
 	"github.com/prometheus/prometheus/model/relabel"
+
+	"github.com/llmload/llmload/internal/secret"
 )
 
 const (
@@ -47,6 +49,9 @@ func New(target string, config Config, log *slog.Logger) (*Watcher, error) {
 	w.log, w.lastError = slog.New(handler), handler.last
 	if len(config.Kubernetes) > 0 {
 		w.clientErrors = adoptClientLog(log)
+	}
+	for _, asked := range config.HTTP {
+		secret.Remember(secret.InClient(&asked.HTTPClientConfig)...)
 	}
 	err := config.each(func(m mechanism) error {
 		source, err := newSource(m.prometheus(), w.log)
