@@ -125,7 +125,7 @@ type plant struct {
 
 // file returns the path of a new file.
 func (p *plant) file(content string) string {
-	file, err := os.CreateTemp(p.folder, "*.json")
+	file, err := os.CreateTemp(p.folder, "*.jsonl")
 	if err == nil {
 		_, err = file.WriteString(content)
 		file.Close()
@@ -153,12 +153,7 @@ func (p *plant) oauth(key string, value any) {
 func (p *plant) metrics(address string) { p.target["server_metrics"] = object{"url": address} }
 
 func (p *plant) discovery(asked object) {
-	asked["refresh_interval"] = "1s"
-	replicas := p.file(jsonOf([]object{{"targets": []string{strings.TrimPrefix(p.url, "http://")}}}))
-	p.target["discovery"] = object{
-		"http_sd_configs": []object{asked},
-		"file_sd_configs": []object{{"files": []string{replicas}}},
-	}
+	p.target["discovery"] = object{"http_sd_configs": []object{asked}}
 }
 
 func (p *plant) extra(key string, value any) {
@@ -166,7 +161,7 @@ func (p *plant) extra(key string, value any) {
 }
 
 func (p *plant) rows(rows ...string) object {
-	dataset := object{"path": p.file(strings.Join(rows, "\n")), "format": "jsonl"}
+	dataset := object{"path": p.file(strings.Join(rows, "\n"))}
 	p.profile["dataset"] = dataset
 	return dataset
 }
@@ -197,10 +192,13 @@ var secretPlaces = map[string]func(*plant){
 	"body_dsn":     func(p *plant) { p.extra("dsn", "user=me;password="+url.QueryEscape(p.text)) },
 	"metrics_url":  func(p *plant) { p.metrics(p.address(url.UserPassword("me", p.text))) },
 	"metrics_key":  func(p *plant) { p.metrics(p.url + "?code=" + url.QueryEscape(p.text)) },
-	"sd_token":     func(p *plant) { p.discovery(object{"url": p.url + "/sd", "bearer_token": p.text}) },
-	"sd_url":       func(p *plant) { p.discovery(object{"url": p.url + "/sd?code=" + url.QueryEscape(p.text)}) },
-	"sd_file":      func(p *plant) { p.discovery(object{"url": p.url + "/sd", "bearer_token_file": p.file(p.text)}) },
 	"body_setting": func(p *plant) { p.extra("model_url", object{"name": p.url + "?sig=" + url.QueryEscape(p.text)}) },
+}
+
+var discoveryPlaces = map[string]func(*plant){
+	"sd_token": func(p *plant) { p.discovery(object{"url": p.url + "/sd", "bearer_token": p.text}) },
+	"sd_url":   func(p *plant) { p.discovery(object{"url": p.url + "/sd?code=" + url.QueryEscape(p.text)}) },
+	"sd_file":  func(p *plant) { p.discovery(object{"url": p.url + "/sd", "bearer_token_file": p.file(p.text)}) },
 }
 
 var privatePlaces = map[string]func(*plant){
@@ -232,7 +230,8 @@ type tattler struct {
 
 func (s *tattler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.Copy(io.Discard, r.Body)
-	if !s.echoesTo(r) {
+	// The scrape's own secrets are not sent with the prompts.
+	if s.target["server_metrics"] != nil && r.Method == http.MethodPost {
 		http.NotFound(w, r)
 		return
 	}
@@ -258,17 +257,6 @@ func writeRaw(w http.ResponseWriter, text string) {
 	conn, _, _ := http.NewResponseController(w).Hijack()
 	defer conn.Close()
 	fmt.Fprint(conn, text)
-}
-
-// echoesTo keeps a plant that is not the target's own from the target's requests.
-func (s *tattler) echoesTo(r *http.Request) bool {
-	switch {
-	case s.target["discovery"] != nil:
-		return r.URL.Path == "/sd"
-	case s.target["server_metrics"] != nil:
-		return r.Method == http.MethodGet
-	}
-	return true
 }
 
 // garden is a config with a target and a profile for each plant, named after its place.

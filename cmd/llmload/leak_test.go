@@ -27,24 +27,17 @@ const (
 
 func TestNoSecretLeavesEvenWithBodiesShown(t *testing.T) {
 	g := newGarden(t, 1, secretFormat, secretPlaces)
-	for where, text := range g.allWritten(t, "--web.show-bodies") {
-		for name, p := range g.plants {
-			if leak := p.leakIn(text); leak != "" {
-				t.Errorf("%s is in %s: %s", name, where, leak)
-			}
-		}
-	}
+	g.wantNoLeak(t, g.allWritten(t, "--web.show-bodies"))
+}
+
+func TestNoSecretOfDiscoveryLeaves(t *testing.T) {
+	g := newGarden(t, 5, secretFormat, discoveryPlaces)
+	g.wantNoLeak(t, g.writtenByDaemon(t, "target=%s discovery=http err=", []string{"--config.file=" + g.file}))
 }
 
 func TestPrivateTextLeavesOnlyIfAskedFor(t *testing.T) {
 	g := newGarden(t, 2, privateFormat, privatePlaces)
-	for where, text := range g.allWritten(t) {
-		for name, p := range g.plants {
-			if leak := p.leakIn(text); leak != "" {
-				t.Errorf("%s is in %s: %s", name, where, leak)
-			}
-		}
-	}
+	g.wantNoLeak(t, g.allWritten(t))
 	// This also shows that the search can find what it looks for.
 	shown := g.allWritten(t, "--web.show-bodies")
 	showing := []string{"the kept requests", "the status page", "the log", "requests.csv", "responses.jsonl"}
@@ -83,8 +76,8 @@ func TestNoEchoLeavesTheEngine(t *testing.T) {
 		}
 		for name, p := range g.plants {
 			told.Reset()
-			if p.target["discovery"] != nil || p.target["server_metrics"] != nil {
-				continue // The engine doesn't send these.
+			if p.target["server_metrics"] != nil {
+				continue // The engine doesn't scrape.
 			}
 			// One place of each kind gets every echo, and the others a sample.
 			batch := loadgen.Batch{Target: name, Profile: name, Requests: 60}
@@ -102,10 +95,21 @@ func TestNoEchoLeavesTheEngine(t *testing.T) {
 	}
 }
 
+func (g garden) wantNoLeak(t *testing.T, written map[string]string) {
+	t.Helper()
+	for where, text := range written {
+		for name, p := range g.plants {
+			if leak := p.leakIn(text); leak != "" {
+				t.Errorf("%s is in %s: %s", name, where, leak)
+			}
+		}
+	}
+}
+
 // allWritten runs the commands on the garden, and returns all that they write, by where it went.
 func (g garden) allWritten(t *testing.T, flags ...string) map[string]string {
 	flags = append(flags, "--config.file="+g.file, "--log.level=debug")
-	written := g.writtenByDaemon(t, flags)
+	written := g.writtenByDaemon(t, "profile=%s request_id=", flags)
 	_, written["check"] = runLLMLoad(t, "check", "--config.file="+g.file)
 	for name := range g.plants {
 		_, said := runLLMLoad(t, append([]string{"probe", "--target=" + name}, flags...)...)
@@ -132,7 +136,8 @@ func (g garden) allWritten(t *testing.T, flags ...string) map[string]string {
 	return written
 }
 
-func (g garden) writtenByDaemon(t *testing.T, flags []string) map[string]string {
+// writtenByDaemon first waits for a line in the log about each plant, given as a format of its name.
+func (g garden) writtenByDaemon(t *testing.T, awaited string, flags []string) map[string]string {
 	ctx, cancel := context.WithCancel(t.Context())
 	d := new(daemonRun)
 	var running sync.WaitGroup
@@ -152,7 +157,7 @@ func (g garden) writtenByDaemon(t *testing.T, flags []string) map[string]string 
 	}
 	written := make(map[string]string)
 	for name := range g.plants {
-		d.await(t, "target="+name+" profile="+name+" ", 1)
+		d.await(t, fmt.Sprintf(awaited, name), 1)
 	}
 	for name := range g.plants {
 		list := get("/api/v1/requests?target=" + name)
