@@ -95,6 +95,8 @@ func (r *request) shown(name string) string {
 
 // line is for llmload's own words, and for those that the other methods have passed.
 func (d *door) line(words string) string {
+	// The search has a cost for each byte, and a secret may lie across the limit.
+	words = words[:min(len(words), 4*maxMessageBytes)]
 	return text.OneLine(d.secrets.Scrub(words), maxMessageBytes)
 }
 

@@ -21,7 +21,7 @@ func (r *request) failOnStatus(refusal *http.Response) {
 	message := door.statusLine(refusal)
 	if location, err := refusal.Location(); err == nil {
 		message += ": redirected to " + door.name(location.String())
-	} else if said := wire.ErrorMessage([]byte(door.secrets.Redact(r.refusal))); said != "" {
+	} else if said := wire.ErrorMessage(body); said != "" {
 		message += ": " + door.quote(said, wire.ErrorCodes(body)...)
 	}
 	if r.Status == http.StatusRequestTimeout && r.watchdog.FrozeBetween(r.Start, time.Now()) {

@@ -87,7 +87,8 @@ type Result struct {
 	// Status is the HTTP status, or 0 if no reply came.
 	Status int
 	// Message is the cause of anything but a Success, in the server's words if it gave any.
-	// It is one line of valid UTF-8, of bounded length, with the target's secrets removed.
+	// It is one line of valid UTF-8, of bounded length, with the target's secrets removed. For the user's own
+	// data it has only the server's codes: see Options.ShowBodies.
 	Message string
 	// Refused names an addition of llmload's own that the server does not take, for which the request is Incomplete.
 	Refused string

@@ -73,13 +73,11 @@ func BenchmarkScrub(b *testing.B) {
 	const message = `500 Internal Server Error: {"error":{"message":"EngineCore encountered an issue","code":500}} `
 	for _, tokens := range []int{1, 3000} {
 		rotate(tokens)
-		for _, text := range []string{message, strings.Repeat(message, 64<<10/len(message))} {
-			b.Run(fmt.Sprintf("tokens=%d/bytes=%d", tokens, len(text)), func(b *testing.B) {
-				for b.Loop() {
-					Scrub(text)
-				}
-			})
-		}
+		b.Run(fmt.Sprintf("tokens=%d", tokens), func(b *testing.B) {
+			for b.Loop() {
+				Scrub(message)
+			}
+		})
 	}
 }
 

@@ -48,7 +48,9 @@ type prober struct {
 }
 
 // Run sends target, at address unless that is empty, a request of the named profile, or else of the first that it gets.
-func Run(ctx context.Context, loaded *config.Config, target config.Target, profile, address string, options loadgen.Options) (*Finding, error) {
+func Run(
+	ctx context.Context, loaded *config.Config, target config.Target, profile, address string, options loadgen.Options,
+) (*Finding, error) {
 	p := &prober{target: target.Name, replica: loadgen.Replica{Name: address, Address: address}}
 	options.Inspect = p.inspect
 	p.engine = loadgen.New(options)
