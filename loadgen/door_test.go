@@ -15,7 +15,8 @@ import (
 // askInPrivate sends one row of a user's own file.
 func askInPrivate(t *testing.T, showBodies bool, server http.HandlerFunc) (result Result, evidence Evidence) {
 	rows := filepath.Join(t.TempDir(), "rows.jsonl")
-	if err := os.WriteFile(rows, []byte(`{"prompt": "Jane Roe, account 4417-9912, is in arrears."}`), 0o600); err != nil {
+	const row = `{"prompt": "Jane Roe, account 4417-9912, is in arrears."}`
+	if err := os.WriteFile(rows, []byte(row), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	synctest.Test(t, func(t *testing.T) {

@@ -192,7 +192,8 @@ func TestEvidenceHoldsNoSecret(t *testing.T) {
 		r.target().URL, r.target().APIKey, r.profile().Request.ExtraBody = "http://server?code=hunter2b", "hunter2c", map[string]any{"api_key": "hunter2d"}
 		r.target().HTTP.HTTPHeaders = &config.Headers{Headers: map[string]config.Header{"X-Tenant": {Secrets: []config.Secret{"hunter2e"}}}}
 		r.once()
-		if strings.Contains(fmt.Sprint(got), "hunter2") || got.ServerRequestID != "req-77" || got.Withheld || !strings.Contains(got.Reply, "/v1/chat") ||
+		if strings.Contains(fmt.Sprint(got), "hunter2") || got.ServerRequestID != "req-77" || got.Withheld ||
+			!strings.Contains(got.Reply, "/v1/chat") ||
 			!strings.Contains(got.Curl(), `-H 'Authorization: Bearer '"$LLMLOAD_API_KEY" -H 'X-Tenant: '"$HEADER_X_TENANT" --data-raw '{`) {
 			t.Errorf("got %+v", got)
 		}
