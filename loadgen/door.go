@@ -80,7 +80,7 @@ func (r *request) texts(reply *wire.Reply) []string {
 		texts = append(texts, message.Text)
 	}
 	if reply != nil {
-		texts = append(texts, reply.Answer)
+		texts = append(texts, reply.Answer, reply.Reasoning)
 	}
 	return texts
 }

@@ -105,7 +105,7 @@ func (e *Engine) reconcile(target *target) {
 	trafficOf(e.steadyTraffic, target.Name).reconcile(target, &e.steady, e.options.Shard, spread)
 }
 
-// Frozen is the time so far in which the process did not run.
+// Frozen is the time so far in which the process did not run, or waited long behind its own work.
 func (e *Engine) Frozen() time.Duration { return e.steady.watchdog.Frozen() }
 
 // Shutdown stops sending, and waits for the requests in flight. When ctx ends, so do they, as

@@ -50,6 +50,7 @@ func (r *replica) keepFindings(specs map[string]*spec) {
 // adapt takes out of the request what the server is known or suspected to refuse.
 func (r *request) adapt(now time.Time) {
 	r.trial = r.findings.learner.Plan(r.spec.encoder.Extras(&r.prompt), now)
+	r.Without = (r.trial.Without & r.findings.learner.Missing()).Names()
 	if r.trial.Without.Has(learn.SmallCap) {
 		r.prompt.MaxTokens = r.prompt.LargerCap
 	}

@@ -92,6 +92,8 @@ type Result struct {
 	Message string
 	// Refused names an addition of llmload's own that the server does not take, for which the request is Incomplete.
 	Refused string
+	// Without names the additions that the request lacks because the server has refused them before.
+	Without []string
 	// Doubted says that the Recorder was told so before.
 	Doubted bool
 	// Unsettled says that the next request will differ, as llmload is finding out what the server takes.

@@ -132,7 +132,8 @@ func (r *running) checkSLOsJudged() {
 	takesAll := slices.ContainsFunc(r.pairs, func(l pair) bool { return l.profile.SLOs == nil })
 	for _, slo := range r.config.SLOs {
 		if takesAll && !slices.Contains(judged, slo.Name) {
-			tell(fmt.Sprintf("SLO %q judged nothing: it limits TTFT or TPOT, and no reply was streamed", slo.Name))
+			tell(fmt.Sprintf("SLO %q judged nothing: a limit on TTFT or TPOT needs streamed replies, "+
+				"and a profile of known answers or fingerprints must name its SLOs", slo.Name))
 		}
 	}
 	if len(judged) == 0 && r.kind() == report.KindSearch {

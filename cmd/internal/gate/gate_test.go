@@ -214,6 +214,12 @@ func refuseTools(a asked, s *script) {
 	}
 }
 
+func refuseOldCapField(a asked, s *script) {
+	if a.MaxTokens > 0 {
+		refuse(s)
+	}
+}
+
 func stillPlanning(s *script) { s.reasoning, s.finish = s.outputs, "length" }
 
 func reasonToTheCap(s *script) { s.reasoning, s.tokens, s.finish = s.outputs, questionCap, "length" }
@@ -252,6 +258,7 @@ func TestACandidateThatIsAsGoodPasses(t *testing.T) {
 		"wrong far below the cap":   alike(onQuestions(1, func(s *script) { s.word, s.finish = "no", "length" })),
 		"a few prompts are refused": alike(onStories(10, refuse)),
 		"neither takes tools":       alike(refuseTools, withTools()...),
+		"neither takes max_tokens":  alike(refuseOldCapField),
 		"several models":            {baseline: sound, candidate: sound, models: twoModels, want: NoWorse},
 		"the baseline has a tail": {
 			baseline: onStories(6, func(s *script) { s.ttft *= 20 }), candidate: sound, want: NoWorse,
@@ -275,8 +282,9 @@ func TestAWorseCandidateFails(t *testing.T) {
 				s.status = http.StatusForbidden
 			}
 		}),
-		"no longer takes tools": with(worse("(questions: )?failures", refuseTools), sound, withTools()...),
-		"filters replies":       worse("failures", onStories(4, func(s *script) { s.finish = "content_filter" })),
+		"no longer takes tools":      with(worse("(questions: )?failures", refuseTools), sound, withTools()...),
+		"no longer takes max_tokens": worse("(stories: |questions: )?failures", refuseOldCapField),
+		"filters replies":            worse("failures", onStories(4, func(s *script) { s.finish = "content_filter" })),
 		"fails where the baseline does not, and the other way round": with(
 			worse("stories: failures", onStories(3, refuse)), onQuestions(3, refuse)),
 		"reasons up to the cap": worse("questions: does not pass", onQuestions(1, reasonToTheCap)),

@@ -44,6 +44,15 @@ func (r *reply) ended() bool { return r.Outcome == loadgen.Success || r.Outcome 
 // unsupported is true if the server does not take something that llmload added, such as tools.
 func (r *reply) unsupported() bool { return r.Refused != "" || r.skipped == loadgen.SkipBlind }
 
+// noteWhatItLacks takes a request for refused if it had to do without something that the other side was served with.
+func (r *reply) noteWhatItLacks(other *reply) {
+	for _, addition := range r.Without {
+		if other.Outcome == loadgen.Success && !slices.Contains(other.Without, addition) {
+			r.Refused = addition
+		}
+	}
+}
+
 func (r *reply) failed() bool {
 	return r.Outcome == loadgen.Failure || r.unsupported() || slices.Contains(r.Remarks, loadgen.RemarkFiltered)
 }

@@ -103,5 +103,7 @@ func (s *sender) send(ctx context.Context, from prompts) *pair {
 		both.Go(asks[side])
 	}
 	both.Wait()
+	p.baseline.noteWhatItLacks(&p.candidate)
+	p.candidate.noteWhatItLacks(&p.baseline)
 	return p
 }

@@ -81,7 +81,7 @@ func canaryFigures() []panel {
 			atEnd(each("llmload_config_last_reload_successful"), "{{instance}}"), colours("red", from(1, "green"))),
 		figure("Paused", "A paused process sends nothing, and sees no outage.", units.BoolYesNo,
 			atEnd(each("llmload_paused"), "{{instance}}"), colours("green", from(1, "orange"))),
-		figure("Frozen", "Time within the range in which each process did not run at all.", units.Seconds,
+		figure("Frozen", "Time within the range in which each process did not run, or waited long behind its own work.", units.Seconds,
 			atEnd(each("increase(llmload_frozen_seconds_total[$__range])"), "{{instance}}"), colours("green", from(1, "orange"))),
 	}
 }

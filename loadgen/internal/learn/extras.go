@@ -42,4 +42,12 @@ func (e Extras) Has(some Extras) bool { return e&some != 0 }
 // String names the first extra of the set, and is empty for none.
 func (e Extras) String() string { return names[e.first()] }
 
+// Names names each extra of the set.
+func (e Extras) Names() (all []string) {
+	for ; e != 0; e &^= e.first() {
+		all = append(all, e.String())
+	}
+	return all
+}
+
 func (e Extras) first() Extras { return e & -e }
