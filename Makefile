@@ -44,7 +44,7 @@ e2e-vllm:
 	scripts/install-tools model vllm
 	go test -tags e2e,vllm -count=1 -timeout=1h -v -run VLLM ./e2e
 
-# The canary template and the bare --url form on each real server, for 30 minutes or WATCH. It takes twice that.
+# The canary template and the bare --url form on five real servers in turn, for 30 minutes each, or WATCH.
 first-try: export LLMLOAD_WATCH = $(or $(WATCH),30m)
 first-try: tools
 	scripts/install-tools vllm

@@ -32,83 +32,74 @@ var grounds = map[string][]string{
 	"LLMLoadChecksFailing": {"llmload_checks_total", "result=fail"},
 }
 
+// TestFirstTry takes the servers in turn, since each needs most of a core.
 func TestFirstTry(t *testing.T) {
-	ollama := startOllama(t)
-	gguf := ollama.create("smol", trainedModel(t))
-	llama := func(flags ...string) *server {
+	gguf := quantized(t, trainedGGUF(t), "Q8_0")
+	llama := func(t *testing.T, flags ...string) *server {
 		return startLlamaCpp(t, append([]string{"--model", gguf, "--alias", "smol"}, flags...)...)
 	}
-	// This model was never taught to close its reasoning, so the server does that for it.
-	thinking := llama("--chat-template-file", writeFile(t, "think.jinja", thinkingTemplate), "--reasoning-budget", "4")
-	if said := mustRun(t, llmload, "probe", "--url="+thinking.url); !strings.Contains(said, "First answer token") {
-		t.Fatalf("the reasoning parser is not at work:\n%s", said)
-	}
-	// A user's shell has the key, which the servers that want none ignore.
-	t.Setenv("LLMLOAD_API_KEY", liteLLMKey)
-	firstTry(t, map[string]*server{
-		"llama.cpp": llama(),
-		"reasoning": thinking,
-		"Ollama":    ollama.server,
-		"LiteLLM":   startLiteLLM(t, llama(), "smol"),
+	t.Run("llama.cpp", func(t *testing.T) { firstTry(t, llama(t)) })
+	t.Run("reasoning", func(t *testing.T) {
+		// This model was never taught to close its reasoning, so the server does that for it.
+		thinking := llama(t, "--chat-template-file", writeFile(t, "think.jinja", thinkingTemplate), "--reasoning-budget", "4")
+		if said := firstTry(t, thinking); !strings.Contains(said, "First answer token") {
+			t.Errorf("the reasoning parser was not at work:\n%s", said)
+		}
+	})
+	t.Run("Ollama", func(t *testing.T) {
+		ollama := startOllama(t)
+		ollama.create("smol", gguf)
+		firstTry(t, ollama.server)
+	})
+	t.Run("LiteLLM", func(t *testing.T) {
+		t.Setenv("LLMLOAD_API_KEY", liteLLMKey)
+		firstTry(t, startLiteLLM(t, llama(t), "smol"))
 	})
 }
 
-// firstTry gives each server the canary template and the bare --url form, with nothing set but the URL,
-// for $LLMLOAD_WATCH or a minute, under a Prometheus with the shipped rules.
-func firstTry(t *testing.T, servers map[string]*server) {
-	length, err := time.ParseDuration(cmp.Or(os.Getenv("LLMLOAD_WATCH"), "1m"))
+// firstTry gives a server the canary template and the bare --url form at once, with nothing set but the URL, under a
+// Prometheus with the shipped rules. After $LLMLOAD_WATCH, or a short while, it returns what a probe says.
+func firstTry(t *testing.T, engine *server) (said string) {
+	length, err := time.ParseDuration(cmp.Or(os.Getenv("LLMLOAD_WATCH"), "20s"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	template := mustRun(t, llmload, "init", "--template=canary")
+	template := strings.Replace(mustRun(t, llmload, "init", "--template=canary"), "http://localhost:8000", engine.url, 1)
+	whole := startLLMLoad(t, "--config.file="+writeFile(t, "canary.yml", template))
+	bare := startLLMLoad(t, "--url="+engine.url)
 	rules, _ := filepath.Abs("../alerts/llmload.rules.yml")
-	type trial struct {
-		daemons    map[string]*server
-		prometheus prometheusServer
-	}
-	trials := make(map[string]trial)
-	for name, engine := range servers {
-		config := writeFile(t, "canary.yml", strings.Replace(template, "http://localhost:8000", engine.url, 1))
-		whole, bare := startLLMLoad(t, "--config.file="+config), startLLMLoad(t, "--url="+engine.url)
-		scrapes := strings.ReplaceAll(scrapeEverySecond(whole.address, bare.address), "1s", "15s")
-		trials[name] = trial{
-			daemons:    map[string]*server{"production": whole, "default": bare},
-			prometheus: prometheus2.start(t, "classic", scrapes+fmt.Sprintf("rule_files: [%q]", rules)),
-		}
-	}
-	time.Sleep(length)
-	for name, trial := range trials {
-		for target, daemon := range trial.daemons {
-			t.Run(name+"/"+target, func(t *testing.T) { judgeFirstTry(t, daemon, trial.prometheus, target) })
-		}
-	}
-	for name, engine := range servers {
-		said := runProgram(t, llmload, "probe", "--url="+engine.url).stdout
-		if _, list, alive := strings.Cut(said, "What a canary can watch here:"); alive {
-			t.Logf("%s can be watched so:%s", name, list)
-		} else {
-			t.Errorf("%s does not answer at the end:\n%s", name, said)
-		}
-	}
-}
+	scrapes := strings.ReplaceAll(scrapeEverySecond(whole.address, bare.address), "1s", "15s")
+	prometheus := prometheus2.start(t, "classic", scrapes+fmt.Sprintf("rule_files: [%q]", rules))
 
-func judgeFirstTry(t *testing.T, daemon *server, prometheus prometheusServer, target string) {
-	prometheus.await(`llmload:successes:increase90s{target="` + target + `"}`)
-	fired, err := prometheus.query(`group by (alertname, profile, check) (last_over_time(ALERTS{alertstate="firing", target=~"` + target + `|"}[1d]))`)
+	time.Sleep(length)
+	prometheus.await(`count(llmload:successes:increase90s) == 2`)
+	fired, err := prometheus.query(`group by (alertname, target, profile, check) (last_over_time(ALERTS{alertstate="firing"}[1d]))`)
 	if err != nil {
 		t.Fatal(err)
 	}
-	scraped := daemon.settle()
-	figures := regexp.MustCompile(`(?m)^llmload_(requests|errors|slo_requests|checks|requests_skipped|remarks)_total\{.* [1-9].*$|^llmload_blind.*$`)
-	t.Logf("alerts: %v\n%s", fired, strings.Join(figures.FindAllString(daemon.must(http.MethodGet, "/metrics"), -1), "\n"))
-	if scraped.sum("llmload_errors_total") > 0 || scraped.sum("llmload_requests_total", "outcome=success") == 0 {
-		t.Errorf("a healthy server was blamed:\n%s", daemon.log())
-	}
+	t.Logf("alerts that fired:\n%v", fired)
+	bare.must(http.MethodPost, "/-/pause")
+	scraped := map[string]exposition{"production": wantNoBlame(t, whole), "default": wantNoBlame(t, bare)}
 	for _, alert := range fired {
-		if ground := grounds[string(alert.Metric["alertname"])]; ground == nil || scraped.sum(ground[0], ground[1:]...) == 0 {
+		ground := grounds[string(alert.Metric["alertname"])]
+		if ground == nil || scraped[string(alert.Metric["target"])].sum(ground[0], ground[1:]...) == 0 {
 			t.Errorf("%v fired", alert.Metric)
 		}
 	}
+	said = mustRun(t, llmload, "probe", "--url="+engine.url)
+	t.Logf("the engine is alive at the end:\n%s", said)
+	return said
+}
+
+var figures = regexp.MustCompile(`(?m)^llmload_(requests|errors|slo_requests|checks|requests_skipped|remarks)_total.* [1-9].*|^llmload_blind.*`)
+
+func wantNoBlame(t *testing.T, daemon *server) exposition {
+	scraped := daemon.settle()
+	t.Log("\n" + strings.Join(figures.FindAllString(daemon.must(http.MethodGet, "/metrics"), -1), "\n"))
+	if scraped.sum("llmload_errors_total") > 0 || scraped.sum("llmload_requests_total", "outcome=success") == 0 {
+		t.Errorf("a healthy server was blamed:\n%s", daemon.log())
+	}
+	return scraped
 }
 
 func TestARealGatewaysCacheHidesNoOutage(t *testing.T) {

@@ -48,9 +48,7 @@ func TestVLLM(t *testing.T) {
 	t.Run("faults", func(t *testing.T) { checkVLLMFaults(t, vllm) })
 }
 
-func TestFirstTryOnVLLM(t *testing.T) {
-	firstTry(t, map[string]*server{"vLLM": startVLLM(t, freeAddress(t))})
-}
+func TestFirstTryOnVLLM(t *testing.T) { firstTry(t, startVLLM(t, freeAddress(t))) }
 
 func checkVLLMCounts(t *testing.T, vllm *server) {
 	daemon, ours := watch(t, fmt.Sprintf("{name: vllm, url: %q, server_metrics: {interval: 1s}}", vllm.url))
