@@ -57,13 +57,16 @@ func TestWhatAHealthyServerRefusesIsLeftOut(t *testing.T) {
 	} {
 		for _, refusal := range []http.HandlerFunc{script(400), script(422), script(streamedError, done)} {
 			synctest.Test(t, func(t *testing.T) {
-				r := newRig(t, picky(part, refusal, withLogprobs))
+				r := newRig(t, picky(part, refusal, picky("logprobs", withLogprobs, healthy(ms))))
 				r.askFingerprints()
 				r.commit()
 				r.watch(10 * time.Second)
 				got := r.total()
 				if got.count(Failure) > 0 || got.count(Incomplete) > 6 || r.blindTo(SubjectFingerprint) != "" {
 					t.Errorf("%s: %d errors and %d incomplete", part, got.count(Failure), got.count(Incomplete))
+				}
+				if slices.ContainsFunc(got.results, func(r Result) bool { return slices.Contains(r.Remarks, RemarkNoLogprobs) }) {
+					t.Errorf("%s: the server was said to lack log-probabilities that it was not asked for", part)
 				}
 				if !slices.ContainsFunc(got.results, func(r Result) bool { return r.Refused == name }) {
 					t.Errorf("%s was never named", name)

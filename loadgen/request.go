@@ -144,7 +144,7 @@ func (r *request) check(prompt datasets.Prompt, reply *wire.Reply) {
 	if prompt.Tools == nil {
 		prompt.Tools = r.spec.tools
 	}
-	if prompt.Logprobs && len(reply.Logprobs) == 0 {
+	if prompt.Logprobs && !r.trial.Without.Has(learn.Logprobs) && len(reply.Logprobs) == 0 {
 		r.Remarks = append(r.Remarks, RemarkNoLogprobs)
 	}
 	for _, check := range r.spec.profile.checks {

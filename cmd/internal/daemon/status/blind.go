@@ -47,3 +47,12 @@ func (p *profile) blindSpots(now time.Duration) []blindSpot {
 	slices.SortFunc(spots, func(a, b blindSpot) int { return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why)) })
 	return slices.Compact(spots)
 }
+
+// sayBlindSpotsOnce leaves what several profiles share, such as backoff, to the first.
+func sayBlindSpotsOnce(profiles []profileView) {
+	var said []blindSpot
+	for i := range profiles {
+		profiles[i].Blind = slices.DeleteFunc(profiles[i].Blind, func(spot blindSpot) bool { return slices.Contains(said, spot) })
+		said = append(said, profiles[i].Blind...)
+	}
+}

@@ -107,6 +107,7 @@ func (p *Page) view(only string) view {
 		for _, shared := range v.Targets[i].profiles {
 			v.Targets[i].Profiles = append(v.Targets[i].Profiles, p.viewProfile(shared))
 		}
+		sayBlindSpotsOnce(v.Targets[i].Profiles)
 	}
 	return v
 }
