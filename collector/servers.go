@@ -83,7 +83,8 @@ func (s *Servers) start(server Server, address *url.URL, stagger time.Duration) 
 // update brings the next scrape forward if its result could differ.
 func (s *scraper) update(server Server) {
 	old := s.server.Swap(&server)
-	if old.Config == server.Config && old.Client == server.Client && old.Hidden == server.Hidden && old.Yields == server.Yields && (old.Ranks == nil) == (server.Ranks == nil) {
+	if old.Config == server.Config && old.Client == server.Client && old.Hidden == server.Hidden &&
+		old.Yields == server.Yields && (old.Ranks == nil) == (server.Ranks == nil) {
 		return
 	}
 	s.allowance.Store(work.NewAllowance(server.Config.interval()))

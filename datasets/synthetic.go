@@ -101,7 +101,8 @@ func (s *Source) nextQuestion() Prompt {
 	prompt.Expected, prompt.Tools, prompt.Schema = question.Answer, question.Tools, question.Schema
 	prompt.Topic = topicOfQuestion[kind]
 	if prompt.Topic == TopicPrefixCache {
-		prompt.needleEnd = float64(strings.Index(question.Text, question.Answer)+len(question.Answer)) / float64(len(question.Text))
+		end := strings.Index(question.Text, question.Answer) + len(question.Answer)
+		prompt.needleEnd = float64(end) / float64(len(question.Text))
 	}
 	prompt.EstimatedTokens += corpus.Tokens(len(question.Tools))
 	prompt.atypical = question.Tools != nil || kind != questions.Needle && slices.Contains(kinds, questions.Needle)

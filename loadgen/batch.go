@@ -55,7 +55,17 @@ func (e *Engine) Run(ctx context.Context, plan *Plan, batch Batch) error {
 		early := request{flow: &flow{spec: spec, replica: replica}, run: &e.steady}
 		_, _, _ = early.getReady(ctx)
 	}
-	s := newSender(&run{ctx: ctx, observer: batch.Observer, inspect: e.options.Inspect, evidenceBytes: e.options.EvidenceBytes, showBodies: e.options.ShowBodies, ownSource: batch.Source, given: batch.Prompt, pauses: &e.pauses, watchdog: e.steady.watchdog}, &traffic.budget)
+	s := newSender(&run{
+		ctx:           ctx,
+		observer:      batch.Observer,
+		inspect:       e.options.Inspect,
+		evidenceBytes: e.options.EvidenceBytes,
+		showBodies:    e.options.ShowBodies,
+		ownSource:     batch.Source,
+		given:         batch.Prompt,
+		pauses:        &e.pauses,
+		watchdog:      e.steady.watchdog,
+	}, &traffic.budget)
 	s.schedule, schedule.start = schedule, time.Now()
 	e.mu.Lock()
 	traffic.assign(s, spec, replica, 0, batch.Load.MaxInFlight)

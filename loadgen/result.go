@@ -69,7 +69,9 @@ const (
 
 // SkipReasons lists every SkipReason.
 func SkipReasons() []SkipReason {
-	return []SkipReason{SkipMaxInFlight, SkipLate, SkipPaused, SkipBudget, SkipBackoff, SkipUnready, SkipAsleep, SkipBlind}
+	return []SkipReason{
+		SkipMaxInFlight, SkipLate, SkipPaused, SkipBudget, SkipBackoff, SkipUnready, SkipAsleep, SkipBlind,
+	}
 }
 
 // Result is what became of one request. A duration of zero was not measured.

@@ -58,7 +58,8 @@ var refusalRemedies = map[Subject]string{
 	SubjectFingerprint: "the server refuses to give log-probabilities; vLLM needs a --max-logprobs of 5 or more",
 	SubjectToolCall: "the server refuses tools; start vLLM with --enable-auto-tool-choice and a --tool-call-parser, " +
 		"SGLang with a --tool-call-parser, or llama.cpp with --jinja",
-	SubjectJSONSchema: "the server refuses a JSON schema; see vLLM's --structured-outputs-config, or SGLang's --grammar-backend",
+	SubjectJSONSchema: "the server refuses a JSON schema; see vLLM's --structured-outputs-config, " +
+		"or SGLang's --grammar-backend",
 }
 
 var remedies = map[Blindness]string{
@@ -72,9 +73,10 @@ var remedies = map[Blindness]string{
 		"or SGLang with --enable-cache-report",
 	BlindNoMetrics: "the server's metrics can't be read; start llama.cpp with --metrics or SGLang with " +
 		"--enable-metrics, or set server_metrics.url to the engine's page",
-	BlindNoQueue:    "the server's metrics show no queue; set server_metrics.url to the engine's page",
-	BlindBuffered:   "the stream is buffered on its way; in nginx, set proxy_buffering off",
-	BlindFewOutputs: "the replies come in too few pieces to time; set request.ignore_eos, or lower vLLM's --stream-interval",
+	BlindNoQueue:  "the server's metrics show no queue; set server_metrics.url to the engine's page",
+	BlindBuffered: "the stream is buffered on its way; in nginx, set proxy_buffering off",
+	BlindFewOutputs: "the replies come in too few pieces to time; set request.ignore_eos, " +
+		"or lower vLLM's --stream-interval",
 }
 
 // Explain says why the subject is not watched, and what would mend that.

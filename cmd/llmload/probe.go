@@ -15,7 +15,8 @@ import (
 )
 
 func probeCommand(app *kingpin.Application) command {
-	clause := app.Command("probe", "Send a request, explain what came of it, and say what a canary can watch there. Exits 1 if it fails, and 3 if its answer fails a check.")
+	clause := app.Command("probe", "Send a request, explain what came of it, and say what a canary can watch there. "+
+		"Exits 1 if it fails, and 3 if its answer fails a check.")
 	target := addTargetFlags(clause)
 	name := clause.Flag("target", "Which target of --config.file to probe. By default, the first.").PlaceHolder("NAME").String()
 	profileName := clause.Flag("profile", "Which profile of --config.file to send. By default, the target's first.").PlaceHolder("NAME").String()

@@ -21,7 +21,8 @@ func runCommand(app *kingpin.Application) command {
 	clause := app.Command("run", "Keep traffic on the targets, and export what is measured. This is the default command.").Default()
 	target := addTargetFlags(clause)
 	var rateGiven bool
-	rate := clause.Flag("rate", "Requests a second to send to --url.").Default(fmt.Sprint(config.LightRate)).IsSetByUser(&rateGiven).Float64()
+	rate := clause.Flag("rate", "Requests a second to send to --url.").
+		Default(fmt.Sprint(config.LightRate)).IsSetByUser(&rateGiven).Float64()
 	var options daemon.Options
 	clause.Flag("shard.index", "Which of the processes that share the config this is, from 0.").Default("0").IntVar(&options.Shard.Index)
 	clause.Flag("shard.count", "How many processes share the config.").Default("1").IntVar(&options.Shard.Count)

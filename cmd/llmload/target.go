@@ -35,7 +35,8 @@ func addServerFlags(clause *kingpin.CmdClause) targetFlags {
 		api:        clause.Flag("api", "The server's API: chat (the default), completions, responses, embeddings, anthropic, sglang, tgi, ollama, triton or jetstream.").String(),
 		apiKey:     clause.Flag("api-key", "API key for --url. Other users can see a flag, so prefer the variable.").Envar("LLMLOAD_API_KEY").PlaceHolder("KEY").String(),
 		apiKeyFile: clause.Flag("api-key-file", "File that holds the API key.").PlaceHolder("FILE").String(),
-		maxTokensField: clause.Flag("max-tokens-field", "Field that caps the output: max_tokens or max_completion_tokens. By default, whichever is taken.").
+		maxTokensField: clause.Flag("max-tokens-field",
+			"Field that caps the output: max_tokens or max_completion_tokens. By default, whichever is taken.").
 			PlaceHolder("FIELD").String(),
 	}
 }

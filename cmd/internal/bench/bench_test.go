@@ -125,7 +125,7 @@ func TestARunThatProvesNothingFails(t *testing.T) {
 		"back off":                {constant + slo, simulator.Fault{Kind: simulator.RateLimit, Share: 0.2}},
 		"max_in_flight":           {text: strings.Replace(constant, "rate: 10", "rate: 10, max_in_flight: 1", 1) + slo},
 		"budget":                  {text: strings.Replace(constant, "model: m", "model: m, budget: {tokens_per_hour: 6000}", 1) + slo},
-		"needs streamed replies":   {text: strings.Replace(constant, "name: p", "name: p, request: {stream: false}", 1) + slo},
+		"needs streamed replies":  {text: strings.Replace(constant, "name: p", "name: p, request: {stream: false}", 1) + slo},
 	} {
 		withRig(t, steadyServer(), func(r *rig) {
 			r.check(r.SetFault(test.fault))

@@ -139,7 +139,7 @@ func (t Target) validateServer() error {
 		return settings.Errorf("ranks", "the only value is auto, and it needs the server's metrics")
 	}
 	if t.Ranks != "" && !t.CanPinRank() {
-		return settings.Errorf("ranks", "servers ignore the rank of a request to the %s API; use chat or completions", t.API)
+		return settings.Errorf("ranks", "servers ignore the rank in the %s API; use chat or completions", t.API)
 	}
 	if t.Discovery != nil {
 		if err := t.Discovery.Validate(); err != nil {

@@ -30,7 +30,8 @@ var questionOf = map[loadgen.Subject]string{
 }
 
 // survey tries each subject that the first request has not shown.
-func (p *prober) survey(ctx context.Context, f *Finding, sent loadgen.Profile, profiles []loadgen.Profile) (all []surveyed) {
+func (p *prober) survey(ctx context.Context, f *Finding, sent loadgen.Profile, profiles []loadgen.Profile) []surveyed {
+	var all []surveyed
 	for _, what := range loadgen.Subjects() {
 		var verdict string
 		switch profile, safe := profileFor(what, sent, profiles); {
@@ -42,9 +43,13 @@ func (p *prober) survey(ctx context.Context, f *Finding, sent loadgen.Profile, p
 			}
 		case f.target.API == "embeddings":
 		case !safe:
-			verdict = "not tried, as it can crash an engine that is not set up for it; to try it, list it under dataset.questions"
+			verdict = "not tried, as it can crash an engine that is not set up for it; " +
+				"to try it, list it under dataset.questions"
 		default:
-			verdict = p.try(ctx, what, loadgen.Config{Targets: []loadgen.Target{f.target.Target}, Profiles: []loadgen.Profile{profile}})
+			verdict = p.try(ctx, what, loadgen.Config{
+				Targets:  []loadgen.Target{f.target.Target},
+				Profiles: []loadgen.Profile{profile},
+			})
 		}
 		if verdict != "" {
 			all = append(all, surveyed{what: what, verdict: verdict})

@@ -6,7 +6,8 @@ import (
 )
 
 // templateTokens open and close a chat's turns. A server that writes them out has the wrong template or stop tokens.
-var templateTokens = regexp.MustCompile(`<[|｜][\w▁]{2,40}[|｜]>|<(start|end)_of_turn>|<(bos|eos|pad|unk)>|\[/?INST\]|</s>`)
+var templateTokens = regexp.MustCompile(
+	`<[|｜][\w▁]{2,40}[|｜]>|<(start|end)_of_turn>|<(bos|eos|pad|unk)>|\[/?INST\]|</s>`)
 
 // vocabularySigns are how tokenizers spell spaces, line ends and raw bytes. Maltese has Ġ and Ċ as capitals,
 // so those count only where no capital can stand.

@@ -12,7 +12,6 @@ config:
   # - name: llama
   #   url: http://vllm.inference:8000
   #   api_key_file: /etc/llmload-secrets/llama/key
-  # profiles: [{load: {rate: 0.1}}] # the default, 1 a second, costs ten times the tokens
 
 # By a target's name: the Service whose ready endpoints are probed one by one, labelled by pod.
 discovery: {}

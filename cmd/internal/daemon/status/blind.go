@@ -40,19 +40,23 @@ func (p *profile) blindSpots(now time.Duration) []blindSpot {
 	for f := range p.flows {
 		for _, sight := range f.sights() {
 			if last, ever := p.watched[sight.What]; sight.Reason != "" {
-				spots = append(spots, blindSpot{What: string(sight.What), Why: sight.Explain(), Lost: ever && now-last < lostTime})
+				lost := ever && now-last < lostTime
+				spots = append(spots, blindSpot{What: string(sight.What), Why: sight.Explain(), Lost: lost})
 			}
 		}
 	}
-	slices.SortFunc(spots, func(a, b blindSpot) int { return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why)) })
+	slices.SortFunc(spots, func(a, b blindSpot) int {
+		return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why))
+	})
 	return slices.Compact(spots)
 }
 
 // sayBlindSpotsOnce leaves what several profiles share, such as backoff, to the first.
 func sayBlindSpotsOnce(profiles []profileView) {
 	var said []blindSpot
+	isSaid := func(spot blindSpot) bool { return slices.Contains(said, spot) }
 	for i := range profiles {
-		profiles[i].Blind = slices.DeleteFunc(profiles[i].Blind, func(spot blindSpot) bool { return slices.Contains(said, spot) })
+		profiles[i].Blind = slices.DeleteFunc(profiles[i].Blind, isSaid)
 		said = append(said, profiles[i].Blind...)
 	}
 }

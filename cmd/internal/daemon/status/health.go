@@ -176,7 +176,7 @@ func (c census) judgeFlows() finding {
 	case len(c.silent) > 0:
 		return found(noRecentSuccess, "no request has succeeded in the last %s", c.period())
 	case len(c.asleep) > 0:
-		return found(asleep, "nothing is sent to %s while its metrics say that it is asleep", cmp.Or(nameFlows(c.asleep), "the server"))
+		return found(asleep, "nothing is sent to %s while it is asleep", cmp.Or(nameFlows(c.asleep), "the server"))
 	case c.succeeding > 0:
 		return finding{health: healthy}
 	case c.blind > 0:

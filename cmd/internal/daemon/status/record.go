@@ -132,9 +132,9 @@ func (f *flow) Skipped(reason loadgen.SkipReason, count int) {
 	f.profile.mu.Lock()
 	defer f.profile.mu.Unlock()
 	now := f.page.now()
-	if f.pulse.asleep = reason == loadgen.SkipAsleep; f.pulse.asleep || reason == loadgen.SkipPaused || reason == loadgen.SkipBlind {
+	f.pulse.asleep, f.pulse.blind = reason == loadgen.SkipAsleep, reason == loadgen.SkipBlind
+	if f.pulse.asleep || f.pulse.blind || reason == loadgen.SkipPaused {
 		f.pulse.expectedSince = now
-		f.pulse.blind = reason == loadgen.SkipBlind
 		return
 	}
 	lost := f.profile.lost.at(now)
