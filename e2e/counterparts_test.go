@@ -77,6 +77,9 @@ http {
 
 const liteLLMKey = "sk-e2e-4f9a1c77e2b05d38"
 
+// noRetries makes LiteLLM quick to tell of a dead engine.
+const noRetries = "router_settings: {num_retries: 0}"
+
 // startLiteLLM serves behind's model under the same name.
 func startLiteLLM(t *testing.T, behind *server, model string, moreConfig ...string) *server {
 	address := freeAddress(t)
@@ -85,7 +88,6 @@ func startLiteLLM(t *testing.T, behind *server, model string, moreConfig ...stri
 model_list:
   - model_name: %s
     litellm_params: {model: openai/%[1]s, api_base: "%s/v1", api_key: none}
-router_settings: {num_retries: 0}
 general_settings: {master_key: %s}
 %s`, model, behind.url, liteLLMKey, strings.Join(moreConfig, "\n")))
 	cmd := exec.Command(tool(t, "litellm"), "--config", config, "--host", host, "--port", port)

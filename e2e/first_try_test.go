@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/prometheus/common/model"
 )
 
 // thinkingTemplate opens the model's reasoning for it, which turns llama.cpp's reasoning parser on.
@@ -25,23 +27,27 @@ const thinkingTemplate = `{% for m in messages %}<|im_start|>{{ m.role }}
 <think>
 {% endif %}`
 
-// grounds has the alerts that can be true of a small model on a CPU, each with the series that shows it to be.
-var grounds = map[string][]string{
-	"LLMLoadSLOFastBurn":   {"llmload_slo_requests_total", "result=missed"},
-	"LLMLoadSLOSlowBurn":   {"llmload_slo_requests_total", "result=missed"},
-	"LLMLoadChecksFailing": {"llmload_checks_total", "result=fail"},
+// grounds has the alerts that can be true of a small model on a CPU. Each query shows that one is, for a profile.
+var grounds = map[model.LabelValue]string{
+	"LLMLoadSLOFastBurn":   `llmload_slo_requests_total{result="missed"} > 0`,
+	"LLMLoadSLOSlowBurn":   `llmload_slo_requests_total{result="missed"} > 0`,
+	"LLMLoadChecksFailing": `llmload_checks_total{result="fail"} > 0`,
+	// A prefill on one core holds up the other streams for over a second.
+	"LLMLoadStreamsStuttering": `llmload_inter_token_latency_seconds_count
+		> ignoring (le) llmload_inter_token_latency_seconds_bucket{le=~"1|1.0"}`,
 }
 
 // TestFirstTry takes the servers in turn, since each needs most of a core.
 func TestFirstTry(t *testing.T) {
 	gguf := quantized(t, trainedGGUF(t), "Q8_0")
 	llama := func(t *testing.T, flags ...string) *server {
-		return startLlamaCpp(t, append([]string{"--model", gguf, "--alias", "smol"}, flags...)...)
+		return startLlamaCpp(t, append([]string{"--model", gguf, "--alias", "smol", "--cache-ram", "512"}, flags...)...)
 	}
 	t.Run("llama.cpp", func(t *testing.T) { firstTry(t, llama(t)) })
 	t.Run("reasoning", func(t *testing.T) {
-		// This model was never taught to close its reasoning, so the server does that for it.
-		thinking := llama(t, "--chat-template-file", writeFile(t, "think.jinja", thinkingTemplate), "--reasoning-budget", "4")
+		// This model was never taught to close its reasoning, or to go on after it, so the server sees to both.
+		template := writeFile(t, "think.jinja", thinkingTemplate)
+		thinking := llama(t, "--chat-template-file", template, "--reasoning-budget", "4", "--ignore-eos")
 		if said := firstTry(t, thinking); !strings.Contains(said, "First answer token") {
 			t.Errorf("the reasoning parser was not at work:\n%s", said)
 		}
@@ -53,6 +59,8 @@ func TestFirstTry(t *testing.T) {
 	})
 	t.Run("LiteLLM", func(t *testing.T) {
 		t.Setenv("LLMLOAD_API_KEY", liteLLMKey)
+		// This model does loop, and LiteLLM would end such a stream with a real error.
+		t.Setenv("REPEATED_STREAMING_CHUNK_LIMIT", "1000")
 		firstTry(t, startLiteLLM(t, llama(t), "smol"))
 	})
 }
@@ -79,11 +87,13 @@ func firstTry(t *testing.T, engine *server) (said string) {
 	}
 	t.Logf("alerts that fired:\n%v", fired)
 	bare.must(http.MethodPost, "/-/pause")
-	scraped := map[string]exposition{"production": wantNoBlame(t, whole), "default": wantNoBlame(t, bare)}
+	wantNoBlame(t, whole)
+	wantNoBlame(t, bare)
 	for _, alert := range fired {
-		ground := grounds[string(alert.Metric["alertname"])]
-		if ground == nil || scraped[string(alert.Metric["target"])].sum(ground[0], ground[1:]...) == 0 {
-			t.Errorf("%v fired", alert.Metric)
+		ground := cmp.Or(grounds[alert.Metric["alertname"]], "vector(0) > 0")
+		shown, err := prometheus.query(fmt.Sprintf(`(%s) and on (profile) llmload_profile_info{profile=%q}`, ground, alert.Metric["profile"]))
+		if len(shown) == 0 {
+			t.Errorf("%v fired with no ground: %v", alert.Metric, err)
 		}
 	}
 	said = mustRun(t, llmload, "probe", "--url="+engine.url)
@@ -93,18 +103,17 @@ func firstTry(t *testing.T, engine *server) (said string) {
 
 var figures = regexp.MustCompile(`(?m)^llmload_(requests|errors|slo_requests|checks|requests_skipped|remarks)_total.* [1-9].*|^llmload_blind.*`)
 
-func wantNoBlame(t *testing.T, daemon *server) exposition {
+func wantNoBlame(t *testing.T, daemon *server) {
 	scraped := daemon.settle()
 	t.Log("\n" + strings.Join(figures.FindAllString(daemon.must(http.MethodGet, "/metrics"), -1), "\n"))
 	if scraped.sum("llmload_errors_total") > 0 || scraped.sum("llmload_requests_total", "outcome=success") == 0 {
 		t.Errorf("a healthy server was blamed:\n%s", daemon.log())
 	}
-	return scraped
 }
 
 func TestARealGatewaysCacheHidesNoOutage(t *testing.T) {
 	llama := startLlamaCpp(t)
-	gateway := startLiteLLM(t, llama, "tiny", "litellm_settings: {cache: true, cache_params: {type: local}}")
+	gateway := startLiteLLM(t, llama, "tiny", noRetries, "litellm_settings: {cache: true, cache_params: {type: local}}")
 	daemon := startLLMLoad(t, "--config.file="+writeFile(t, "llmload.yml", fmt.Sprintf(`
 targets: [{name: gateway, url: %q, api_key: %s}]
 profiles:

@@ -13,7 +13,7 @@ import (
 func TestATrainedModelDirectlyAndThroughGateways(t *testing.T) {
 	ollama := startOllama(t)
 	llama := startLlamaCpp(t, "--model", ollama.create("smol", trainedModel(t)), "--alias", "smol")
-	gateway := startLiteLLM(t, llama, "smol")
+	gateway := startLiteLLM(t, llama, "smol", noRetries)
 	target := func(name string, at *server, more string) string {
 		return fmt.Sprintf("{name: %s, url: %q, %s}", name, at.url, more)
 	}

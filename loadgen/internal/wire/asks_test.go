@@ -95,3 +95,16 @@ func TestTheModelCanBeAPartOfTheURL(t *testing.T) {
 		}
 	}
 }
+
+func TestAFingerprintNeedsNoAnswerAfterItsReasoning(t *testing.T) {
+	const logprobs = `"logprobs":{"content":[{"token":"a","logprob":-1,"top_logprobs":[{"token":"a","logprob":-1}]}]}`
+	for choice, want := range map[string]Fault{
+		`"delta":{"reasoning":"a"},` + logprobs: None,
+		`"delta":{"reasoning":"a"}`:             Empty,
+		`"delta":{},` + logprobs:                Empty,
+	} {
+		if got := replyOf(&chat, events(`{"choices":[{`+choice+`}]}`)+finish("stop")+done); got.Fault != want {
+			t.Errorf("%s: got %+v", choice, got)
+		}
+	}
+}

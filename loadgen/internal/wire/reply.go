@@ -65,13 +65,14 @@ func (r *Reader) conclude() {
 	r.done = true
 }
 
-// concludeUnanswered excuses only a reply that the cap cut off before it could answer.
+// concludeUnanswered excuses only a reply that the cap cut off before it could answer, or that need not.
 func (r *Reader) concludeUnanswered() {
 	p := &r.parser
 	generated, reasoning := r.generated()
 	thought := r.kinds&reasoningText != 0 || len(p.opening.text) > 0
 	switch capped := r.capped(); {
 	case capped && (thought || r.outputs > 0 && r.asked.Cap < leastTellingCap):
+	case thought && len(p.logprobs) > 0: // a fingerprint asks for no answer
 	case p.meaning == Capped && r.asked.Cap > 0 && r.asked.Cap <= maxOpeningTokens:
 	case capped && 2*reasoning > generated:
 		r.fail(Starved, "the model spent its whole cap on reasoning that it does not show; raise dataset.output_tokens")
