@@ -27,7 +27,7 @@ type realError struct {
 func realErrors(t *testing.T) []realError {
 	llama, ollama := startLlamaCpp(t), startOllama(t)
 	ollama.create("tiny", writeTinyModel(t))
-	gateway := startLiteLLM(t, llama, "tiny")
+	gateway := startLiteLLM(t, llama, "tiny", noRetries)
 	toLlama := fmt.Sprintf("url: %q, model: tiny", llama.url)
 	toOllama := fmt.Sprintf("url: %q, model: tiny", ollama.url)
 	toGateway := fmt.Sprintf("url: %q, model: tiny, api_key: %s", gateway.url, liteLLMKey)
