@@ -32,7 +32,7 @@ type Target struct {
 	APIKey         config.Secret      `yaml:"api_key,omitempty"`
 	APIKeyFile     string             `yaml:"api_key_file,omitempty"`
 	APIKeyHeader   string             `yaml:"api_key_header,omitempty"`
-	MaxTokensField string             `yaml:"max_tokens_field,omitempty"`
+	MaxTokensField string             `yaml:"max_tokens_field"`
 	Labels         map[string]string  `yaml:"labels,omitempty"`
 	HTTP           HTTP               `yaml:"http,omitempty"`
 	Budget         Budget             `yaml:"budget,omitempty"`
