@@ -185,6 +185,8 @@ func (l *Learner) Failed() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.serving = false
+	// The other field may be the cause: a server that ignores it has no cap, and so times out.
+	l.suspected &^= OldCapField
 	l.settle(0, everyDoubt)
 }
 

@@ -147,3 +147,13 @@ func TestAnotherFailureOrAPauseEndsTheDoubt(t *testing.T) {
 		t.Error("a pause decided it")
 	}
 }
+
+func TestTheOtherCapFieldIsNotKeptThroughAFailure(t *testing.T) {
+	s := &trials{Learner: New()}
+	if s.send(2, timed, everything); !s.Plan(timed, s.now).Without.Has(OldCapField) {
+		t.Fatal("the other field is not tried")
+	}
+	if s.Failed(); s.Plan(timed, s.now).Without.Has(OldCapField) {
+		t.Error("it is tried again")
+	}
+}
