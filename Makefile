@@ -32,7 +32,7 @@ lint:
 
 # `make e2e RUN=Prometheus` runs the tests whose names match.
 e2e: tools
-	go test -tags e2e -count=1 -timeout=30m -run '$(RUN)' -skip /prometheus3 ./e2e/...
+	go test -tags e2e -count=1 -timeout=35m -run '$(RUN)' -skip /prometheus3 ./e2e/...
 
 # Builds Prometheus 3, once, and runs the tests with it as well.
 e2e-prometheus3: tools

@@ -56,6 +56,10 @@ func (r *request) adapt(now time.Time) {
 	}
 }
 
+func (r *request) lacksUsageForNow() bool {
+	return r.trial.Without.Has(learn.StreamUsage) && !r.findings.learner.Missing().Has(learn.StreamUsage)
+}
+
 // teach tells the findings how the request fared. A refusal is then in doubt until its cause is known.
 func (r *request) teach(reply *wire.Reply) {
 	learner, now := r.findings.learner, time.Now()

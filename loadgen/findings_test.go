@@ -76,6 +76,25 @@ func TestWhatAHealthyServerRefusesIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestAFirstGuessThatOverflowsIsNotPutDownToUsage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, func(w http.ResponseWriter, r *http.Request) {
+			if tokens := len(bodyOf(r)); tokens > 2000 {
+				script(400)(w, r)
+			} else {
+				picky("include_usage", script(token, finish, usage(tokens, 1), done), script(token, finish, done))(w, r)
+			}
+		})
+		r.profile().Dataset.PromptTokens.Mean = 600
+		r.commit()
+		r.watch(5 * time.Second)
+		got := r.total()
+		if last := got.results[len(got.results)-1]; got.sent-got.count(Success) > 3 || last.PromptTokens < 500 {
+			t.Errorf("%d of %d succeeded, the last with %d tokens", got.count(Success), got.sent, last.PromptTokens)
+		}
+	})
+}
+
 func TestWhatTheUserNamedIsNeverLeftOut(t *testing.T) {
 	for part, name := range map[string]func(*rig){
 		`"max_tokens"`: func(r *rig) { r.target().MaxTokensField = "max_tokens" },

@@ -100,7 +100,10 @@ func (r *request) live(ctx context.Context) bool {
 	defer r.call.Close(r.Outcome == Success)
 
 	r.gate.Settle(reserved, r.bill(r.prompt, r.reply.TotalTokens), time.Now())
-	r.source.Report(r.prompt, r.PromptTokens, r.reply.Answer, r.Outcome == Success)
+	// After an overflow, the source sends short prompts to get a count. Those must wait for usage to be put back.
+	if r.Outcome != Success || !r.lacksUsageForNow() {
+		r.source.Report(r.prompt, r.PromptTokens, r.reply.Answer, r.Outcome == Success)
+	}
 	r.disownReplay()
 	if r.Outcome == Success {
 		r.check(r.prompt, &r.reply)
