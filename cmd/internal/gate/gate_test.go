@@ -73,11 +73,11 @@ func (change server) handler() http.Handler {
 }
 
 func (s script) play(ctx context.Context, w http.ResponseWriter, a asked) {
+	// Not a select on a timer: under -race, two that are already due at once can crash a synctest bubble.
 	wait := func(d time.Duration) {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
+		timed, cancel := context.WithTimeout(ctx, d)
+		defer cancel()
+		<-timed.Done()
 	}
 	if s.status != 0 {
 		w.Header().Set("Retry-After", s.retryAfter)
