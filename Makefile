@@ -19,8 +19,10 @@ build:
 demo: build
 	bin/llmload demo
 
+# The search for leaks takes minutes and gigabytes under the race detector, so it is built only without.
 test:
 	go test $(RACE) ./...
+	CGO_ENABLED=0 go test ./cmd/llmload
 
 lint:
 	scripts/install-tools golangci-lint
