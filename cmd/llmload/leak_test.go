@@ -1,6 +1,4 @@
-//go:build !race
-
-//go:build unix
+//go:build unix && !race
 
 package main
 
