@@ -3,7 +3,7 @@ package alerts
 import (
 	"fmt"
 
-	"github.com/llmload/llmload/internal/work"
+	"github.com/llmload/llmload/internal/catalog"
 )
 
 // withPhase replaces the label measure by the phase and the metric that its value starts with.
@@ -50,7 +50,7 @@ func (b builder) busier() rule {
 			max by (` + perModel + `) (` + recent + mean + ` / ` + before + mean + `) - 1 > ` + number(b.MinRegression) + `
 			and on (target) ` + othersTokens("target", "[8m]") + `
 			> 1.4 * clamp_min(` + othersTokens("target", "[30m] offset 8m") + `, 1)
-			and ` + `group by (` + perModel + `) (` + slowdown + `{measure="` + string(work.Step) + `"})
+			and ` + `group by (` + perModel + `) (` + slowdown + `{measure="` + string(catalog.MeasureStep) + `"})
 			unless on (` + perModel + `) ` + slower,
 		summary: theTarget + " is busier, and no slower",
 		description: "Latency of {{ $labels.model }} on " + theProfile + " is up " + theShare +
@@ -60,7 +60,7 @@ func (b builder) busier() rule {
 
 // creep sees a climb that is slow enough to be learnt as normal.
 func (b builder) creep() rule {
-	const series = drift + `{measure!="` + string(work.Network) + `"}`
+	const series = drift + `{measure!="` + string(catalog.MeasureNetwork) + `"}`
 	return b.alert(alert{
 		name: "LLMLoadLatencyCreep", severity: warning, wait: "1h",
 		expr: withPhase(`

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/llmload/llmload/internal/work"
+	"github.com/llmload/llmload/internal/catalog"
 )
 
 // These rules learn what each piece of work costs at each load, and compare the last minutes with that.
@@ -43,9 +43,9 @@ const (
 
 // floors are multiples of the least slowdown. The less a measure knows of the load, the more it needs.
 var floors = []struct {
-	measure work.Measure
+	measure catalog.Measure
 	factor  float64
-}{{work.Step, 1}, {work.Prefill, 2.2}, {work.FirstToken, 2.5}, {work.BlindStep, 2.5}, {work.BlindFirstToken, 5}, {work.Network, 8}}
+}{{catalog.MeasureStep, 1}, {catalog.MeasurePrefill, 2.2}, {catalog.MeasureFirstToken, 2.5}, {catalog.MeasureBlindStep, 2.5}, {catalog.MeasureBlindFirstToken, 5}, {catalog.MeasureNetwork, 8}}
 
 // floor gives each series the least slowdown that counts for its measure. In series, %s stands for a matcher.
 func floor(series string, least float64) string {
@@ -135,8 +135,8 @@ func (b builder) verdict() []rule {
 		b.record(workLimit, noise+" > "+least+"\nor "+least),
 		// Overlaps are few, so TTFT must at least lean the same way.
 		b.record(overLimit, slowdown+" > "+workLimit+`
-			unless `+observed+`{measure="`+string(work.Network)+`"} - `+expected+` < `+leastNetworkRise+`
-			unless (`+slowdown+`{measure="`+string(work.Prefill)+`"} unless ignoring (measure) `+slowdown+`{measure="`+string(work.FirstToken)+`"} > `+number(0.4*b.MinRegression)+`)`),
+			unless `+observed+`{measure="`+string(catalog.MeasureNetwork)+`"} - `+expected+` < `+leastNetworkRise+`
+			unless (`+slowdown+`{measure="`+string(catalog.MeasurePrefill)+`"} unless ignoring (measure) `+slowdown+`{measure="`+string(catalog.MeasureFirstToken)+`"} > `+number(0.4*b.MinRegression)+`)`),
 		// It takes less to stay slower than to become so, and a lull in the samples is no recovery.
 		b.record(slower, `
 			last_over_time(`+slowdown+`[1h]) * 1
@@ -154,7 +154,7 @@ func (b builder) learnt() rule {
 	return b.record(workLearnt, `
 		sum by (`+perCell+`, moment) (
 		  label_replace(`+past+`, "replica", "#past", "", "")
-		  or increase(llmload_work_total{batch_up_to!="`+work.Queued+`"}[20m] offset 10m)
+		  or increase(llmload_work_total{batch_up_to!="`+catalog.Queued+`"}[20m] offset 10m)
 		    unless on (`+perMeasureReplica+`) last_over_time(`+slower+`[30m])
 		    unless on (target) max_over_time(llmload:late:bool[30m]) == 1
 		)

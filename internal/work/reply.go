@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"time"
+
+	"github.com/llmload/llmload/internal/catalog"
 )
 
 // crowded is the share of the time in others' prefills above which too few of ours have a step to themselves.
@@ -60,13 +62,13 @@ func (m *Meter) Add(r *Reply) {
 func (m *Meter) addStep(r *Reply) {
 	const least = 0.01
 	// With no reading, the time that others' prefills take is the only sign of how many they are.
-	s := sample{Cell{BlindStep, allSizes}, m.interrupted/(1-m.interrupted) + least, m.step * r.OutputsPerToken}
+	s := sample{Cell{catalog.MeasureBlindStep, allSizes}, m.interrupted/(1-m.interrupted) + least, m.step * r.OutputsPerToken}
 	if load := r.Load; load != nil {
 		if load.At.Sub(r.Middle()).Abs() > duration(sum(r.Gaps)/2) || !m.decodesFreely(load) {
 			return
 		}
-		if s.Cell, s.x = (Cell{Step, load.batchSize()}), load.fullness(); load.Waiting > 0 {
-			s.BatchSize = Queued
+		if s.Cell, s.x = (Cell{catalog.MeasureStep, load.batchSize()}), load.fullness(); load.Waiting > 0 {
+			s.BatchSize = catalog.Queued
 		}
 	}
 	if m.steps.passes(s.y, 2) && s.y > 0 {
@@ -93,21 +95,21 @@ func (m *Meter) addFirstToken(r *Reply) {
 		outside = r.Headers
 	}
 	if outside > 0 {
-		if best, picked := m.nearest.add(sample{Cell{Network, allSizes}, 1, outside}, outside); picked {
+		if best, picked := m.nearest.add(sample{Cell{catalog.MeasureNetwork, allSizes}, 1, outside}, outside); picked {
 			m.count(best)
 		}
 	}
 	// A first token waits for the step under way, and then takes one of its own.
-	s := sample{Cell{FirstToken, allSizes}, m.step, r.TTFT - outside}
+	s := sample{Cell{catalog.MeasureFirstToken, allSizes}, m.step, r.TTFT - outside}
 	switch {
 	case m.step > 0 && r.Load == nil:
-		s.Measure = BlindFirstToken
+		s.Measure = catalog.MeasureBlindFirstToken
 	case m.step == 0 && r.Load == nil:
-		s.Cell, s.x = Cell{BlindFirstToken, "1"}, 1
+		s.Cell, s.x = Cell{catalog.MeasureBlindFirstToken, "1"}, 1
 	case m.step == 0:
-		s.Cell, s.x = Cell{BlindFirstToken, r.Load.batchSize()}, r.Load.fullness()
+		s.Cell, s.x = Cell{catalog.MeasureBlindFirstToken, r.Load.batchSize()}, r.Load.fullness()
 	case m.interrupted > crowded:
-		s.BatchSize = Queued
+		s.BatchSize = catalog.Queued
 	}
 	if best, picked := m.quickest.add(s, s.y-m.step); picked && best.y > 0 && m.firstTokens.passes(best.y, 1.5) {
 		m.count(best)
@@ -136,7 +138,7 @@ func (m *Meter) addOverlaps(r *Reply) {
 			passed, usual := m.prefills.passes(extra/tokens, 1.5), m.prefills.usual*tokens
 			if passed && usual > leastShare*step && extra > usual/2 {
 				// A short prompt of someone else's passes the screen, but seldom twice in a row.
-				m.count(sample{Cell{Prefill, allSizes}, tokens, min(extra, cmp.Or(m.lastPrefill*tokens, extra))})
+				m.count(sample{Cell{catalog.MeasurePrefill, allSizes}, tokens, min(extra, cmp.Or(m.lastPrefill*tokens, extra))})
 				m.lastPrefill = extra / tokens
 			}
 			break

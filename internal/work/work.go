@@ -10,19 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
-)
 
-// Measure is a piece of work. Its name starts with the phase and the metric that an alert would give.
-type Measure string
-
-// The measures, which docs/alerts.md defines.
-const (
-	Step            Measure = "decode_tpot"
-	BlindStep       Measure = "unknown_tpot"
-	FirstToken      Measure = "prefill_ttft"
-	BlindFirstToken Measure = "unknown_ttft"
-	Prefill         Measure = "prefill_ttft_overlap"
-	Network         Measure = "network_ttft"
+	"github.com/llmload/llmload/internal/catalog"
 )
 
 // Load is how full a server was at one moment.
@@ -41,16 +30,13 @@ func NewAllowance(interval time.Duration) *rate.Limiter {
 
 // Cell holds the samples of one measure that can be compared.
 type Cell struct {
-	Measure Measure
-	// BatchSize is the power of two at or above the number of running requests, "all", or Queued.
+	Measure catalog.Measure
+	// BatchSize is the power of two at or above the number of running requests, "all", or catalog.Queued.
 	BatchSize string
 }
 
 const (
 	allSizes = "all"
-	// Queued stands for the size while requests wait, or prefills crowd the steps. Any sample may then hold
-	// a little of others' work, so none is learnt.
-	Queued = "queued"
 	// largestSize bounds the cells, whatever a server claims.
 	largestSize = 1024
 )
