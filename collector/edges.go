@@ -10,7 +10,7 @@ import (
 
 	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/internal/settings"
-	"github.com/llmload/llmload/loadgen"
+	"github.com/llmload/llmload/loadgen/config"
 )
 
 const maxEdges = 200
@@ -99,7 +99,7 @@ func decades(steps []float64, least, most float64) []float64 {
 }
 
 // edges gives all profiles the same edges, so that their buckets can be added up.
-func (c HistogramConfig) edges(slos []loadgen.SLO) map[*catalog.Metric][]float64 {
+func (c HistogramConfig) edges(slos []config.SLO) map[*catalog.Metric][]float64 {
 	all := defaultEdges()
 	add := func(metric *catalog.Metric, edges ...time.Duration) {
 		for _, edge := range edges {

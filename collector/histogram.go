@@ -8,8 +8,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
-
-	"github.com/llmload/llmload/loadgen"
 )
 
 // Native buckets are about 9% wide. Past the limit they widen; they are never reset.
@@ -65,14 +63,14 @@ func (h *histogram) observe(value float64) {
 
 // observeWith names the request in an exemplar. A scrape shows only the latest in each bucket, so of
 // requests in quick succession, only one that is slower than the last so named is worth the cost.
-func (h *histogram) observeWith(value float64, result *loadgen.Result) {
+func (h *histogram) observeWith(value float64, requestID, traceID string) {
 	second := time.Now().Unix()
 	if h.namedAt.Swap(second) == second && value <= math.Float64frombits(h.named.Load()) {
 		h.observe(value)
 		return
 	}
 	h.named.Store(math.Float64bits(value))
-	exemplar := prometheus.Labels{"request_id": result.RequestID, "trace_id": result.TraceID}
+	exemplar := prometheus.Labels{"request_id": requestID, "trace_id": traceID}
 	h.whole.ObserveWithExemplar(value, exemplar)
 	if recut := h.form.Load().recut; recut != nil {
 		recut.ObserveWithExemplar(value, exemplar)

@@ -21,37 +21,33 @@ func (r *recorder) Sent(scheduleDelay time.Duration) {
 	r.delay.observe(scheduleDelay.Seconds())
 }
 
-func (r *recorder) FirstOutput(result *loadgen.Result) {
-	r.ttft.observeWith(result.TTFT.Seconds(), result)
-	if r.follower != nil {
-		r.follower.firstOutput(result)
+func (r *recorder) Output(output loadgen.Output) {
+	switch {
+	case output.First:
+		r.ttft.observeWith(output.At.Seconds(), output.Of.RequestID, output.Of.TraceID)
+	case output.Gap < notableGap:
+		r.itl.observe(output.Gap.Seconds())
+	default:
+		r.itl.observeWith(output.Gap.Seconds(), output.Of.RequestID, output.Of.TraceID)
 	}
-}
-
-func (r *recorder) FirstAnswer(result *loadgen.Result) {
-	r.firstAnswer.observeWith(result.FirstAnswer.Seconds(), result)
-}
-
-func (r *recorder) Gap(result *loadgen.Result, gap time.Duration) {
-	if gap < notableGap {
-		r.itl.observe(gap.Seconds())
-	} else {
-		r.itl.observeWith(gap.Seconds(), result)
+	if output.FirstAnswer {
+		r.firstAnswer.observeWith(output.At.Seconds(), output.Of.RequestID, output.Of.TraceID)
 	}
 	if r.follower != nil {
-		r.follower.gap(result, gap)
+		r.follower.output(&output)
 	}
 }
 
-func (r *recorder) Doubted() { r.inFlight.add(-1) }
+func (r *recorder) Ended() { r.inFlight.add(-1) }
 
-func (r *recorder) Done(result *loadgen.Result) {
+func (r *recorder) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 	switch result.Outcome {
 	case loadgen.Success:
 		r.countSuccess(result)
 	case loadgen.Failure:
 		r.errors[slices.Index(classes, result.Class)].add(1)
-		r.late(catalog.ErrorDuration, string(result.Class)).histogram.observeWith(result.Duration.Seconds(), result)
+		durations := r.late(catalog.ErrorDuration, string(result.Class)).histogram
+		durations.observeWith(result.Duration.Seconds(), result.RequestID, result.TraceID)
 	case loadgen.Incomplete:
 	}
 	if !result.Untimed {
@@ -68,16 +64,13 @@ func (r *recorder) Done(result *loadgen.Result) {
 	}
 	r.countTokens(result)
 	for _, slo := range r.slos {
-		if met, judged := slo.Judge(result); met {
+		if judgement := result.Against(slo.SLO); judgement.Met {
 			slo.met.add(1)
-		} else if judged {
+		} else if judgement.Judged {
 			slo.missed.add(1)
 		}
 	}
 	r.requests[slices.Index(outcomes, result.Outcome)].add(1)
-	if !result.Doubted {
-		r.inFlight.add(-1)
-	}
 }
 
 func (r *recorder) countSuccess(result *loadgen.Result) {
@@ -111,12 +104,12 @@ func (r *recorder) observeTimes(result *loadgen.Result) {
 	if result.Outcome != loadgen.Success {
 		return
 	}
-	r.duration.observeWith(result.Duration.Seconds(), result)
+	r.duration.observeWith(result.Duration.Seconds(), result.RequestID, result.TraceID)
 	if normalized := result.NormalizedTPOT(); normalized > 0 {
-		r.normalized.observeWith(normalized.Seconds(), result)
+		r.normalized.observeWith(normalized.Seconds(), result.RequestID, result.TraceID)
 	}
 	if result.TPOT > 0 {
-		r.tpot.observeWith(result.TPOT.Seconds(), result)
+		r.tpot.observeWith(result.TPOT.Seconds(), result.RequestID, result.TraceID)
 	}
 }
 

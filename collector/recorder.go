@@ -8,6 +8,7 @@ import (
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/loadgen"
+	"github.com/llmload/llmload/loadgen/config"
 )
 
 var (
@@ -40,7 +41,7 @@ type recorder struct {
 }
 
 type sloSeries struct {
-	loadgen.SLO
+	config.SLO
 	met, missed *series
 }
 

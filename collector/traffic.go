@@ -11,6 +11,7 @@ import (
 	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/internal/work"
 	"github.com/llmload/llmload/loadgen"
+	"github.com/llmload/llmload/loadgen/config"
 )
 
 // Traffic exports what an engine observes. It is a loadgen.Observer, and an unchecked
@@ -38,7 +39,7 @@ func New(config HistogramConfig) *Traffic {
 
 // Configure sets the form of all histograms, whose default edges include the SLOs' limits.
 // No count is lost.
-func (t *Traffic) Configure(config HistogramConfig, slos []loadgen.SLO) {
+func (t *Traffic) Configure(config HistogramConfig, slos []config.SLO) {
 	edges := config.edges(slos)
 	t.mu.Lock()
 	defer t.mu.Unlock()

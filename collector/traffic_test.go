@@ -14,6 +14,7 @@ import (
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/loadgen"
+	"github.com/llmload/llmload/loadgen/config"
 )
 
 var bothForms = HistogramConfig{Classic: true, Native: true}
@@ -21,7 +22,7 @@ var bothForms = HistogramConfig{Classic: true, Native: true}
 func fullFlow() loadgen.Flow {
 	return loadgen.Flow{
 		Target: "t", Profile: "p", Model: "m", Hash: "1", Streamed: true, Priced: true, Checks: []string{"c"},
-		SLOs: []loadgen.SLO{{Name: "s", TTFT: 450 * time.Millisecond, Objective: 0.99}}, Rate: func() float64 { return 2 },
+		SLOs: []config.SLO{{Name: "s", TTFT: 450 * time.Millisecond, Objective: 0.99}}, Rate: func() float64 { return 2 },
 	}
 }
 
@@ -32,15 +33,20 @@ func succeed(r loadgen.Recorder, ttft time.Duration) {
 		OutputTokens: 4, CountedByServer: true, Cost: 0.5, Checks: []datasets.Verdict{datasets.Fail},
 	}
 	r.Sent(time.Millisecond)
-	r.FirstOutput(result)
-	r.FirstAnswer(result)
-	r.Gap(result, 20*time.Millisecond)
-	r.Done(result)
+	send := &loadgen.Send{RequestID: result.RequestID, TraceID: result.TraceID}
+	r.Output(loadgen.Output{Of: send, At: ttft, First: true, FirstAnswer: true})
+	r.Output(loadgen.Output{Of: send, Gap: 20 * time.Millisecond})
+	end(r, result)
+}
+
+func end(r loadgen.Recorder, result *loadgen.Result) {
+	r.Done(result, nil)
+	r.Ended()
 }
 
 func stall(r loadgen.Recorder) {
 	r.Sent(0)
-	r.Done(&loadgen.Result{Outcome: loadgen.Failure, Class: loadgen.ClassStall, Duration: time.Second, PromptTokens: -1, CachedTokens: -1})
+	end(r, &loadgen.Result{Outcome: loadgen.Failure, Class: loadgen.ClassStall, Duration: time.Second, PromptTokens: -1, CachedTokens: -1})
 }
 
 func TestAFlowsSeries(t *testing.T) {
@@ -92,9 +98,9 @@ func TestARefusalInDoubtIsNotInFlight(t *testing.T) {
 	r := traffic.Open(fullFlow())
 	const none = `llmload_requests_in_flight{model="m",profile="p",target="t"} 0`
 	r.Sent(0)
-	r.Doubted()
+	r.Ended()
 	wantLines(t, exposedText(t, traffic), none)
-	r.Done(&loadgen.Result{Outcome: loadgen.Incomplete, Doubted: true})
+	r.Done(&loadgen.Result{Outcome: loadgen.Incomplete}, nil)
 	wantLines(t, exposedText(t, traffic), none)
 }
 
@@ -102,7 +108,7 @@ func TestWhatCannotBeMeasuredIsAbsent(t *testing.T) {
 	traffic := New(bothForms)
 	r := traffic.Open(loadgen.Flow{Target: "t", Profile: "p"})
 	r.Sent(0)
-	r.Done(&loadgen.Result{Outcome: loadgen.Success, Untimed: true, Duration: time.Hour, PromptTokens: -1, CachedTokens: -1})
+	end(r, &loadgen.Result{Outcome: loadgen.Success, Untimed: true, Duration: time.Hour, PromptTokens: -1, CachedTokens: -1})
 	page := exposedText(t, traffic)
 	wantLines(t, page, `llmload_request_duration_seconds_count{model="",profile="p",target="t"} 0`)
 	for _, metric := range []*catalog.Metric{catalog.TTFT, catalog.TPOT, catalog.ITL, catalog.CachedTokens, catalog.ConfiguredRate, catalog.Spend, catalog.ErrorDuration} {
@@ -193,7 +199,7 @@ func TestEverySeriesHasItsDeclaredLabels(t *testing.T) {
 }
 
 func TestNoTargetMayTakeOneOfOurLabels(t *testing.T) {
-	var target loadgen.Target
+	var target config.Target
 	target.SetDefaults()
 	target.Name, target.URL = "t", "server"
 	// Released configs may have the labels of these, which then give way.
@@ -208,8 +214,8 @@ func TestNoTargetMayTakeOneOfOurLabels(t *testing.T) {
 }
 
 func TestAnOutputAllocatesNothing(t *testing.T) {
-	r, result := New(bothForms).Open(fullFlow()), new(loadgen.Result)
-	if allocations := testing.AllocsPerRun(100, func() { r.Gap(result, 20*time.Millisecond) }); allocations != 0 {
+	r, output := New(bothForms).Open(fullFlow()), loadgen.Output{Gap: 20 * time.Millisecond}
+	if allocations := testing.AllocsPerRun(100, func() { r.Output(output) }); allocations != 0 {
 		t.Errorf("%v allocations", allocations)
 	}
 }

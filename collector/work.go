@@ -42,32 +42,36 @@ type follower struct {
 	meter           *work.Meter
 	// halfway is half the gaps of the last reply.
 	halfway atomic.Int64
-	// Only the request that holds a place uses its gaps.
-	places [maxFollowed]atomic.Pointer[loadgen.Result]
+	// A place has one more than its request's Sequence, or 0. Only the request that holds it uses its gaps.
+	places [maxFollowed]atomic.Int64
 	gaps   [maxFollowed][]float64
 }
 
-func (f *follower) placeOf(result *loadgen.Result) int {
+func (f *follower) placeOf(sequence int) int {
 	for i := range f.places {
-		if f.places[i].Load() == result {
+		if f.places[i].Load() == int64(sequence)+1 {
 			return i
 		}
 	}
 	return -1
 }
 
-func (f *follower) firstOutput(result *loadgen.Result) {
-	f.meter.Started(result.Start.Add(result.TTFT), result.EstimatedPromptTokens)
+func (f *follower) output(output *loadgen.Output) {
+	if !output.First {
+		f.gap(output.Sequence, output.Gap)
+		return
+	}
+	f.meter.Started(output.Of.Start.Add(output.At), output.Of.EstimatedPromptTokens)
 	for i := range f.places {
-		if f.places[i].CompareAndSwap(nil, result) {
+		if f.places[i].CompareAndSwap(0, int64(output.Sequence)+1) {
 			f.gaps[i] = f.gaps[i][:0]
 			return
 		}
 	}
 }
 
-func (f *follower) gap(result *loadgen.Result, gap time.Duration) {
-	i := f.placeOf(result)
+func (f *follower) gap(sequence int, gap time.Duration) {
+	i := f.placeOf(sequence)
 	if i < 0 || len(f.gaps[i]) == maxGaps {
 		return
 	}
@@ -77,11 +81,11 @@ func (f *follower) gap(result *loadgen.Result, gap time.Duration) {
 }
 
 func (f *follower) done(result *loadgen.Result) {
-	i := f.placeOf(result)
+	i := f.placeOf(result.Sequence)
 	if i < 0 {
 		return
 	}
-	defer f.places[i].Store(nil)
+	defer f.places[i].Store(0)
 	if result.Outcome != loadgen.Success || result.Untimed || result.Lost > 0 {
 		return
 	}

@@ -48,13 +48,13 @@ func TestWorkIsTheStepWithoutOthersPrefillsOrAProxysMerging(t *testing.T) {
 	r := traffic.Open(flow)
 	for range 4 {
 		result := &loadgen.Result{Outcome: loadgen.Success, TTFT: time.Second, Headers: 250 * time.Millisecond, Start: time.Now()}
-		r.FirstOutput(result)
+		r.Output(loadgen.Output{Of: &loadgen.Send{Start: result.Start}, At: result.TTFT, First: true})
 		for range 8 {
 			for _, gap := range []int{125, 125, 250, 0, 900} {
-				r.Gap(result, time.Duration(gap)*time.Millisecond)
+				r.Output(loadgen.Output{Of: new(loadgen.Send), Gap: time.Duration(gap) * time.Millisecond})
 			}
 		}
-		r.Done(result)
+		end(r, result)
 	}
 	// The first two replies only show what is usual.
 	const series = `llmload_work_total{batch_up_to="%s",hash="h",measure="%s",model="",moment="%s",profile="",target="t"} %v`
@@ -66,12 +66,12 @@ func TestAServerHasFewIdentitiesAndOldOnesGo(t *testing.T) {
 	traffic, began := New(bothForms), time.Now()
 	r := traffic.Open(loadgen.Flow{Target: "t"})
 	for i := range 50 {
-		r.Done(&loadgen.Result{Outcome: loadgen.Incomplete, Start: began, ServedModel: fmt.Sprint(i, strings.Repeat("é", 300))})
+		end(r, &loadgen.Result{Outcome: loadgen.Incomplete, Start: began, ServedModel: fmt.Sprint(i, strings.Repeat("é", 300))})
 	}
 	if page := exposedText(t, traffic); strings.Count(page, "\nllmload_served_info") != maxIdentities+1 || strings.Contains(page, strings.Repeat("é", 200)) {
 		t.Errorf("got %s", page)
 	}
-	r.Done(&loadgen.Result{Outcome: loadgen.Incomplete, Start: began.Add(time.Hour), ServedModel: "new"})
+	end(r, &loadgen.Result{Outcome: loadgen.Incomplete, Start: began.Add(time.Hour), ServedModel: "new"})
 	if page := exposedText(t, traffic); strings.Count(page, "\nllmload_served_info") != 1 || !strings.Contains(page, `served_model="new"`) {
 		t.Errorf("got %s", page)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // A recording stands for 200 minutes. Other users swing each half hour, hold steady from minute 120, double at 135,
@@ -53,7 +54,7 @@ type tape struct {
 	began time.Time
 
 	mu    sync.Mutex
-	gaps  map[*loadgen.Result][]float64
+	gaps  map[int][]float64
 	lines bytes.Buffer
 }
 
@@ -75,11 +76,15 @@ func (p *tape) write(r *loadgen.Result, at time.Time, line map[string]any) {
 	_ = json.NewEncoder(&p.lines).Encode(line)
 }
 
-func (p *tape) Gap(r *loadgen.Result, gap time.Duration) {
+func (p *tape) Output(output loadgen.Output) {
+	if output.First {
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.gaps[r] = append(p.gaps[r], gap.Round(time.Microsecond).Seconds()); len(p.gaps[r]) == p.outputs/2 {
-		go p.scrape(&loadgen.Result{Start: r.Start})
+	p.gaps[output.Sequence] = append(p.gaps[output.Sequence], output.Gap.Round(time.Microsecond).Seconds())
+	if len(p.gaps[output.Sequence]) == p.outputs/2 {
+		go p.scrape(&loadgen.Result{Start: output.Of.Start})
 	}
 }
 
@@ -102,10 +107,10 @@ func (p *tape) scrape(of *loadgen.Result) {
 	p.write(of, asked.Add(time.Since(asked)/2), line)
 }
 
-func (p *tape) Done(r *loadgen.Result) {
+func (p *tape) Done(r *loadgen.Result, _ func() loadgen.Evidence) {
 	p.mu.Lock()
-	gaps := p.gaps[r]
-	delete(p.gaps, r)
+	gaps := p.gaps[r.Sequence]
+	delete(p.gaps, r.Sequence)
 	p.mu.Unlock()
 	if r.Outcome == loadgen.Success {
 		p.write(r, r.Start.Add(r.LastOutput), map[string]any{"prompt_tokens": r.PromptTokens, "ttft": r.TTFT.Round(time.Microsecond).Seconds(), "gaps": gaps})
@@ -115,22 +120,22 @@ func (p *tape) Done(r *loadgen.Result) {
 func record(b *testing.B, r recording) {
 	mustRun(b, tool(b, "taskset"), "--all-tasks", "--pid", "--cpu-list", clientCore, strconv.Itoa(r.pid))
 	mustRun(b, tool(b, "taskset"), "--all-tasks", "--pid", "--cpu-list", serverCore, strconv.Itoa(os.Getpid()))
-	var target loadgen.Target
+	var target loadconfig.Target
 	target.SetDefaults()
 	target.Name, target.URL, target.API = "engine", r.engine.url, "completions"
-	profiles := make([]loadgen.Profile, 2)
+	profiles := make([]loadconfig.Profile, 2)
 	for i, name := range []string{"canary", "users"} {
 		profiles[i].SetDefaults()
 		profiles[i].Name, profiles[i].Request.IgnoreEOS, profiles[i].Dataset.PromptTokens.Mean = name, true, 32
 	}
-	profiles[0].Load, profiles[0].Dataset.OutputTokens.Mean = loadgen.Load{Rate: r.canary}, float64(r.outputs)
+	profiles[0].Load, profiles[0].Dataset.OutputTokens.Mean = loadconfig.Load{Rate: r.canary}, float64(r.outputs)
 	profiles[1].Dataset.OutputTokens = datasets.Length{Min: r.outputs, Max: 5 * r.outputs}
 	for minute := range recordedMinutes {
-		profiles[1].Load.Stages = append(profiles[1].Load.Stages, loadgen.Stage{Rate: r.users * usersAt(float64(minute)), Duration: r.length / recordedMinutes})
+		profiles[1].Load.Stages = append(profiles[1].Load.Stages, loadconfig.Stage{Rate: r.users * usersAt(float64(minute)), Duration: r.length / recordedMinutes})
 	}
-	p := &tape{recording: r, began: time.Now(), gaps: map[*loadgen.Result][]float64{}}
+	p := &tape{recording: r, began: time.Now(), gaps: map[int][]float64{}}
 	engine := loadgen.New(loadgen.Options{Observer: p})
-	engine.Commit(must(engine.Prepare(b.Context(), loadgen.Config{Targets: []loadgen.Target{target}, Profiles: profiles}))(b))
+	engine.Commit(must(engine.Prepare(b.Context(), loadconfig.Config{Targets: []loadconfig.Target{target}, Profiles: profiles}))(b))
 	time.Sleep(r.length * hoggedFrom / recordedMinutes)
 	hog := startProcess(b, onCore(b, clientCore, "nice", "--adjustment=3", "sh", "-c", "while :; do :; done"))
 	time.Sleep(r.length - time.Since(p.began))

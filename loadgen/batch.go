@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/llmload/llmload/loadgen/config"
+
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/settings"
 	"github.com/llmload/llmload/loadgen/internal/pace"
@@ -16,15 +18,16 @@ type Batch struct {
 	Target, Profile string
 	Replica         Replica
 	// Load replaces the profile's. It has no limit on requests in flight unless it sets one.
-	Load Load
+	Load config.Load
 	// Sending ends after Requests planned sends, after Duration, when Stop is closed, or at the end of
 	// the stages or the trace, whichever comes first. Those left at zero don't apply.
 	Requests int
 	Duration time.Duration
 	Stop     <-chan struct{}
 	Observer Observer
-	// Source, if not nil, stands in for the target's own source of the profile's dataset. Prompt, if not nil, is sent each time.
+	// Source, if not nil, stands in for the target's own source of the profile's dataset.
 	Source *datasets.Source
+	// Prompt, if not nil, is sent each time.
 	Prompt *datasets.Prompt
 }
 
@@ -33,11 +36,11 @@ type Batch struct {
 // Connections, the listed model and the dataset's place carry over to the next Run.
 func (e *Engine) Run(ctx context.Context, plan *Plan, batch Batch) error {
 	target := plan.targets[batch.Target]
-	if target == nil || target.specs[batch.Profile] == nil {
+	if target == nil || target.recipes[batch.Profile] == nil {
 		return fmt.Errorf("profile %q does not send to a target named %q", batch.Profile, batch.Target)
 	}
-	spec := target.specs[batch.Profile]
-	schedule, err := batch.schedule(ctx, spec.profile)
+	recipe := target.recipes[batch.Profile]
+	schedule, err := batch.schedule(ctx, recipe.profile)
 	if err != nil {
 		return err
 	}
@@ -45,30 +48,26 @@ func (e *Engine) Run(ctx context.Context, plan *Plan, batch Batch) error {
 
 	e.mu.Lock()
 	e.batchPlan = plan
-	traffic := trafficOf(e.batchTraffic, target.Name)
-	traffic.limit(target, 1)
-	replica := traffic.replica(target, batch.Replica)
+	roster := rosterOf(e.batchRosters, target.Name)
+	roster.limit(target, 1)
+	replica := roster.replica(target, batch.Replica)
 	e.mu.Unlock()
 
 	if schedule.pacer != nil {
 		// A slow token or listing would cost the first sends. If either fails, they will say so.
-		early := request{flow: &flow{spec: spec, replica: replica}, run: &e.steady}
-		_, _, _ = early.getReady(ctx)
+		_, _ = resolve(ctx, route{recipe: recipe, replica: replica}, time.Time{}, e.steady.watchdog)
 	}
-	s := newSender(&run{
-		ctx:           ctx,
-		observer:      batch.Observer,
-		inspect:       e.options.Inspect,
-		evidenceBytes: e.options.EvidenceBytes,
-		showBodies:    e.options.ShowBodies,
-		ownSource:     batch.Source,
-		given:         batch.Prompt,
-		pauses:        &e.pauses,
-		watchdog:      e.steady.watchdog,
-	}, &traffic.budget)
+	s := newSender(&senderGroup{
+		ctx:       ctx,
+		observer:  batch.Observer,
+		pauses:    &e.pauses,
+		watchdog:  e.steady.watchdog,
+		ownSource: batch.Source,
+		given:     batch.Prompt,
+	}, &roster.budget)
 	s.schedule, schedule.start = schedule, time.Now()
 	e.mu.Lock()
-	traffic.assign(s, spec, replica, 0, batch.Load.MaxInFlight)
+	roster.assign(s, recipe, replica, 0, batch.Load.MaxInFlight)
 	e.mu.Unlock()
 
 	go s.follow(schedule)
@@ -78,7 +77,7 @@ func (e *Engine) Run(ctx context.Context, plan *Plan, batch Batch) error {
 	case <-ctx.Done():
 	}
 	schedule.halt()
-	s.requests.Wait()
+	s.group.requests.Wait()
 	s.stop()
 	return nil
 }

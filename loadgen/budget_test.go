@@ -6,13 +6,15 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/llmload/llmload/loadgen/config"
 )
 
 func TestABudgetHoldsInTheServersTokens(t *testing.T) {
 	// Each budget allows 1,000 tokens a minute, and starts with as many.
-	tokens, money := Budget{TokensPerHour: 60_000}, Budget{CostPerDay: 1440}
+	tokens, money := config.Budget{TokensPerHour: 60_000}, config.Budget{CostPerDay: 1440}
 	for name, c := range map[string]struct {
-		budget   Budget
+		budget   config.Budget
 		shard    Shard
 		reply    http.HandlerFunc
 		requests int
@@ -28,7 +30,7 @@ func TestABudgetHoldsInTheServersTokens(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, c.reply, c.shard)
-			r.target().Budget, r.target().Prices = c.budget, Prices{Prompt: 1000, Output: 1000}
+			r.target().Budget, r.target().Prices = c.budget, config.Prices{Prompt: 1000, Output: 1000}
 			for i := range 10 {
 				r.target().Labels = map[string]string{"edit": fmt.Sprint(i)}
 				r.commit()
@@ -54,7 +56,7 @@ func TestABudgetServesEveryHeartbeatFirst(t *testing.T) {
 		r := newRig(t, healthy(0))
 		quiet := *r.profile()
 		quiet.Name, quiet.Load.Rate = "quiet", 0.1
-		r.config.Profiles = append(r.config.Profiles, quiet)
+		r.wanted.Profiles = append(r.wanted.Profiles, quiet)
 		r.target().Discovered, r.target().Budget.TokensPerHour = true, 120_000
 		r.commit()
 		r.SetReplicas("t", []Replica{{"a", "a:1"}, {"b", "b:1"}, {"c", "c:1"}})
@@ -107,7 +109,7 @@ func TestAnyRefusalMayAskForAWait(t *testing.T) {
 func TestBackoffKeepsAHeartbeatAndReturnsWithoutFlapping(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, healthy(0))
-		r.target().Backoff = new(Backoff)
+		r.target().Backoff = new(config.Backoff)
 		r.target().Backoff.SetDefaults()
 		r.commit()
 		if r.ReportServer("t", "", Reading{Waiting: 8, KVCacheUsage: 0.95}) {

@@ -22,7 +22,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/prometheus/common/config"
+	"github.com/llmload/llmload/loadgen/config"
+
+	promconfig "github.com/prometheus/common/config"
 
 	"github.com/llmload/llmload/loadgen/internal/transport"
 )
@@ -77,8 +79,8 @@ func TestTLS(t *testing.T) {
 		t.Errorf("an unknown CA: got %q, %s", got.Class, got.Message)
 	}
 	for _, http2 := range []bool{false, true} {
-		settings.Targets[0].HTTP = HTTP{TLSConfig: config.TLSConfig{CA: ca}, EnableHTTP2: http2}
-		got := runBatch(t, realEngine(t, nil), settings, Batch{Load: Load{Concurrency: 1}, Requests: 2}).results
+		settings.Targets[0].HTTP = config.HTTP{TLSConfig: promconfig.TLSConfig{CA: ca}, EnableHTTP2: http2}
+		got := runBatch(t, realEngine(t, nil), settings, Batch{Load: config.Load{Concurrency: 1}, Requests: 2}).results
 		if got[0].Outcome != Success || got[0].Connect == 0 || got[0].TLS == 0 || got[1].Outcome != Success || got[1].TTFT == 0 {
 			t.Errorf("HTTP/2 %t: %+v", http2, got)
 		}
@@ -132,13 +134,13 @@ func TestAConnectionIsReusedButGivenUpBeforeTheServerWould(t *testing.T) {
 
 func TestALostConnectionIsTheServersUnlessItWasClosingAlready(t *testing.T) {
 	for name, c := range map[string]struct {
-		load                 Load
+		load                 config.Load
 		server               string
 		incomplete, failures int
 	}{
-		"back to back":           {Load{Concurrency: 1}, "", 1, 0},
-		"back to back, known":    {Load{Concurrency: 1}, "llama.cpp", 0, 0},
-		"after lying idle a bit": {Load{Type: LoadConstant, Rate: 10}, "", 0, 4},
+		"back to back":           {config.Load{Concurrency: 1}, "", 1, 0},
+		"back to back, known":    {config.Load{Concurrency: 1}, "llama.cpp", 0, 0},
+		"after lying idle a bit": {config.Load{Type: config.LoadConstant, Rate: 10}, "", 0, 4},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			// This server drops the request that follows a reply on the same connection.
@@ -151,7 +153,7 @@ func TestALostConnectionIsTheServersUnlessItWasClosingAlready(t *testing.T) {
 				w.Header().Set("Server", c.server)
 				healthy(0)(w, r)
 			})
-			seen := runBatch(t, r.Engine, r.config, Batch{Load: c.load, Requests: 10})
+			seen := runBatch(t, r.Engine, r.wanted, Batch{Load: c.load, Requests: 10})
 			if seen.count(Incomplete) != c.incomplete || seen.count(Failure) != c.failures || len(r.arrivals) != 10 {
 				t.Errorf("%s: %d incomplete, %d failures, %d arrivals", name, seen.count(Incomplete), seen.count(Failure), len(r.arrivals))
 			}
@@ -165,15 +167,17 @@ func TestAnEchoedSecretIsRemoved(t *testing.T) {
 		user, password, _ := r.BasicAuth()
 		return fmt.Sprintf("seen %q %s %s %s %s", r.Header["Authorization"], r.Header["X-Key"], r.URL, user, password)
 	}
-	for name, set := range map[string]func(*Target){
-		"api_key":      func(to *Target) { to.APIKey = secret },
-		"a long key":   func(to *Target) { to.APIKey = config.Secret(strings.Repeat("hunter2", 2000)) },
-		"api_key_file": func(to *Target) { to.APIKeyFile = writeFile(t, filepath.Join(t.TempDir(), "key"), secret+"\r\n") },
-		"userinfo":     func(to *Target) { to.URL = "http://me:hunter2@server" },
-		"query":        func(to *Target) { to.URL = "http://server?code=hunter2%2Fx" },
-		"basic_auth":   func(to *Target) { to.HTTP.BasicAuth = &config.BasicAuth{Username: "me", Password: secret} },
-		"header": func(to *Target) {
-			to.HTTP.HTTPHeaders = &config.Headers{Headers: map[string]config.Header{"x-key": {Secrets: []config.Secret{secret}}}}
+	for name, set := range map[string]func(*config.Target){
+		"api_key":    func(to *config.Target) { to.APIKey = secret },
+		"a long key": func(to *config.Target) { to.APIKey = promconfig.Secret(strings.Repeat("hunter2", 2000)) },
+		"api_key_file": func(to *config.Target) {
+			to.APIKeyFile = writeFile(t, filepath.Join(t.TempDir(), "key"), secret+"\r\n")
+		},
+		"userinfo":   func(to *config.Target) { to.URL = "http://me:hunter2@server" },
+		"query":      func(to *config.Target) { to.URL = "http://server?code=hunter2%2Fx" },
+		"basic_auth": func(to *config.Target) { to.HTTP.BasicAuth = &promconfig.BasicAuth{Username: "me", Password: secret} },
+		"header": func(to *config.Target) {
+			to.HTTP.HTTPHeaders = &promconfig.Headers{Headers: map[string]promconfig.Header{"x-key": {Secrets: []promconfig.Secret{secret}}}}
 		},
 	} {
 		for _, reply := range []func(string) http.HandlerFunc{
@@ -237,7 +241,7 @@ func TestATokenServerIsNotTheTarget(t *testing.T) {
 					healthy(100*ms)(w, r)
 				}
 			})
-			r.target().HTTP.OAuth2 = &config.OAuth2{ClientID: "id", ClientSecret: "secret", TokenURL: "http://tokens"}
+			r.target().HTTP.OAuth2 = &promconfig.OAuth2{ClientID: "id", ClientSecret: "secret", TokenURL: "http://tokens"}
 			if got := r.once(); got.Outcome != c.outcome || got.Class != c.class || got.TTFT != c.ttft {
 				t.Errorf("%s: got %s, %q, TTFT %s: %s", name, got.Outcome, got.Class, got.TTFT, got.Message)
 			}

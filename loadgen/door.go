@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/secret"
 	"github.com/llmload/llmload/internal/text"
 	"github.com/llmload/llmload/loadgen/internal/wire"
@@ -37,35 +38,41 @@ var knownHeaders = []string{
 // door makes the text of one request fit to leave. It always removes secrets.
 type door struct {
 	secrets secret.Set
-	// private has the user's own data in the request. It is nil if there is none, or if it may be shown.
+	// private is made of texts, the user's own data in the request. It is nil if there is none, or it may be shown.
 	private *secret.Private
+	texts   []string
 }
 
-// door takes the reply if there is one yet. It has a cost, which a plain success should not pay.
-func (r *request) door(reply *wire.Reply) *door {
-	extra := r.spec.profile.extra
+// newDoor has a cost, which a plain success should not pay. A listing of the models has an empty prompt.
+func newDoor(via route, prompt *datasets.Prompt, got *exchange) *door {
+	extra := via.recipe.profile.extra
 	d := new(door)
-	if r.isPrivate() {
-		d.private = new(secret.NewPrivate(slices.Concat(extra.Prose, r.texts(reply))...))
+	if via.recipe.private && len(prompt.Messages) > 0 {
+		d.texts = append(slices.Clone(extra.Prose), prompt.Expected, string(prompt.Tools))
+		for _, message := range prompt.Messages {
+			d.texts = append(d.texts, message.Text)
+		}
+		d.private = new(secret.NewPrivate(d.texts...))
 	}
-	if r.call == nil {
+	if got.sent == nil {
 		return d
 	}
-	to := r.spec.target
-	d.secrets.Add(to.client.Secrets(r.call.Sent, r.replica.keyFor(to).Header)...)
+	d.secrets.Add(via.recipe.target.client.Secrets(got.sent, via.key().Header)...)
 	d.secrets.Add(slices.Concat(extra.Secrets, extra.Words)...)
-	if r.call.Response != nil {
-		for _, cookie := range r.call.Response.Cookies() {
+	if got.response != nil {
+		for _, cookie := range got.response.Cookies() {
 			d.secrets.Add(cookie.Value)
 		}
 	}
 	return d
 }
 
-// isPrivate is false for a listing of the models, which has no prompt.
-func (r *request) isPrivate() bool {
-	isOwn := r.spec.profile.hasOwnPrompts() || len(r.spec.profile.extra.Prose) > 0
-	return isOwn && len(r.prompt.Messages) > 0 && !r.showBodies
+// guarding makes the reply to a private prompt private too, and returns d.
+func (d *door) guarding(reply *wire.Reply) *door {
+	if d.private != nil {
+		d.private = new(secret.NewPrivate(append(d.texts, reply.Answer, reply.Reasoning)...))
+	}
+	return d
 }
 
 // hasOwnPrompts is false for generated prompts, and for a public dataset that is sent as it was published.
@@ -74,23 +81,12 @@ func (p *profile) hasOwnPrompts() bool {
 	return p.dataset.Len() > 0 && !isPublic
 }
 
-func (r *request) texts(reply *wire.Reply) []string {
-	texts := []string{r.prompt.Expected, string(r.prompt.Tools)}
-	for _, message := range r.prompt.Messages {
-		texts = append(texts, message.Text)
-	}
-	if reply != nil {
-		texts = append(texts, reply.Answer, reply.Reasoning)
-	}
-	return texts
-}
-
-// shown makes a name that a server gave, such as a model's, a finish reason or a URL, fit to leave the engine.
-func (r *request) shown(name string) string {
-	if name == "" || name == r.model {
+// shownName makes a name that a server gave, such as a model's or a finish reason, fit to leave the engine.
+func shownName(name, askedModel string, openDoor func() *door) string {
+	if name == "" || name == askedModel {
 		return name
 	}
-	return r.door(nil).name(name)
+	return openDoor().name(name)
 }
 
 // line is for llmload's own words, and for those that the other methods have passed.

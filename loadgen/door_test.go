@@ -22,9 +22,8 @@ func askInPrivate(t *testing.T, showBodies bool, server http.HandlerFunc) (resul
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, server)
 		r.options.ShowBodies = showBodies
-		r.options.Inspect = func(_ Flow, _ *Result, get func() Evidence) { evidence = get() }
 		r.profile().Dataset = datasets.Config{Path: rows}
-		result = r.once()
+		result, evidence = r.onceWithEvidence()
 	})
 	return result, evidence
 }

@@ -17,9 +17,7 @@ type Options struct {
 	Shard     Shard
 	// Observer hears of the traffic that Commit starts.
 	Observer Observer
-	// Inspect, if not nil, hears of the end of every request, just before its Recorder does.
-	Inspect Inspect
-	// EvidenceBytes bounds each text in the Evidence, if 8 KiB is too little.
+	// EvidenceBytes bounds each text in the Evidence. It is zero if no observer asks for any, which saves keeping it.
 	EvidenceBytes int
 	// ShowBodies lets the user's own prompts, and their replies, into the Evidence. Without it, a Result of
 	// such a request also lacks the server's free text, which may quote them.
@@ -28,22 +26,19 @@ type Options struct {
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
-// Inspect may call evidence, which has a cost, but only before it returns. It is called concurrently, and must not block.
-type Inspect func(flow Flow, result *Result, evidence func() Evidence)
-
 // Engine sends traffic: steadily, after Commit, or in bounded batches, with Run. The two keep apart
 // budgets and limits. End it with Shutdown. Its methods may be called concurrently.
 type Engine struct {
 	options Options
 	pauses  pauses
-	steady  run
+	steady  senderGroup
 	cancel  context.CancelFunc
 
 	mu sync.Mutex
 	// plan is the committed one, and batchPlan that of the latest Run.
 	plan, batchPlan *Plan
 	// These are by the target's name.
-	steadyTraffic, batchTraffic map[string]*traffic
+	steadyRosters, batchRosters map[string]*roster
 	ended                       bool
 }
 
@@ -51,17 +46,21 @@ type Engine struct {
 func New(options Options) *Engine {
 	options.Shard.Count = max(1, options.Shard.Count)
 	options.UserAgent = cmp.Or(options.UserAgent, "llmload")
-	e := &Engine{options: options, plan: new(Plan), batchPlan: new(Plan), steadyTraffic: make(map[string]*traffic), batchTraffic: make(map[string]*traffic)}
 	ctx, cancel := context.WithCancel(context.Background())
-	e.cancel, e.steady = cancel, run{
-		ctx:           ctx,
-		observer:      options.Observer,
-		inspect:       options.Inspect,
-		evidenceBytes: options.EvidenceBytes,
-		showBodies:    options.ShowBodies,
-		pauses:        &e.pauses,
-		watchdog:      transport.NewWatchdog(ctx),
-		endless:       true,
+	e := &Engine{
+		options:       options,
+		cancel:        cancel,
+		plan:          new(Plan),
+		batchPlan:     new(Plan),
+		steadyRosters: make(map[string]*roster),
+		batchRosters:  make(map[string]*roster),
+	}
+	e.steady = senderGroup{
+		ctx:      ctx,
+		observer: options.Observer,
+		pauses:   &e.pauses,
+		watchdog: transport.NewWatchdog(ctx),
+		steady:   true,
 	}
 	return e
 }
@@ -75,12 +74,13 @@ func (e *Engine) Commit(plan *Plan) {
 		return
 	}
 	e.plan = plan
-	for name, gone := range e.steadyTraffic {
+	for name, gone := range e.steadyRosters {
 		if plan.targets[name] == nil {
 			gone.keepOnly(nil)
 			clear(gone.sources)
-			if gone.found = nil; len(gone.senders) == 0 {
-				delete(e.steadyTraffic, name)
+			gone.found = nil
+			if len(gone.senders) == 0 {
+				delete(e.steadyRosters, name)
 			}
 		}
 	}
@@ -94,15 +94,15 @@ func (e *Engine) SetReplicas(target string, replicas []Replica) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if known := e.plan.targets[target]; known != nil && !e.ended {
-		e.steadyTraffic[target].found = slices.Clone(replicas)
+		e.steadyRosters[target].found = slices.Clone(replicas)
 		e.reconcile(known)
 	}
 }
 
 func (e *Engine) reconcile(target *target) {
 	// A few targets show life at once, and many do not all start together.
-	spread := time.Second/2 + time.Duration(len(e.plan.specs))*10*time.Millisecond
-	trafficOf(e.steadyTraffic, target.Name).reconcile(target, &e.steady, e.options.Shard, spread)
+	spread := time.Second/2 + time.Duration(len(e.plan.recipes))*10*time.Millisecond
+	rosterOf(e.steadyRosters, target.Name).reconcile(target, &e.steady, e.options.Shard, spread)
 }
 
 // Frozen is the time so far in which the process did not run, or waited long behind its own work.
@@ -113,7 +113,7 @@ func (e *Engine) Frozen() time.Duration { return e.steady.watchdog.Frozen() }
 func (e *Engine) Shutdown(ctx context.Context) {
 	e.mu.Lock()
 	e.ended = true
-	for _, t := range e.steadyTraffic {
+	for _, t := range e.steadyRosters {
 		for _, s := range t.senders {
 			s.schedule.halt()
 		}

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/llmload/llmload/loadgen/config"
 )
 
 func TestPacingIgnoresASlowServerUntilMaxInFlight(t *testing.T) {
@@ -32,7 +34,7 @@ func TestLateSendsAreSkippedWithNoBurst(t *testing.T) {
 		r := newRig(t, healthy(0))
 		r.commit()
 		time.Sleep(time.Second)
-		sender := r.steadyTraffic["t"].senders[senderKey{profile: "default"}]
+		sender := r.steadyRosters["t"].senders[senderKey{profile: "default"}]
 		before := r.total().sent
 		for _, lateness := range []time.Duration{time.Second, time.Second + 1, time.Hour} {
 			sender.dispatch(sender.schedule, time.Now().Add(-lateness), 0)
@@ -45,7 +47,7 @@ func TestLateSendsAreSkippedWithNoBurst(t *testing.T) {
 }
 
 func TestPause(t *testing.T) {
-	for _, load := range []Load{{Type: LoadConstant, Rate: 10}, {Concurrency: 5}} {
+	for _, load := range []config.Load{{Type: config.LoadConstant, Rate: 10}, {Concurrency: 5}} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, healthy(490*ms))
 			r.profile().Load = load
@@ -65,7 +67,7 @@ func TestPause(t *testing.T) {
 func TestConcurrencyHoldsThroughAReloadAndNeverHammers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, healthy(9990*ms))
-		r.profile().Load = Load{Concurrency: 4}
+		r.profile().Load = config.Load{Concurrency: 4}
 		r.commit()
 		near(t, "first streams", len(r.watch(time.Second)), 4, 0)
 		r.profile().Load.Concurrency = 6
@@ -92,7 +94,7 @@ func TestFrequentReloadsNeitherAddNorLoseSends(t *testing.T) {
 func TestAReloadLeavesUnchangedWorkAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, healthy(0))
-		r.profile().Load = Load{Type: LoadConstant, Stages: []Stage{{Rate: 1, Duration: 10 * time.Second}, {Rate: 20, Duration: time.Hour}}}
+		r.profile().Load = config.Load{Type: config.LoadConstant, Stages: []config.Stage{{Rate: 1, Duration: 10 * time.Second}, {Rate: 20, Duration: time.Hour}}}
 		r.commit()
 		time.Sleep(11 * time.Second)
 		r.commit()
@@ -132,7 +134,7 @@ func TestEveryPlannedSendIsAccountedForUnderRandomReloads(t *testing.T) {
 				default:
 					r.SetReplicas("other", []Replica{{"a", "a:1"}, {"b", "b:1"}}[:random.IntN(3)])
 				}
-				r.config.Targets = []Target{steady, other}[:1+min(1, random.IntN(5))]
+				r.wanted.Targets = []config.Target{steady, other}[:1+min(1, random.IntN(5))]
 				r.commit()
 				time.Sleep(500 * ms)
 			}
@@ -304,16 +306,16 @@ func TestBatchesEnd(t *testing.T) {
 		requests int
 		length   time.Duration
 	}{
-		"on a count":      {Batch{Load: Load{Type: LoadConstant, Rate: 5}, Requests: 6}, 6, 2 * time.Second},
-		"on a time":       {Batch{Load: Load{Type: LoadConstant, Rate: 0.1}, Duration: 30 * time.Second}, 3, 30 * time.Second},
-		"with its stages": {Batch{Load: Load{Type: LoadConstant, Stages: []Stage{{Rate: 5, Duration: 2 * time.Second}}}}, 10, 2800 * ms},
-		"with its trace":  {Batch{Load: Load{Path: trace}}, 2, 6 * time.Second},
-		"all at once":     {Batch{Load: Load{Concurrency: 50}, Requests: 50}, 50, time.Second},
-		"one at a time":   {Batch{Load: Load{Concurrency: 1}, Duration: 2500 * ms}, 3, 3 * time.Second},
+		"on a count":      {Batch{Load: config.Load{Type: config.LoadConstant, Rate: 5}, Requests: 6}, 6, 2 * time.Second},
+		"on a time":       {Batch{Load: config.Load{Type: config.LoadConstant, Rate: 0.1}, Duration: 30 * time.Second}, 3, 30 * time.Second},
+		"with its stages": {Batch{Load: config.Load{Type: config.LoadConstant, Stages: []config.Stage{{Rate: 5, Duration: 2 * time.Second}}}}, 10, 2800 * ms},
+		"with its trace":  {Batch{Load: config.Load{Path: trace}}, 2, 6 * time.Second},
+		"all at once":     {Batch{Load: config.Load{Concurrency: 50}, Requests: 50}, 50, time.Second},
+		"one at a time":   {Batch{Load: config.Load{Concurrency: 1}, Duration: 2500 * ms}, 3, 3 * time.Second},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, healthy(990*ms))
-			seen := runBatch(t, r.Engine, r.config, c.batch)
+			seen := runBatch(t, r.Engine, r.wanted, c.batch)
 			if length := time.Since(r.started); seen.count(Success) != c.requests || length != c.length || !seen.closed {
 				t.Errorf("%s: %d requests in %s, closed %t", name, seen.count(Success), length, seen.closed)
 			}

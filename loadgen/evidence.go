@@ -8,13 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/secret"
-	"github.com/llmload/llmload/loadgen/internal/wire"
 )
 
 // Bounds on Evidence.
 const (
-	maxShownBytes   = 8 << 10
 	maxCommandBody  = 64 << 10
 	maxShownHeaders = 40
 )
@@ -48,37 +47,29 @@ func (e Evidence) Curl() string {
 func shellQuoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 // requestIDHeaders are in the order of their worth: a gateway may only echo llmload's X-Request-Id.
-var requestIDHeaders = []string{"Request-Id", "Apim-Request-Id", "X-Amzn-Requestid", "X-Litellm-Call-Id", "X-Request-Id", "Cf-Ray"}
-
-// finish tells of the request's end. The evidence is put together only for whoever asks for it.
-func (r *request) finish(body []byte, reply *wire.Reply) {
-	if r.inspect != nil {
-		r.inspect(r.described(), &r.Result, func() Evidence { return r.evidence(body, reply) })
-	}
-	r.recorder.Done(&r.Result)
+var requestIDHeaders = []string{
+	"Request-Id", "Apim-Request-Id", "X-Amzn-Requestid", "X-Litellm-Call-Id", "X-Request-Id", "Cf-Ray",
 }
 
-func (r *request) evidence(body []byte, reply *wire.Reply) Evidence {
-	if r.call == nil {
-		return Evidence{}
-	}
-	door, limit := r.door(reply), cmp.Or(r.evidenceBytes, maxShownBytes)
-	var prompt strings.Builder
-	for _, message := range r.prompt.Messages {
-		fmt.Fprintf(&prompt, "%s: %s\n", message.Role, message.Text[:min(len(message.Text), 2*limit)])
+func evidenceOf(via route, prompt *datasets.Prompt, body []byte, got *exchange, door *door) Evidence {
+	door.guarding(&got.reply)
+	limit := via.recipe.evidenceBytes
+	var asked strings.Builder
+	for _, message := range prompt.Messages {
+		fmt.Fprintf(&asked, "%s: %s\n", message.Role, message.Text[:min(len(message.Text), 2*limit)])
 	}
 	e := Evidence{
-		Prompt:   door.body(prompt.String(), limit),
-		Expected: door.body(r.prompt.Expected, limit),
-		Reply:    door.body(r.said(reply), limit),
+		Prompt:   door.body(asked.String(), limit),
+		Expected: door.body(prompt.Expected, limit),
+		Reply:    door.body(got.said(), limit),
 		Withheld: door.private != nil,
-		Command:  r.command(),
+		Command:  via.command(),
 		Body:     door.requestBody(body),
 	}
-	if r.call.Response == nil {
+	if got.response == nil {
 		return e
 	}
-	header := r.call.Response.Header
+	header := got.response.Header
 	e.ReplyHeader = make(map[string]string)
 	for _, name := range slices.Sorted(maps.Keys(header))[:min(len(header), maxShownHeaders)] {
 		if name, value := door.header(name, strings.Join(header[name], ", ")); name != "" {
@@ -95,9 +86,10 @@ func (r *request) evidence(body []byte, reply *wire.Reply) Evidence {
 }
 
 // said is all that the reply held.
-func (r *request) said(reply *wire.Reply) string {
+func (e *exchange) said() string {
+	reply := &e.reply
 	var said strings.Builder
-	said.WriteString(cmp.Or(reply.Answer, r.refusal))
+	said.WriteString(cmp.Or(reply.Answer, string(e.refusal)))
 	for _, call := range reply.Calls {
 		fmt.Fprintf(&said, "\ncall: %s %s", call.Name, call.Arguments)
 	}
@@ -113,25 +105,27 @@ func (r *request) said(reply *wire.Reply) string {
 
 var notInAName = regexp.MustCompile(`\W`)
 
-func (r *request) command() string {
-	to := r.spec.target
-	words := []string{"curl --no-buffer --include", shellQuoted(secret.SafeURL(r.replica.urlFor(r.spec).String()))}
+func (r route) command() string {
+	to := r.recipe.target
+	words := []string{"curl --no-buffer --include", shellQuoted(secret.SafeURL(r.url().String()))}
 	add := func(name, value, variable string) {
-		if words = append(words, "-H", shellQuoted(name+": "+value)); variable != "" {
-			words[len(words)-1] += `"$` + variable + `"`
+		word := shellQuoted(name + ": " + value)
+		if variable != "" {
+			word += `"$` + variable + `"`
 		}
+		words = append(words, "-H", word)
 	}
-	header := r.replica.pin(r.spec.header.Clone())
+	header := r.header(nil)
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		add(name, header.Get(name), "")
 	}
-	if key := r.replica.keyFor(to); key.Value+key.File != "" {
+	if key := r.key(); key.Value+key.File != "" {
 		add(key.Header, key.Prefix, "LLMLOAD_API_KEY")
 	}
-	if to.HTTP.authorizes() || r.replica.endpoints.Request.User != nil {
+	if to.HTTP.Authorizes() || r.replica.endpoints.Request.User != nil {
 		add("Authorization", "", "AUTHORIZATION")
 	}
-	own, host, _ := to.HTTP.withoutHost()
+	own, host, _ := to.HTTP.WithoutHost()
 	if host != "" {
 		add("Host", host, "")
 	}

@@ -10,6 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/llmload/llmload/loadgen/config"
+
 	"github.com/llmload/llmload/datasets"
 )
 
@@ -133,7 +135,7 @@ func TestA500IsARefusalOnlyOfWhatWasNeverServed(t *testing.T) {
 func TestARefusalInDoubtHoldsNoPlaceAndEndsWithItsFlow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, picky("stream_options", script(400), healthy(ms)))
-		r.profile().Load = Load{Concurrency: 1}
+		r.profile().Load = config.Load{Concurrency: 1}
 		r.commit()
 		if r.watch(time.Second); r.total().count(Success) == 0 {
 			t.Error("a closed loop is stuck behind its refusal")
@@ -231,7 +233,7 @@ func TestAReplyThatSaysItWasCachedIsNoSuccess(t *testing.T) {
 				w.Header().Set(name, value)
 				healthy(ms)(w, r)
 			})
-			got := runBatch(t, r.Engine, r.config, oneRequest)
+			got := runBatch(t, r.Engine, r.wanted, oneRequest)
 			if got.results[0].Outcome != want || (got.firsts == 1) != (want == Success) {
 				t.Errorf("%s: %s, and %d first tokens were timed", header, got.results[0].Outcome, got.firsts)
 			}
@@ -308,12 +310,12 @@ func TestOnlyALoadedModelOfARouterIsAskedFor(t *testing.T) {
 }
 
 func TestAProbeIsUnderOnlyTheSLOsThatItNames(t *testing.T) {
-	config, slos := oneTarget("http://server"), []SLO{{Name: "fast", TTFT: time.Second}}
+	wanted, slos := oneTarget("http://server"), []config.SLO{{Name: "fast", TTFT: time.Second}}
 	for kind, unnamed := range map[string]int{datasets.TypeKnownAnswers: 0, datasets.TypeFingerprint: 0, "": 1} {
-		profile := config.Profiles[0]
+		profile := wanted.Profiles[0]
 		profile.Dataset.Type = kind
-		got := len(profile.slosFor(config.Targets[0], slos))
-		if profile.SLOs = []string{"fast"}; got != unnamed || len(profile.slosFor(config.Targets[0], slos)) != 1 {
+		got := len(profile.SLOsFor(wanted.Targets[0], slos))
+		if profile.SLOs = []string{"fast"}; got != unnamed || len(profile.SLOsFor(wanted.Targets[0], slos)) != 1 {
 			t.Errorf("%q is under %d SLOs if it names none", kind, got)
 		}
 	}

@@ -16,10 +16,9 @@ const (
 	maxParked  = 4
 )
 
-// flow is a Flow under one version of the config. Its recorder closes when the last holder lets go.
-type flow struct {
-	spec      *spec
-	replica   *replica
+// openFlow is a Flow under one version of the config. Its recorder closes when the last holder lets go.
+type openFlow struct {
+	route
 	model     string
 	recorder  Recorder
 	source    *datasets.Source
@@ -30,71 +29,72 @@ type flow struct {
 	// used says that a send has been counted here.
 	used atomic.Bool
 
-	// The lock of its flows guards the rest. weight is the model's share, and credit how far it is behind that.
+	// The lock of its mix guards the rest. weight is the model's share, and credit how far it is behind that.
 	holders        int
 	weight, credit float64
 	parkedAt       time.Time
 }
 
-func (f *flow) described() Flow {
-	described := f.spec.flow
+func (f *openFlow) described() Flow {
+	described := f.recipe.described
 	described.Replica, described.Model, described.Sights = f.replica.name, f.model, f.sights
 	return described
 }
 
-func (f *flow) skip(reason SkipReason) {
+func (f *openFlow) skip(reason SkipReason) {
 	f.used.Store(true)
 	f.recorder.Skipped(reason, 1)
 }
 
-func (f *flow) retire() {
+func (f *openFlow) retire() {
 	f.recorder.Retire()
 	close(f.retired)
 }
 
-func (f *flow) letGo() {
-	if f.holders--; f.holders == 0 {
+func (f *openFlow) letGo() {
+	f.holders--
+	if f.holders == 0 {
 		f.recorder.Close()
 	}
 }
 
-// flows are those of one profile to one replica, one for each model.
-type flows struct {
+// modelMix has a sender's flows, one for each model, and divides its sends among them.
+type modelMix struct {
 	observer Observer
 
 	mu             sync.Mutex
-	active, parked []*flow
+	active, parked []*openFlow
 	// rate is nil for a load with no rate.
 	rate func() float64
 }
 
 // replace opens the next flows before it retires the old, so that series which both have carry on.
-func (all *flows) replace(next []*flow, rate func() float64) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	old := all.active
-	all.active, all.rate = next, rate
+func (m *modelMix) replace(next []*openFlow, rate func() float64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	old := m.active
+	m.active, m.rate = next, rate
 	for _, f := range next {
-		all.open(f)
+		m.open(f)
 	}
 	for _, f := range old {
 		f.retire()
 		f.letGo()
 	}
-	all.unpark(func(*flow) bool { return len(next) == 0 || !next[0].spec.target.listsModel() })
+	m.unpark(func(*openFlow) bool { return len(next) == 0 || !next[0].recipe.target.ListsModel() })
 }
 
-func (all *flows) open(f *flow) {
-	f.findings, f.retired = f.replica.findingsOf(f.spec, f.model), make(chan struct{})
+func (m *modelMix) open(f *openFlow) {
+	f.findings, f.retired = f.replica.findingsOf(f.recipe, f.model), make(chan struct{})
 	described := f.described()
-	if rate, weight := all.rate, f.weight; rate != nil {
+	if rate, weight := m.rate, f.weight; rate != nil {
 		described.Rate = func() float64 { return weight * rate() }
 	}
-	f.recorder, f.holders = all.observer.Open(described), 1
+	f.recorder, f.holders = m.observer.Open(described), 1
 }
 
-func (all *flows) unpark(done func(*flow) bool) {
-	all.parked = slices.DeleteFunc(all.parked, func(f *flow) bool {
+func (m *modelMix) unpark(done func(*openFlow) bool) {
+	m.parked = slices.DeleteFunc(m.parked, func(f *openFlow) bool {
 		if !done(f) {
 			return false
 		}
@@ -104,13 +104,14 @@ func (all *flows) unpark(done func(*flow) bool) {
 }
 
 // pick holds the flow that is furthest behind its share, which spreads the models evenly in time.
-func (all *flows) pick(now time.Time) *flow {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	all.unpark(func(f *flow) bool { return now.Sub(f.parkedAt) > parkedTime })
-	best := all.active[0]
-	for _, f := range all.active {
-		if f.credit += f.weight; f.credit > best.credit {
+func (m *modelMix) pick(now time.Time) *openFlow {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.unpark(func(f *openFlow) bool { return now.Sub(f.parkedAt) > parkedTime })
+	best := m.active[0]
+	for _, f := range m.active {
+		f.credit += f.weight
+		if f.credit > best.credit {
 			best = f
 		}
 	}
@@ -119,35 +120,38 @@ func (all *flows) pick(now time.Time) *flow {
 	return best
 }
 
-func (all *flows) release(f *flow) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
+func (m *modelMix) release(f *openFlow) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	f.letGo()
 }
 
 // trade gives up held for the flow of the model that the server has listed, which becomes the active one.
-func (all *flows) trade(held *flow, model string) *flow {
-	all.mu.Lock()
-	defer all.mu.Unlock()
+func (m *modelMix) trade(held *openFlow, model string) *openFlow {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	defer held.letGo()
-	named := func(f *flow) bool { return f.model == model }
-	if len(all.parked) >= maxParked && !slices.ContainsFunc(all.active, named) && !slices.ContainsFunc(all.parked, named) {
+	named := func(f *openFlow) bool { return f.model == model }
+	known := slices.ContainsFunc(m.active, named) || slices.ContainsFunc(m.parked, named)
+	if !known && len(m.parked) >= maxParked {
 		model = ""
 	}
-	outdated := len(all.active) == 0 || all.active[0].spec != held.spec || all.active[0].replica != held.replica
-	if !outdated && named(all.active[0]) {
-		all.active[0].holders++
-		return all.active[0]
+	outdated := len(m.active) == 0 || m.active[0].route != held.route
+	if !outdated && named(m.active[0]) {
+		m.active[0].holders++
+		return m.active[0]
 	}
-	next := &flow{spec: held.spec, replica: held.replica, model: model, source: held.source, warmUntil: held.warmUntil, weight: 1}
-	if all.open(next); outdated {
+	next := &openFlow{route: held.route, model: model, source: held.source, warmUntil: held.warmUntil, weight: 1}
+	m.open(next)
+	if outdated {
 		next.retire()
 		return next
 	}
-	old := all.active[0]
+	old := m.active[0]
 	old.retire()
-	all.active[0], old.parkedAt, all.parked = next, time.Now(), append(all.parked, old)
-	all.unpark(func(f *flow) bool { return named(f) || !f.used.Load() })
+	old.parkedAt = time.Now()
+	m.active[0], m.parked = next, append(m.parked, old)
+	m.unpark(func(f *openFlow) bool { return named(f) || !f.used.Load() })
 	next.holders++
 	return next
 }

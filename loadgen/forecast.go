@@ -18,13 +18,13 @@ type Forecast struct {
 
 // Forecasts has an entry for each target and each profile that sends to it, in the config's order.
 func (p *Plan) Forecasts() []Forecast {
-	forecasts := make([]Forecast, len(p.specs))
-	for i, spec := range p.specs {
-		load := spec.profile.Load
-		forecast := Forecast{Target: spec.target.Name, Profile: spec.profile.Name, Concurrency: load.Concurrency}
-		if pacer := newSchedule(load, spec.profile.trace, wholeShard, 0, 0).pacer; pacer != nil {
+	forecasts := make([]Forecast, len(p.recipes))
+	for i, recipe := range p.recipes {
+		load := recipe.profile.Load
+		forecast := Forecast{Target: recipe.target.Name, Profile: recipe.profile.Name, Concurrency: load.Concurrency}
+		if pacer := newSchedule(load, recipe.profile.trace, wholeShard, 0, 0).pacer; pacer != nil {
 			rate, _ := pacer.Rates()
-			each := spec.meanCost()
+			each := recipe.meanCost()
 			forecast.Requests = rate * (24 * time.Hour).Seconds()
 			forecast.Tokens, forecast.Cost = forecast.Requests*each[admit.Tokens], forecast.Requests*each[admit.Money]
 		}

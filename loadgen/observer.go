@@ -1,6 +1,10 @@
 package loadgen
 
-import "time"
+import (
+	"time"
+
+	"github.com/llmload/llmload/loadgen/config"
+)
 
 // Flow is the traffic of one profile to one model on one replica of a target.
 type Flow struct {
@@ -16,7 +20,7 @@ type Flow struct {
 	// Streamed says whether replies have a TTFT, and Priced whether they have a cost.
 	Streamed, Priced bool
 	// SLOs are those that judge the flow, and Checks the names of its answer checks.
-	SLOs   []SLO
+	SLOs   []config.SLO
 	Checks []string
 	// Rate returns the requests a second that this process plans for the flow now.
 	// It is nil for a load with no rate, such as concurrency.
@@ -32,20 +36,39 @@ type Observer interface {
 }
 
 // Recorder is told what happens in one flow. Its methods are called concurrently and must not block.
-// Each planned send is either Skipped, or Sent and later Done. The Result is only valid in the call.
+// Each planned send is either Skipped, or Sent and later both Done and Ended.
 type Recorder interface {
 	Skipped(reason SkipReason, count int)
 	Sent(scheduleDelay time.Duration)
-	// FirstOutput, FirstAnswer and Gap are called as outputs arrive, unless the request is Untimed.
-	FirstOutput(*Result)
-	FirstAnswer(*Result)
-	Gap(result *Result, gap time.Duration)
-	// Doubted says that a request was refused, and is no longer in flight. Its Done waits for later ones to show why.
-	Doubted()
-	Done(*Result)
+	// Output is called as each arrives, unless the request is Untimed. Many streams may share its goroutine.
+	Output(Output)
+	// Done is the one way in which a Result leaves the engine. Calling evidence has a cost.
+	// Both are valid only until Done returns.
+	Done(result *Result, evidence func() Evidence)
+	// Ended says that a request is no longer in flight. It follows Done, but for a refusal, whose Done waits
+	// for later requests to show its cause.
+	Ended()
 	// Retire says that the flow plans no more sends, and Close, later, that its last request is done.
 	Retire()
 	Close()
+}
+
+// Output is an event of a stream that held text.
+type Output struct {
+	// Of is valid only in the call. Sequence tells the flow's requests apart, and is that of the Result to come.
+	Of       *Send
+	Sequence int
+	// At runs from the send. Gap runs from the output before, and says nothing for the First.
+	At, Gap time.Duration
+	// FirstAnswer is the first that is not reasoning.
+	First, FirstAnswer bool
+}
+
+// Send is what is known of a request before its reply. The Result will say the same.
+type Send struct {
+	RequestID, TraceID    string
+	Start                 time.Time
+	EstimatedPromptTokens int
 }
 
 // NopRecorder ignores everything. Embed it to implement a part of Recorder.
@@ -57,20 +80,14 @@ func (NopRecorder) Skipped(SkipReason, int) {}
 // Sent does nothing.
 func (NopRecorder) Sent(time.Duration) {}
 
-// FirstOutput does nothing.
-func (NopRecorder) FirstOutput(*Result) {}
-
-// FirstAnswer does nothing.
-func (NopRecorder) FirstAnswer(*Result) {}
-
-// Gap does nothing.
-func (NopRecorder) Gap(*Result, time.Duration) {}
-
-// Doubted does nothing.
-func (NopRecorder) Doubted() {}
+// Output does nothing.
+func (NopRecorder) Output(Output) {}
 
 // Done does nothing.
-func (NopRecorder) Done(*Result) {}
+func (NopRecorder) Done(*Result, func() Evidence) {}
+
+// Ended does nothing.
+func (NopRecorder) Ended() {}
 
 // Retire does nothing.
 func (NopRecorder) Retire() {}

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"time"
 
-	"github.com/cespare/xxhash/v2"
+	"github.com/llmload/llmload/loadgen/config"
 
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/filestamp"
@@ -23,18 +22,12 @@ type Plan struct {
 	targets  map[string]*target
 	profiles map[string]*profile
 	datasets map[string]*datasets.Dataset
-	specs    []*spec
+	recipes  []*recipe
 	warnings []string
 }
 
-type target struct {
-	Target
-	client *transport.Client
-	specs  map[string]*spec
-}
-
 type profile struct {
-	Profile
+	config.Profile
 	stamp   string
 	dataset *datasets.Dataset
 	checks  []*datasets.Check
@@ -56,9 +49,9 @@ func (p *Plan) Dataset(profile string) *datasets.Dataset {
 // Warnings lists what is amiss but does not stop the traffic.
 func (p *Plan) Warnings() []string { return slices.Clone(p.warnings) }
 
-// Prepare validates config and loads its files. It sends nothing, and disturbs nothing that runs.
-func (e *Engine) Prepare(ctx context.Context, config Config) (*Plan, error) {
-	if err := config.Validate(); err != nil {
+// Prepare validates a config and loads its files. It sends nothing, and disturbs nothing that runs.
+func (e *Engine) Prepare(ctx context.Context, wanted config.Config) (*Plan, error) {
+	if err := wanted.Validate(); err != nil {
 		return nil, err
 	}
 	e.mu.Lock()
@@ -67,30 +60,34 @@ func (e *Engine) Prepare(ctx context.Context, config Config) (*Plan, error) {
 		running = e.batchPlan
 	}
 	e.mu.Unlock()
-	plan := &Plan{targets: make(map[string]*target), profiles: make(map[string]*profile), datasets: make(map[string]*datasets.Dataset)}
-	for i, wanted := range config.Profiles {
-		if err := plan.addProfile(ctx, wanted, running); err != nil {
+	plan := &Plan{
+		targets:  make(map[string]*target),
+		profiles: make(map[string]*profile),
+		datasets: make(map[string]*datasets.Dataset),
+	}
+	for i, profile := range wanted.Profiles {
+		if err := plan.addProfile(ctx, profile, running); err != nil {
 			return nil, settings.UnderItem("profiles", i, err)
 		}
 	}
-	for i, wanted := range config.Targets {
-		added, err := plan.addTarget(wanted, running, e.options.Dial)
+	for i, target := range wanted.Targets {
+		added, err := plan.addTarget(target, running, e.options.Dial)
 		if err != nil {
 			return nil, settings.UnderItem("targets", i, settings.Under("http", err))
 		}
-		for j, of := range config.Profiles {
-			if !of.sendsTo(wanted) {
+		for j, of := range wanted.Profiles {
+			if !of.SendsTo(target) {
 				continue
 			}
-			spec, err := newSpec(added, plan.profiles[of.Name], config.SLOs, e.options.UserAgent, made)
+			recipe, err := newRecipe(added, plan.profiles[of.Name], wanted.SLOs, &e.options, made)
 			if err != nil {
 				return nil, settings.UnderItem("profiles", j, err)
 			}
-			added.specs[of.Name] = spec
-			plan.specs = append(plan.specs, spec)
+			added.recipes[of.Name] = recipe
+			plan.recipes = append(plan.recipes, recipe)
 		}
-		if len(added.specs) == 0 {
-			plan.warnf("target %q: no profile sends to it", wanted.Name)
+		if len(added.recipes) == 0 {
+			plan.warnf("target %q: no profile sends to it", target.Name)
 		}
 	}
 	return plan, nil
@@ -100,22 +97,24 @@ func (p *Plan) warnf(format string, args ...any) {
 	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }
 
-func (p *Plan) addTarget(wanted Target, running *Plan, dial transport.Dial) (*target, error) {
-	added := &target{Target: wanted, specs: make(map[string]*spec)}
+func (p *Plan) addTarget(wanted config.Target, running *Plan, dial transport.Dial) (*target, error) {
+	added := &target{Target: wanted, recipes: make(map[string]*recipe)}
 	p.targets[wanted.Name] = added
-	if _, err := wanted.key(wanted.BaseURL("")).Read(); err != nil {
+	if _, err := keyOf(&wanted, wanted.BaseURL("")).Read(); err != nil {
 		p.warnf("target %q: nothing can be sent for now: %v", wanted.Name, err)
 	}
-	if old := running.targets[wanted.Name]; old != nil && reflect.DeepEqual(old.HTTP, wanted.HTTP) && old.hasCredentials() == wanted.hasCredentials() {
+	old := running.targets[wanted.Name]
+	if old != nil && reflect.DeepEqual(old.HTTP, wanted.HTTP) &&
+		hasCredentials(&old.Target) == hasCredentials(&wanted) {
 		added.client = old.client
 		return added, nil
 	}
 	var err error
-	added.client, err = wanted.newClient(dial)
+	added.client, err = newClient(&wanted, dial)
 	return added, err
 }
 
-func (p *Plan) addProfile(ctx context.Context, wanted Profile, running *Plan) error {
+func (p *Plan) addProfile(ctx context.Context, wanted config.Profile, running *Plan) error {
 	added := &profile{Profile: wanted, stamp: filestamp.Of(wanted.Files()...)}
 	added.extra = secret.ReadBody(wanted.Request.ExtraBody)
 	secret.Remember(added.extra.Secrets...)
@@ -126,7 +125,8 @@ func (p *Plan) addProfile(ctx context.Context, wanted Profile, running *Plan) er
 	for _, warning := range added.dataset.Warnings() {
 		p.warnf("profile %q: %s", wanted.Name, warning)
 	}
-	if old := running.profiles[wanted.Name]; old != nil && old.stamp == added.stamp && reflect.DeepEqual(old.Profile, wanted) {
+	old := running.profiles[wanted.Name]
+	if old != nil && old.stamp == added.stamp && reflect.DeepEqual(old.Profile, wanted) {
 		p.profiles[wanted.Name] = old
 		return nil
 	}
@@ -152,49 +152,19 @@ func (p *profile) summarise() {
 }
 
 // addDataset loads a dataset once, however many profiles and reloads ask for it.
-func (p *Plan) addDataset(ctx context.Context, config datasets.Config, running *Plan) (*datasets.Dataset, error) {
-	described, err := json.Marshal(config)
+func (p *Plan) addDataset(ctx context.Context, wanted datasets.Config, running *Plan) (*datasets.Dataset, error) {
+	described, err := json.Marshal(wanted)
 	if err != nil {
 		return nil, err
 	}
-	key := string(described) + filestamp.Of(config.Files()...)
+	key := string(described) + filestamp.Of(wanted.Files()...)
 	if p.datasets[key] == nil {
 		p.datasets[key] = running.datasets[key]
 	}
 	if p.datasets[key] == nil {
-		p.datasets[key], err = datasets.Load(ctx, config)
+		p.datasets[key], err = datasets.Load(ctx, wanted)
 	}
 	return p.datasets[key], err
-}
-
-// trace is empty for any other load.
-type trace struct {
-	rows     []datasets.TraceRow
-	times    []time.Duration
-	digest   uint64
-	warnings []string
-}
-
-func loadTrace(ctx context.Context, load Load, dataset *datasets.Dataset) (t trace, err error) {
-	if load.Kind() != LoadTrace {
-		return t, nil
-	}
-	if dataset.Len() > 0 || len(dataset.DefaultChecks()) > 0 || dataset.NeedsReplies() {
-		return t, settings.Errorf("path", "a trace sets the length of each prompt, so it needs a synthetic dataset of one turn")
-	}
-	if t.rows, t.warnings, err = datasets.LoadTraceIn(ctx, load.Path, map[string]time.Duration{"s": time.Second, "ms": time.Millisecond}[load.TimeUnit]); err != nil {
-		return t, settings.Under("path", err)
-	}
-	digest := xxhash.New()
-	for _, row := range t.rows {
-		t.times = append(t.times, row.At)
-		fmt.Fprintf(digest, "{%v %d %d %v}\n", row.At, row.PromptTokens, row.OutputTokens, row.Blocks)
-	}
-	t.digest = digest.Sum64()
-	if mean, _ := newSchedule(load, t, wholeShard, 0, 0).pacer.Rates(); mean > maxRate {
-		return t, settings.Errorf("speed", "the trace would send %.0f requests a second, and the limit is %d", mean, maxRate)
-	}
-	return t, nil
 }
 
 func (p *profile) loadChecks() error {
@@ -202,20 +172,21 @@ func (p *profile) loadChecks() error {
 	if len(configs) == 0 {
 		configs = p.dataset.DefaultChecks()
 	}
-	for i, config := range configs {
-		check, err := datasets.NewCheck(config)
+	for i, wanted := range configs {
+		check, err := datasets.NewCheck(wanted)
 		switch {
 		case err != nil:
-		case !fitsLabel(check.Name()):
-			err = validateName(check.Name())
+		case !config.FitsLabel(check.Name()):
+			err = config.ValidateName(check.Name())
 		case slices.Contains(p.checkNames(), check.Name()):
 			err = settings.Errorf("name", "%q is used twice; give each check a name of its own", check.Name())
-		case config.Method == datasets.TypeFingerprint && !p.isFingerprint():
+		case wanted.Method == datasets.TypeFingerprint && !p.isFingerprint():
 			err = settings.Errorf("method", "fingerprint needs a dataset of that type")
-		case config.Method == "tool_call" && !p.dataset.HasTools() && p.Request.ExtraBody["tools"] == nil:
+		case wanted.Method == "tool_call" && !p.dataset.HasTools() && p.Request.ExtraBody["tools"] == nil:
 			err = settings.Errorf("method", "tool_call needs tools: in the dataset's rows, or in request.extra_body")
 		case check.NeedsExpected() && !p.dataset.HasExpected():
-			err = settings.Errorf("method", "%s needs expected answers, and the dataset has none; set expected here, or columns.expected there", config.Method)
+			err = settings.Errorf("method", "%s needs expected answers, and the dataset has none; "+
+				"set expected here, or columns.expected there", wanted.Method)
 		}
 		if err != nil {
 			return settings.UnderItem("checks", i, err)

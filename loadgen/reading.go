@@ -34,7 +34,7 @@ func (r Reading) Sight() Sight {
 func (e *Engine) ReportServer(target, replica string, reading Reading) (holds bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for _, t := range []*traffic{e.steadyTraffic[target], e.batchTraffic[target]} {
+	for _, t := range []*roster{e.steadyRosters[target], e.batchRosters[target]} {
 		if t == nil || t.replicas[replica] == nil {
 			continue
 		}
@@ -65,10 +65,4 @@ func (s *serverState) awaitFirstReading() {
 		case <-time.After(wait):
 		}
 	}
-}
-
-// asleep forgets the last reading once a reload has stopped the scrapes.
-func (f *flow) asleep() bool {
-	reading := f.replica.server.latest.Load()
-	return f.spec.target.Scraped && reading != nil && reading.Asleep
 }

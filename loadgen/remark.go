@@ -23,9 +23,11 @@ const (
 var explanations = map[Remark]string{
 	RemarkBuffered: "the stream was buffered on its way, so TTFT is too high and TPOT may be absent; " +
 		"turn off the proxy's buffering and compression (in nginx, proxy_buffering off)",
-	RemarkShort:         "the reply says that it reached its cap, and has under half of those tokens",
-	RemarkStoppedEarly:  "the reply stopped short of its cap in spite of ignore_eos, so the load is lighter than was asked for",
-	RemarkOvercounted:   "the server counts more tokens than the cap and the text have room for, so TPOT goes by the outputs",
+	RemarkShort: "the reply says that it reached its cap, and has under half of those tokens",
+	RemarkStoppedEarly: "the reply stopped short of its cap in spite of ignore_eos, " +
+		"so the load is lighter than was asked for",
+	RemarkOvercounted: "the server counts more tokens than the cap and the text have room for, " +
+		"so TPOT goes by the outputs",
 	RemarkFiltered:      "a content filter ended the reply, so no SLO judges it",
 	RemarkUnknownFinish: "llmload does not know the finish reason, and takes it for a normal end",
 	RemarkNoLogprobs:    "the server gives no log-probabilities, so its fingerprint cannot be judged",
@@ -33,27 +35,33 @@ var explanations = map[Remark]string{
 
 // Remarks lists every Remark.
 func Remarks() []Remark {
-	return []Remark{RemarkBuffered, RemarkShort, RemarkStoppedEarly, RemarkOvercounted, RemarkFiltered, RemarkUnknownFinish, RemarkNoLogprobs}
+	return []Remark{
+		RemarkBuffered, RemarkShort, RemarkStoppedEarly, RemarkOvercounted, RemarkFiltered, RemarkUnknownFinish,
+		RemarkNoLogprobs,
+	}
 }
 
 // Explain says what the remark means, in a clause.
 func (r Remark) Explain() string { return explanations[r] }
 
-// remarksOn is given the cap that the reply had to reach, or 0 if it was free to stop.
-func remarksOn(reply *wire.Reply, heldBack bool, bindingCap int) (remarks []Remark) {
+// remarksOn is for a success.
+func remarksOn(asked *question, got *exchange, untimed bool) (remarks []Remark) {
 	note := func(remark Remark, applies bool) {
 		if applies {
 			remarks = append(remarks, remark)
 		}
 	}
+	reply := &got.reply
+	cameAtOnce := !reply.Streamed || got.heldBack && got.lost == 0
 	stopped := reply.Finish == wire.Stopped || reply.OutputTokens >= 0
-	stoppedEarly := stopped && 10*max(reply.OutputTokens, reply.Outputs) < 9*bindingCap
-	note(RemarkBuffered, heldBack)
+	stoppedEarly := stopped && 10*max(reply.OutputTokens, reply.Outputs) < 9*asked.bindingCap
+	note(RemarkBuffered, asked.expected.Stream && !untimed && cameAtOnce)
 	note(RemarkShort, reply.Short && !stoppedEarly)
 	note(RemarkStoppedEarly, stoppedEarly)
 	note(RemarkOvercounted, reply.Overcounted)
 	note(RemarkFiltered, reply.Finish == wire.Filtered)
 	note(RemarkUnknownFinish, reply.Finish == wire.UnknownFinish)
+	note(RemarkNoLogprobs, asked.wantsLogprobs && len(reply.Logprobs) == 0)
 	return remarks
 }
 

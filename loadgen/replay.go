@@ -52,21 +52,34 @@ type stamp struct {
 	at   time.Time
 }
 
-// replayed notes a reply's stamp, and reports whether that had been seen before its request started.
-func (s *stamps) replayed(text string, start time.Time) bool {
+// seenBefore reports whether a reply's stamp had been noted before its request started.
+func (s *stamps) seenBefore(text string, start time.Time) bool {
 	if text == "" {
 		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i := s.indexOf(hashOf(text))
+	return i >= 0 && len(s.seen) >= leastStamps && start.Sub(s.seen[i].at) > stampGrain
+}
+
+func (s *stamps) note(text string) {
+	if text == "" {
+		return
 	}
 	fresh := stamp{hash: hashOf(text), at: time.Now()}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if i := slices.IndexFunc(s.seen, func(old stamp) bool { return old.hash == fresh.hash }); i >= 0 {
-		return len(s.seen) >= leastStamps && start.Sub(s.seen[i].at) > stampGrain
-	}
-	if len(s.seen) < maxStamps {
+	switch {
+	case s.indexOf(fresh.hash) >= 0:
+	case len(s.seen) < maxStamps:
 		s.seen = append(s.seen, fresh)
-	} else {
-		s.seen[s.next], s.next = fresh, (s.next+1)%maxStamps
+	default:
+		s.seen[s.next] = fresh
+		s.next = (s.next + 1) % maxStamps
 	}
-	return false
+}
+
+func (s *stamps) indexOf(hash uint64) int {
+	return slices.IndexFunc(s.seen, func(old stamp) bool { return old.hash == hash })
 }

@@ -12,7 +12,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/prometheus/common/config"
+	"github.com/llmload/llmload/loadgen/config"
+
+	promconfig "github.com/prometheus/common/config"
 )
 
 func TestAClosedLoopRestsBrieflyAgainAfterASuccess(t *testing.T) {
@@ -21,7 +23,7 @@ func TestAClosedLoopRestsBrieflyAgainAfterASuccess(t *testing.T) {
 		r := newRig(t, func(w http.ResponseWriter, r *http.Request) {
 			[]http.HandlerFunc{healthy(0), script(500)}[served.Add(1)%2](w, r)
 		})
-		r.profile().Load = Load{Concurrency: 1}
+		r.profile().Load = config.Load{Concurrency: 1}
 		r.commit()
 		near(t, "requests, in pairs of 10 ms and a rest of 20", len(r.watch(3*time.Second)), 200, 2)
 	})
@@ -32,7 +34,7 @@ func TestATraceSetsEachRequestsCap(t *testing.T) {
 		`{"timestamp":0,"input_length":50,"output_length":5}`+"\n"+`{"timestamp":3000,"input_length":50,"output_length":9}`)
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, healthy(0))
-		if runBatch(t, r.Engine, r.config, Batch{Load: Load{Path: trace}}); r.arrivals[0].MaxTokens != 5 || r.arrivals[1].MaxTokens != 9 {
+		if runBatch(t, r.Engine, r.wanted, Batch{Load: config.Load{Path: trace}}); r.arrivals[0].MaxTokens != 5 || r.arrivals[1].MaxTokens != 9 {
 			t.Errorf("got %+v", r.arrivals)
 		}
 	})
@@ -60,7 +62,7 @@ func TestWhatTheServerMayHaveWorkedOnHasItsPrice(t *testing.T) {
 	}{"answered": {healthy(0), 150}, "never answered": {script(time.Hour), 50}, "refused": {script(503), 0}} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, c.reply)
-			r.target().Prices = Prices{Prompt: 1e6, Output: 2e6}
+			r.target().Prices = config.Prices{Prompt: 1e6, Output: 2e6}
 			near(t, name, r.once().Cost, c.cost, c.cost/20)
 		})
 	}
@@ -71,7 +73,7 @@ func TestALateSendKnowsItsDelay(t *testing.T) {
 		r := newRig(t, healthy(0))
 		r.profile().Load.Rate = 1e-6
 		r.commit()
-		sender := r.steadyTraffic["t"].senders[senderKey{profile: "default"}]
+		sender := r.steadyRosters["t"].senders[senderKey{profile: "default"}]
 		sender.dispatch(sender.schedule, time.Now().Add(-300*ms), 0)
 		time.Sleep(20 * ms)
 		near(t, "the delay", r.total().results[0].ScheduleDelay, 300*ms, 0)
@@ -154,7 +156,7 @@ func TestARequestGoesToItsOwnPathWithTheTargetsOwnHeaders(t *testing.T) {
 			script(500, fmt.Sprint(r.URL.Path, len(r.Header["Accept"])))(w, r)
 		})
 		r.target().API, r.profile().Request.Stream = "tgi", false
-		r.target().HTTP.HTTPHeaders = &config.Headers{Headers: map[string]config.Header{"accept": {Values: []string{"*/*"}}}}
+		r.target().HTTP.HTTPHeaders = &promconfig.Headers{Headers: map[string]promconfig.Header{"accept": {Values: []string{"*/*"}}}}
 		if got := r.once().Message; !strings.HasSuffix(got, ": /generate1") {
 			t.Error(got)
 		}
@@ -166,7 +168,7 @@ func TestATargetsPauseEndsByItselfAndSpendsNoErrorBudget(t *testing.T) {
 		r := newRig(t, script(time.Second, 500))
 		other := *r.target()
 		other.Name, other.URL = "other", "http://other"
-		r.config.Targets = append(r.config.Targets, other)
+		r.wanted.Targets = append(r.wanted.Targets, other)
 		r.commit()
 		time.Sleep(950 * ms)
 		r.PauseTarget("t", time.Now().Add(time.Minute))
@@ -187,11 +189,9 @@ func TestEvidenceHoldsNoSecret(t *testing.T) {
 			w.Header().Set("X-Seen", r.Header.Get("X-Tenant"))
 			script(500, fmt.Sprint("hunter2a ", r.Header["Authorization"], r.URL, " hunter2d"))(w, r)
 		})
-		var got Evidence
-		r.options.Inspect = func(_ Flow, _ *Result, evidence func() Evidence) { got = evidence() }
 		r.target().URL, r.target().APIKey, r.profile().Request.ExtraBody = "http://server?code=hunter2b", "hunter2c", map[string]any{"api_key": "hunter2d"}
-		r.target().HTTP.HTTPHeaders = &config.Headers{Headers: map[string]config.Header{"X-Tenant": {Secrets: []config.Secret{"hunter2e"}}}}
-		r.once()
+		r.target().HTTP.HTTPHeaders = &promconfig.Headers{Headers: map[string]promconfig.Header{"X-Tenant": {Secrets: []promconfig.Secret{"hunter2e"}}}}
+		_, got := r.onceWithEvidence()
 		if strings.Contains(fmt.Sprint(got), "hunter2") || got.ServerRequestID != "req-77" || got.Withheld ||
 			!strings.Contains(got.Reply, "/v1/chat") ||
 			!strings.Contains(got.Curl(), `-H 'Authorization: Bearer '"$LLMLOAD_API_KEY" -H 'X-Tenant: '"$HEADER_X_TENANT" --data-raw '{`) {
@@ -204,7 +204,7 @@ func TestEvidenceHoldsNoSecret(t *testing.T) {
 func FuzzEvidence(f *testing.F) {
 	const key = "sk-4f9a1c77e2b05d38aa61"
 	f.Add(`{"error":{"message":"bad key `, `"}}`, uint16(0), true)
-	f.Add(`data: {"choices":[{"delta":{"content":"`, `"}}]}`+"\n\n"+finish+done, uint16(maxShownBytes-15), false)
+	f.Add(`data: {"choices":[{"delta":{"content":"`, `"}}]}`+"\n\n"+finish+done, uint16(shownBytes-15), false)
 	f.Add("\xff<pre>", "\x00", uint16(maxMessageBytes-15), true)
 	f.Fuzz(func(t *testing.T, before, after string, padding uint16, refused bool) {
 		if strings.Contains(before+after, key[3:8]) {
@@ -213,10 +213,8 @@ func FuzzEvidence(f *testing.F) {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, script(map[bool]int{false: 200, true: 401}[refused], before+strings.Repeat(" ", int(padding))+key+after))
 			r.target().APIKey = key
-			var got Evidence
-			r.options.Inspect = func(_ Flow, _ *Result, evidence func() Evidence) { got = evidence() }
-			result := r.once()
-			if all := fmt.Sprint(got, result.Message, result.FinishReason, result.ServedModel); strings.Contains(all, key[:12]) || len(got.Reply) > maxShownBytes+len("…") || !utf8.ValidString(got.Reply) {
+			result, got := r.onceWithEvidence()
+			if all := fmt.Sprint(got, result.Message, result.FinishReason, result.ServedModel); strings.Contains(all, key[:12]) || len(got.Reply) > shownBytes+len("…") || !utf8.ValidString(got.Reply) {
 				t.Errorf("got %q", all)
 			}
 		})

@@ -12,6 +12,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/llmload/llmload/loadgen/config"
+
 	"github.com/llmload/llmload/datasets"
 )
 
@@ -44,7 +46,7 @@ func TestTimings(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r := newRig(t, c.reply)
 				r.profile().Request.Stream = !c.unstream
-				seen := runBatch(t, r.Engine, r.config, oneRequest)
+				seen := runBatch(t, r.Engine, r.wanted, oneRequest)
 				result := seen.results[0]
 				got := timings{result.TTFT, result.FirstAnswer, result.TPOT, result.Duration, result.OutputTokens, len(seen.gaps)}
 				if result.Outcome != Success || got != c.want {
@@ -143,9 +145,9 @@ func TestAFreezeIsNotTheServersFault(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r := newRig(t, c.reply)
 				time.AfterFunc(c.thaw, func() { r.steady.watchdog.Lose(4 * time.Second) })
-				seen := runBatch(t, r.Engine, r.config, oneRequest)
+				seen := runBatch(t, r.Engine, r.wanted, oneRequest)
 				got := seen.results[0]
-				_, judged := SLO{TTFT: time.Second}.Judge(&got)
+				_, judged := verdictOf(config.SLO{TTFT: time.Second}, &got)
 				if got.Outcome != c.outcome || seen.firsts+len(seen.gaps) != 0 || judged != (c.outcome == Failure) || r.Frozen() != 4*time.Second {
 					t.Errorf("got %s, %d timed, judged %t, frozen %s", got.Outcome, seen.firsts, judged, r.Frozen())
 				}
@@ -155,7 +157,7 @@ func TestAFreezeIsNotTheServersFault(t *testing.T) {
 }
 
 func TestSLOs(t *testing.T) {
-	slo := SLO{Preset: "mlperf/llama2-70b/interactive", E2E: 9 * time.Second}.Resolved()
+	slo := config.SLO{Preset: "mlperf/llama2-70b/interactive", E2E: 9 * time.Second}.Resolved()
 	for name, c := range map[string]struct {
 		result      Result
 		met, judged bool
@@ -174,7 +176,7 @@ func TestSLOs(t *testing.T) {
 		"llmload's own":       {Result{Outcome: Incomplete}, false, false},
 		"while warming up":    {Result{Outcome: Success, Untimed: true}, false, false},
 	} {
-		if met, judged := slo.Judge(&c.result); met != c.met || judged != c.judged {
+		if met, judged := verdictOf(slo, &c.result); met != c.met || judged != c.judged {
 			t.Errorf("%s: met %t, judged %t", name, met, judged)
 		}
 	}
@@ -199,13 +201,13 @@ func TestRepliesOnARealSocket(t *testing.T) {
 		"stall":              {script(token, 5*ms, token, time.Hour), ClassStall},
 	} {
 		server := httptest.NewServer(c.reply)
-		config := oneTarget(server.URL)
-		config.Profiles[0].Request.ExtraBody = map[string]any{"more": strings.Repeat("than a socket takes at once ", 200_000)}
+		wanted := oneTarget(server.URL)
+		wanted.Profiles[0].Request.ExtraBody = map[string]any{"more": strings.Repeat("than a socket takes at once ", 200_000)}
 		requests := 3
 		if c.class == ClassStall {
-			config.Profiles[0].Request.StallTimeout, requests = time.Second, 1
+			wanted.Profiles[0].Request.StallTimeout, requests = time.Second, 1
 		}
-		for _, got := range runBatch(t, realEngine(t, nil), config, Batch{Load: Load{Concurrency: 1}, Requests: requests}).results {
+		for _, got := range runBatch(t, realEngine(t, nil), wanted, Batch{Load: config.Load{Concurrency: 1}, Requests: requests}).results {
 			if got.Class != c.class || got.Outputs != 2 || got.TTFT == 0 || got.Duration < got.LastOutput {
 				t.Errorf("%s: %+v", name, got)
 			}

@@ -96,8 +96,8 @@ type Result struct {
 	Refused string
 	// Without names the additions that the request lacks because the server has refused them before.
 	Without []string
-	// Doubted says that the Recorder was told so before.
-	Doubted bool
+	// Replayed says that the reply came from a gateway's cache, for which the request is Incomplete.
+	Replayed bool
 	// Unsettled says that the next request will differ, as llmload is finding out what the server takes.
 	Unsettled bool
 
@@ -138,6 +138,9 @@ type Result struct {
 	// Checks has a verdict for each of Flow.Checks, on a Success.
 	Checks []datasets.Verdict
 }
+
+// wasServed reports whether a whole reply came, from the engine or not.
+func (r *Result) wasServed() bool { return r.Outcome == Success || r.Replayed }
 
 // NormalizedTPOT is the duration of a Success for each output token, or 0 if that is not known.
 func (r *Result) NormalizedTPOT() time.Duration {

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/llmload/llmload/loadgen/config"
+
 	"go.uber.org/goleak"
 
 	"github.com/llmload/llmload/internal/pipenet"
@@ -74,19 +76,21 @@ type arrival struct {
 
 // ledger is an observer that keeps everything, and holds the engine to the Recorder's contract.
 type ledger struct {
-	t     *testing.T
-	mu    sync.Mutex
-	flows []*entry
+	t             *testing.T
+	mu            sync.Mutex
+	flows         []*entry
+	keepsEvidence bool
 }
 
 type entry struct {
 	Flow
-	ledger          *ledger
-	skipped         map[SkipReason]int
-	sent, firsts    int
-	gaps            []time.Duration
-	results         []Result
-	retired, closed bool
+	ledger              *ledger
+	skipped             map[SkipReason]int
+	sent, ended, firsts int
+	gaps                []time.Duration
+	results             []Result
+	evidence            []Evidence
+	retired, closed     bool
 }
 
 func (l *ledger) Open(flow Flow) Recorder {
@@ -108,17 +112,34 @@ func (e *entry) note(change func()) {
 
 func (e *entry) Skipped(reason SkipReason, n int) { e.note(func() { e.skipped[reason] += n }) }
 func (e *entry) Sent(time.Duration)               { e.note(func() { e.sent++ }) }
-func (e *entry) FirstOutput(*Result)              { e.note(func() { e.firsts++ }) }
-func (e *entry) FirstAnswer(*Result)              {}
-func (e *entry) Doubted()                         {}
-func (e *entry) Gap(_ *Result, gap time.Duration) { e.note(func() { e.gaps = append(e.gaps, gap) }) }
-func (e *entry) Done(r *Result)                   { e.note(func() { e.results = append(e.results, *r) }) }
+func (e *entry) Ended()                           { e.note(func() { e.ended++ }) }
 func (e *entry) Retire()                          { e.note(func() { e.retired = true }) }
+
+func (e *entry) Output(output Output) {
+	e.note(func() {
+		if output.First {
+			e.firsts++
+		} else {
+			e.gaps = append(e.gaps, output.Gap)
+		}
+	})
+}
+
+func (e *entry) Done(r *Result, evidence func() Evidence) {
+	e.note(func() {
+		e.results = append(e.results, *r)
+		if e.ledger.keepsEvidence {
+			e.evidence = append(e.evidence, evidence())
+		}
+	})
+}
 
 func (e *entry) Close() {
 	e.note(func() {
-		if e.closed = true; !e.retired || e.sent != len(e.results) {
-			e.ledger.t.Errorf("closed with retired=%t, %d sent and %d done", e.retired, e.sent, len(e.results))
+		e.closed = true
+		if !e.retired || e.sent != len(e.results) || e.sent != e.ended {
+			e.ledger.t.Errorf("closed with retired=%t, %d sent, %d done and %d ended",
+				e.retired, e.sent, len(e.results), e.ended)
 		}
 	})
 }
@@ -145,6 +166,7 @@ func (l *ledger) total(matches ...func(Flow) bool) entry {
 		}
 		sum.sent, sum.firsts, sum.closed = sum.sent+e.sent, sum.firsts+e.firsts, sum.closed && e.closed
 		sum.results, sum.gaps = append(sum.results, e.results...), append(sum.gaps, e.gaps...)
+		sum.evidence = append(sum.evidence, e.evidence...)
 		for reason, n := range e.skipped {
 			sum.skipped[reason] += n
 		}
@@ -169,7 +191,7 @@ type rig struct {
 	*Engine
 	*ledger
 	t       *testing.T
-	config  Config
+	wanted  config.Config
 	started time.Time
 
 	mu       sync.Mutex
@@ -177,19 +199,19 @@ type rig struct {
 	arrivals []arrival
 }
 
-func oneTarget(url string) Config {
-	config := Config{Targets: make([]Target, 1), Profiles: make([]Profile, 1)}
-	target, profile := &config.Targets[0], &config.Profiles[0]
+func oneTarget(url string) config.Config {
+	wanted := config.Config{Targets: make([]config.Target, 1), Profiles: make([]config.Profile, 1)}
+	target, profile := &wanted.Targets[0], &wanted.Profiles[0]
 	target.SetDefaults()
 	target.Name, target.URL, target.Model = "t", url, "m"
 	profile.SetDefaults()
-	profile.Load = Load{Type: LoadConstant, Rate: 10}
+	profile.Load = config.Load{Type: config.LoadConstant, Rate: 10}
 	profile.Dataset.PromptTokens.Mean, profile.Dataset.OutputTokens.Mean = 50, 50
-	return config
+	return wanted
 }
 
 func newRig(t *testing.T, handler http.HandlerFunc, shard ...Shard) *rig {
-	r := &rig{ledger: &ledger{t: t}, t: t, config: oneTarget("http://server"), started: time.Now(), handler: handler}
+	r := &rig{ledger: &ledger{t: t}, t: t, wanted: oneTarget("http://server"), started: time.Now(), handler: handler}
 	r.Engine = New(Options{Observer: r.ledger, Dial: pipenet.Serve(t, r), Shard: append(shard, Shard{})[0]})
 	t.Cleanup(func() {
 		ctx, cancel := context.WithCancel(context.Background())
@@ -224,12 +246,12 @@ func (r *rig) answer(handler http.HandlerFunc) {
 	r.handler = handler
 }
 
-func (r *rig) target() *Target   { return &r.config.Targets[0] }
-func (r *rig) profile() *Profile { return &r.config.Profiles[0] }
+func (r *rig) target() *config.Target   { return &r.wanted.Targets[0] }
+func (r *rig) profile() *config.Profile { return &r.wanted.Profiles[0] }
 
 func (r *rig) commit() {
 	r.t.Helper()
-	plan, err := r.Prepare(r.t.Context(), r.config)
+	plan, err := r.Prepare(r.t.Context(), r.wanted)
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -245,13 +267,13 @@ func (r *rig) watch(d time.Duration) []arrival {
 	return slices.DeleteFunc(slices.Clone(r.arrivals), func(a arrival) bool { return a.at < from })
 }
 
-func runBatch(t *testing.T, engine *Engine, config Config, batch Batch) entry {
+func runBatch(t *testing.T, engine *Engine, wanted config.Config, batch Batch) entry {
 	t.Helper()
-	plan, err := engine.Prepare(t.Context(), config)
+	plan, err := engine.Prepare(t.Context(), wanted)
 	if err != nil {
 		t.Fatal(err)
 	}
-	seen := &ledger{t: t}
+	seen := &ledger{t: t, keepsEvidence: engine.options.EvidenceBytes > 0}
 	batch.Target, batch.Profile, batch.Observer = "t", "default", seen
 	if err := engine.Run(t.Context(), plan, batch); err != nil {
 		t.Fatal(err)
@@ -259,13 +281,26 @@ func runBatch(t *testing.T, engine *Engine, config Config, batch Batch) entry {
 	return seen.total()
 }
 
-var oneRequest = Batch{Load: Load{Concurrency: 1}, Requests: 1}
+var oneRequest = Batch{Load: config.Load{Concurrency: 1}, Requests: 1}
 
-func (r *rig) once() Result { return runBatch(r.t, r.Engine, r.config, oneRequest).results[0] }
+func (r *rig) once() Result { return runBatch(r.t, r.Engine, r.wanted, oneRequest).results[0] }
+
+const shownBytes = 8 << 10
+
+func (r *rig) onceWithEvidence() (Result, Evidence) {
+	r.options.EvidenceBytes = shownBytes
+	seen := runBatch(r.t, r.Engine, r.wanted, oneRequest)
+	return seen.results[0], seen.evidence[0]
+}
 
 func near[T int | float64 | time.Duration](t *testing.T, what string, got, want, slack T) {
 	t.Helper()
 	if got < want-slack || got > want+slack {
 		t.Errorf("%s: got %v, want %v ± %v", what, got, want, slack)
 	}
+}
+
+func verdictOf(slo config.SLO, result *Result) (met, judged bool) {
+	judgement := result.Against(slo)
+	return judgement.Met, judgement.Judged
 }

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/llmload/llmload/loadgen/config"
+
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen/internal/pace"
 )
@@ -34,27 +36,33 @@ type schedule struct {
 
 // newSchedule plans a shard's part of a load. Its first send comes after phase mean gaps, and stream
 // keeps its random gaps apart from those of others with the same seed.
-func newSchedule(load Load, of trace, part Shard, phase float64, stream uint64) *schedule {
-	s := &schedule{trace: of.rows, start: time.Now(), length: pace.Never, stop: make(chan struct{}), done: make(chan struct{})}
+func newSchedule(load config.Load, of trace, part Shard, phase float64, stream uint64) *schedule {
+	s := &schedule{
+		trace:  of.rows,
+		start:  time.Now(),
+		length: pace.Never,
+		stop:   make(chan struct{}),
+		done:   make(chan struct{}),
+	}
 	random := rand.New(rand.NewPCG(cmp.Or(load.Seed, rand.Uint64()), stream+uint64(part.Index)))
 	switch load.Kind() {
-	case LoadConcurrency:
+	case config.LoadConcurrency:
 		s.streams = part.partOf(min(load.Concurrency, cmp.Or(load.MaxInFlight, load.Concurrency)))
-	case LoadTrace:
+	case config.LoadTrace:
 		s.pacer = pace.NewTrace(of.times, cmp.Or(load.Speed, 1), part.Index, part.Count)
-	case LoadConstant:
-		s.pacer = pace.NewRate(load.stagesFor(part), pace.Even, phase)
-	case LoadGamma:
-		s.pacer = pace.NewRate(load.stagesFor(part), pace.Gamma(random, cmp.Or(load.Burstiness, 1)), phase)
+	case config.LoadConstant:
+		s.pacer = pace.NewRate(stagesFor(load, part), pace.Even, phase)
+	case config.LoadGamma:
+		s.pacer = pace.NewRate(stagesFor(load, part), pace.Gamma(random, cmp.Or(load.Burstiness, 1)), phase)
 	default:
-		s.pacer = pace.NewRate(load.stagesFor(part), random.ExpFloat64, phase)
+		s.pacer = pace.NewRate(stagesFor(load, part), random.ExpFloat64, phase)
 	}
 	return s
 }
 
-func (l Load) stagesFor(part Shard) (stages []pace.Stage) {
+func stagesFor(l config.Load, part Shard) (stages []pace.Stage) {
 	if len(l.Stages) == 0 {
-		l.Stages = []Stage{{Rate: l.Rate, Duration: time.Second}}
+		l.Stages = []config.Stage{{Rate: l.Rate, Duration: time.Second}}
 	}
 	for _, stage := range l.Stages {
 		stage.Rate *= 1 / float64(part.Count)
@@ -64,17 +72,19 @@ func (l Load) stagesFor(part Shard) (stages []pace.Stage) {
 }
 
 // steadySchedule spreads the first sends of all senders over spread, and takes over from old, which may be nil.
-func steadySchedule(of *profile, part Shard, stream uint64, spread time.Duration, old *schedule, returning bool) *schedule {
+func steadySchedule(
+	of *profile, part Shard, stream uint64, spread time.Duration, old *schedule, returning bool,
+) *schedule {
 	load, now := of.Load, time.Now()
 	offset := float64(stream>>11) / (1 << 53)
-	if kind := load.Kind(); kind == LoadConcurrency || kind == LoadTrace {
+	if kind := load.Kind(); kind == config.LoadConcurrency || kind == config.LoadTrace {
 		s := newSchedule(load, of.trace, part, 0, stream)
 		if (old == nil || returning) && spread == pace.Never {
 			s.start = s.start.Add(time.Duration(offset * float64(time.Second)))
 		}
 		return s
 	}
-	rate := pace.NewRate(load.stagesFor(part), pace.Even, 0).RateAt(0)
+	rate := pace.NewRate(stagesFor(load, part), pace.Even, 0).RateAt(0)
 	phase := offset * min(1, rate*spread.Seconds())
 	if part.Count > 1 {
 		// Shards share only the wall clock. On it each takes its turn, whenever it was started.
@@ -98,7 +108,7 @@ func (s *schedule) rate() func() float64 {
 }
 
 // maxInFlight is the limit of steady traffic, or zero for none.
-func (s *schedule) maxInFlight(load Load, part Shard) int {
+func (s *schedule) maxInFlight(load config.Load, part Shard) int {
 	switch {
 	case load.MaxInFlight > 0:
 		return max(1, part.partOf(load.MaxInFlight))

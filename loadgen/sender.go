@@ -21,18 +21,15 @@ const (
 	shortestRest, longestRest = 20 * time.Millisecond, time.Second
 )
 
-// run is what the senders of steady traffic share, or that of one batch has.
-type run struct {
-	ctx           context.Context //nolint:containedctx // It ends the requests, which outlive the calls that start them.
-	requests      sync.WaitGroup
-	observer      Observer
-	inspect       Inspect
-	evidenceBytes int
-	showBodies    bool
-	pauses        *pauses
-	watchdog      *transport.Watchdog
-	// endless is false in a batch.
-	endless bool
+// senderGroup is what the senders of steady traffic share, or that of one batch has.
+type senderGroup struct {
+	ctx      context.Context //nolint:containedctx // It ends the requests, which outlive the calls that start them.
+	requests sync.WaitGroup
+	observer Observer
+	pauses   *pauses
+	watchdog *transport.Watchdog
+	// steady is false in a batch.
+	steady bool
 	// These are nil but in a batch that has its own.
 	ownSource *datasets.Source
 	given     *datasets.Prompt
@@ -41,69 +38,74 @@ type run struct {
 // sender is one profile's traffic to one replica: it follows a schedule, and starts or skips each send.
 // It outlasts reloads and a short absence, so that earlier requests count against later limits.
 type sender struct {
-	*run
-	gate     *admit.Gate
-	flows    flows
-	counts   counts
-	setbacks atomic.Int64
+	group *senderGroup
+	gate  *admit.Gate
+	mix   modelMix
+
+	sent, setbacks, filteredInARow atomic.Int64
 	// maxInFlight is zero for no limit.
 	maxInFlight atomic.Int64
 	// freed wakes a closed loop.
 	freed chan struct{}
 
-	// Engine.mu guards the rest. spec is nil while it is stopped, and stopped then says since when.
-	spec     *spec
+	// Engine.mu guards the rest. recipe is nil while it is stopped, and stopped then says since when.
+	recipe   *recipe
 	replica  *replica
 	schedule *schedule
 	stopped  time.Time
 }
 
-func newSender(shared *run, budget *admit.Budget) *sender {
-	return &sender{run: shared, gate: admit.NewGate(budget), flows: flows{observer: cmp.Or[Observer](shared.observer, nopObserver{})}, freed: make(chan struct{}, 1)}
+func newSender(group *senderGroup, budget *admit.Budget) *sender {
+	return &sender{
+		group: group,
+		gate:  admit.NewGate(budget),
+		mix:   modelMix{observer: cmp.Or[Observer](group.observer, nopObserver{})},
+		freed: make(chan struct{}, 1),
+	}
 }
 
 func (s *sender) stop() {
 	s.schedule.halt()
 	s.gate.Close()
-	s.flows.replace(nil, nil)
-	s.spec, s.stopped = nil, time.Now()
+	s.mix.replace(nil, nil)
+	s.recipe, s.stopped = nil, time.Now()
 }
 
 // follow plans sends until the schedule ends.
-func (s *sender) follow(plan *schedule) {
-	defer close(plan.done)
+func (s *sender) follow(schedule *schedule) {
+	defer close(schedule.done)
 	timer := time.NewTimer(pace.Never)
 	defer timer.Stop()
-	if plan.pacer != nil {
-		s.followOpenLoop(plan, timer)
-	} else if plan.sleep(timer, plan.start) {
-		s.followClosedLoop(plan, timer)
+	if schedule.pacer != nil {
+		s.followOpenLoop(schedule, timer)
+	} else if schedule.sleep(timer, schedule.start) {
+		s.followClosedLoop(schedule, timer)
 	}
 }
 
 // followOpenLoop sends at absolute times, whatever the server does.
-func (s *sender) followOpenLoop(plan *schedule, timer *time.Timer) {
-	for planned := 0; plan.wants(planned); planned++ {
-		at, row := plan.pacer.Next()
-		if !plan.sleep(timer, plan.start.Add(min(at, plan.length))) || at >= plan.length {
+func (s *sender) followOpenLoop(schedule *schedule, timer *time.Timer) {
+	for planned := 0; schedule.wants(planned); planned++ {
+		at, row := schedule.pacer.Next()
+		if !schedule.sleep(timer, schedule.start.Add(min(at, schedule.length))) || at >= schedule.length {
 			return
 		}
-		s.dispatch(plan, plan.start.Add(at), row)
+		s.dispatch(schedule, schedule.start.Add(at), row)
 	}
 }
 
 // followClosedLoop sends whenever fewer than its streams are in flight.
-func (s *sender) followClosedLoop(plan *schedule, timer *time.Timer) {
-	timer.Reset(plan.length)
-	for planned := 0; plan.wants(planned); {
-		if s.gate.Below(plan.streams) {
+func (s *sender) followClosedLoop(schedule *schedule, timer *time.Timer) {
+	timer.Reset(schedule.length)
+	for planned := 0; schedule.wants(planned); {
+		if s.gate.Below(schedule.streams) {
 			select {
 			case <-timer.C:
 				return
-			case <-plan.stop:
+			case <-schedule.stop:
 				return
 			default:
-				s.dispatch(plan, time.Now(), 0)
+				s.dispatch(schedule, time.Now(), 0)
 				planned++
 				continue
 			}
@@ -112,51 +114,57 @@ func (s *sender) followClosedLoop(plan *schedule, timer *time.Timer) {
 		case <-s.freed:
 		case <-timer.C:
 			return
-		case <-plan.stop:
+		case <-schedule.stop:
 			return
 		}
 	}
 }
 
 // dispatch starts a planned send, or skips it. It never waits.
-func (s *sender) dispatch(plan *schedule, planned time.Time, row int) {
+func (s *sender) dispatch(schedule *schedule, at time.Time, row int) {
 	now := time.Now()
-	r := &request{flow: s.flows.pick(now), flowOf: s.flows.trade, gate: s.gate, counts: &s.counts, run: s.run, planned: planned}
-	obstacle := s.obstacle(r.flow, now.Sub(planned), now)
-	if obstacle != "" {
-		if r.skip(obstacle); obstacle == SkipPaused || obstacle == SkipAsleep {
-			r.findings.learner.Abandon()
-		}
-		if s.flows.release(r.flow); plan.pacer != nil {
-			return
-		}
+	flow := s.mix.pick(now)
+	if obstacle := s.obstacle(flow, now.Sub(at), now); obstacle != "" {
+		s.skip(schedule, flow, obstacle)
+		return
 	}
-	if plan.pacer != nil {
-		r.leaveBy = planned.Add(maxLateness)
+	planned := plannedSend{at: at, given: s.group.given}
+	if schedule.pacer != nil {
+		planned.leaveBy = at.Add(maxLateness)
 	}
-	if plan.trace != nil {
-		r.row = &plan.trace[row]
+	if schedule.trace != nil {
+		planned.row = &schedule.trace[row]
 	}
 	s.gate.Enter()
-	s.requests.Go(func() {
-		served := obstacle == "" && r.live(s.ctx)
-		if r.doubt != nil {
-			// The next request decides it, and must not have to wait for this one's place.
-			s.leave(plan, false)
-			r.settleDoubt(plan.stop)
-			r.finish(r.body, &r.reply)
-			s.flows.release(r.flow)
+	s.group.requests.Go(func() {
+		end := s.request(flow, planned)
+		if end.doubt == nil {
+			s.mix.release(end.flow)
+			s.leave(schedule, end.served)
 			return
 		}
-		if obstacle == "" {
-			s.flows.release(r.flow)
-		}
-		s.leave(plan, served)
+		// The next request decides it, and must not have to wait for this one's place.
+		s.leave(schedule, false)
+		end.doubt.settle(end.flow, schedule.stop, s.group.steady)
+		s.mix.release(end.flow)
 	})
 }
 
-func (s *sender) leave(plan *schedule, served bool) {
-	s.rest(plan, served)
+// skip has a closed loop's stream rest, as it would after a failure.
+func (s *sender) skip(schedule *schedule, flow *openFlow, obstacle SkipReason) {
+	flow.skip(obstacle)
+	if obstacle == SkipPaused || obstacle == SkipAsleep {
+		flow.findings.learner.Abandon()
+	}
+	s.mix.release(flow)
+	if schedule.pacer == nil {
+		s.gate.Enter()
+		s.group.requests.Go(func() { s.leave(schedule, false) })
+	}
+}
+
+func (s *sender) leave(schedule *schedule, served bool) {
+	s.rest(schedule, served)
 	s.gate.Leave()
 	select {
 	case s.freed <- struct{}{}:
@@ -164,9 +172,9 @@ func (s *sender) leave(plan *schedule, served bool) {
 	}
 }
 
-func (s *sender) obstacle(f *flow, lateness time.Duration, now time.Time) SkipReason {
+func (s *sender) obstacle(f *openFlow, lateness time.Duration, now time.Time) SkipReason {
 	switch limit := int(s.maxInFlight.Load()); {
-	case s.pauses.all.Load() || s.pauses.of(f.spec.target.Name):
+	case s.group.pauses.all.Load() || s.group.pauses.of(f.recipe.target.Name):
 		return SkipPaused
 	case f.asleep():
 		return SkipAsleep
@@ -174,20 +182,20 @@ func (s *sender) obstacle(f *flow, lateness time.Duration, now time.Time) SkipRe
 		return SkipLate
 	case limit > 0 && !s.gate.Below(limit):
 		return SkipMaxInFlight
-	case !f.replica.brake.Allows(now, f.spec.target.Backoff.heartbeat()):
+	case !f.replica.brake.Allows(now, f.recipe.target.heartbeat()):
 		return SkipBackoff
 	}
 	return ""
 }
 
 // rest holds a closed loop's stream after a setback. A batch of a set number needs no such brake.
-func (s *sender) rest(plan *schedule, served bool) {
+func (s *sender) rest(schedule *schedule, served bool) {
 	switch {
-	case plan.pacer != nil || plan.sends > 0:
+	case schedule.pacer != nil || schedule.sends > 0:
 	case served:
 		s.setbacks.Store(0)
 	default:
 		doublings := min(s.setbacks.Add(1)-1, 16)
-		plan.sleep(time.NewTimer(pace.Never), time.Now().Add(min(shortestRest<<doublings, longestRest)))
+		schedule.sleep(time.NewTimer(pace.Never), time.Now().Add(min(shortestRest<<doublings, longestRest)))
 	}
 }

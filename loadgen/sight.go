@@ -132,7 +132,7 @@ func (s *sights) of(what Subject) (reason Blindness, known bool) {
 }
 
 // sights are in the order of Subjects.
-func (f *flow) sights() (all []Sight) {
+func (f *openFlow) sights() (all []Sight) {
 	missing := f.findings.learner.Missing()
 	for _, what := range Subjects() {
 		reason, known := f.findings.sights.of(what)
@@ -143,61 +143,74 @@ func (f *flow) sights() (all []Sight) {
 			all = append(all, Sight{What: what, Reason: reason})
 		}
 	}
-	if reading := f.replica.server.latest.Load(); reading != nil && f.spec.target.Backoff != nil {
+	if reading := f.replica.server.latest.Load(); reading != nil && f.recipe.target.Backoff != nil {
 		all = append(all, reading.Sight())
 	}
 	return all
 }
 
-// look notes what a reply that was served lets be watched. It returns the extras from which nothing comes.
-func (r *request) look(reply *wire.Reply) (useless learn.Extras) {
-	what := Subject(r.prompt.Topic)
-	switch {
-	case !r.spec.profile.Dataset.IsProbe():
-		r.lookAtSpeed(reply)
-	case what == "" || r.trial.Without.Has(needs[what]):
-	case r.cached:
-		r.see(what, BlindCachedReply, probePatience)
-	case what == SubjectFingerprint && len(reply.Logprobs) == 0:
-		if r.see(what, BlindNoLogprobs, probePatience) >= probePatience {
-			return learn.Logprobs
+// sighting is what one reply showed of a subject. patience is how many in a row make it blind.
+type sighting struct {
+	Sight
+	patience int
+}
+
+// take notes the sightings of one reply, and returns the extras from which nothing comes.
+// It has no patience in a batch, which may be a single request.
+func (s *sights) take(seen []sighting, steady bool) (useless learn.Extras) {
+	for _, one := range seen {
+		if !steady {
+			one.patience = 1
 		}
+		misses := s.note(one.What, one.Reason, one.patience)
+		if one.Reason == BlindNoLogprobs && misses >= probePatience {
+			useless = learn.Logprobs
+		}
+	}
+	return useless
+}
+
+// sightingsOf says what a reply that was served lets be watched.
+func sightingsOf(of *recipe, d *draft, reply *wire.Reply, result *Result) []sighting {
+	if !of.profile.Dataset.IsProbe() {
+		if !of.described.Streamed || result.Untimed && !result.Replayed {
+			return nil
+		}
+		return sightingsOfSpeed(d.prompt.MaxTokens, result)
+	}
+	what := Subject(d.prompt.Topic)
+	seen := sighting{Sight: Sight{What: what}, patience: probePatience}
+	switch {
+	case what == "" || d.trial.Without.Has(needs[what]):
+		return nil
+	case result.Replayed:
+		seen.Reason = BlindCachedReply
+	case what == SubjectFingerprint && len(reply.Logprobs) == 0:
+		seen.Reason = BlindNoLogprobs
 	case what == SubjectPrefixCache && reply.CachedTokens < 0:
-		r.see(what, BlindNoCacheCount, cachePatience)
-	case what == SubjectPrefixCache && !r.prompt.NeedleWasCached(reply.CachedTokens, reply.PromptTokens):
-		r.see(what, BlindNoCacheHit, cachePatience)
-	default:
-		r.see(what, "", probePatience)
+		seen.Reason, seen.patience = BlindNoCacheCount, cachePatience
+	case what == SubjectPrefixCache && !d.prompt.NeedleWasCached(reply.CachedTokens, reply.PromptTokens):
+		seen.Reason, seen.patience = BlindNoCacheHit, cachePatience
 	}
-	return 0
+	return []sighting{seen}
 }
 
-// see has no patience in a batch, which may be a single request.
-func (r *request) see(what Subject, reason Blindness, patience int) (misses int) {
-	if !r.endless {
-		patience = 1
-	}
-	return r.findings.sights.note(what, reason, patience)
-}
-
-func (r *request) lookAtSpeed(reply *wire.Reply) {
-	if !r.spec.flow.Streamed || r.Untimed && !r.cached {
-		return
-	}
+func sightingsOfSpeed(maxTokens int, result *Result) []sighting {
 	var reason Blindness
 	switch {
-	case r.cached:
+	case result.Replayed:
 		reason = BlindCachedReply
-	case slices.Contains(r.Remarks, RemarkBuffered):
+	case slices.Contains(result.Remarks, RemarkBuffered):
 		reason = BlindBuffered
-	case reply.Outputs == 0:
+	case result.Outputs == 0:
 		reason = BlindFewOutputs
 	}
-	r.see(SubjectPrefill, reason, speedPatience)
-	if reply.Outputs < leastTimedOutputs {
+	seen := []sighting{{Sight: Sight{What: SubjectPrefill, Reason: reason}, patience: speedPatience}}
+	if maxTokens < leastTimedCap {
+		return seen
+	}
+	if result.Outputs < leastTimedOutputs {
 		reason = cmp.Or(reason, BlindFewOutputs)
 	}
-	if r.prompt.MaxTokens >= leastTimedCap {
-		r.see(SubjectDecode, reason, speedPatience)
-	}
+	return append(seen, sighting{Sight: Sight{What: SubjectDecode, Reason: reason}, patience: speedPatience})
 }

@@ -1,72 +1,11 @@
 package loadgen
 
 import (
-	"cmp"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/llmload/llmload/internal/settings"
+	"github.com/llmload/llmload/loadgen/config"
 )
-
-// SLO is a set of latency limits, and the share of requests that must meet them. A limit of zero is unset.
-type SLO struct {
-	Name      string        `yaml:"name"`
-	Preset    string        `yaml:"preset,omitempty"`
-	TTFT      time.Duration `yaml:"ttft,omitempty"`
-	TPOT      time.Duration `yaml:"tpot,omitempty"`
-	E2E       time.Duration `yaml:"e2e,omitempty"`
-	Objective float64       `yaml:"objective"`
-}
-
-// presets holds the MLPerf Inference limits for TTFT and TPOT, in milliseconds.
-var presets = map[string]struct{ ttft, tpot int }{
-	"mlperf/llama2-70b/server":         {2000, 200},
-	"mlperf/llama2-70b/interactive":    {450, 40},
-	"mlperf/llama3.1-8b/server":        {2000, 100},
-	"mlperf/llama3.1-8b/interactive":   {500, 30},
-	"mlperf/llama3.1-405b/server":      {6000, 175},
-	"mlperf/llama3.1-405b/interactive": {4500, 80},
-	"mlperf/mixtral-8x7b/server":       {2000, 200},
-	"mlperf/deepseek-r1/server":        {2000, 80},
-	"mlperf/deepseek-r1/interactive":   {1500, 15},
-	"mlperf/gpt-oss-120b/server":       {3000, 80},
-	"mlperf/gpt-oss-120b/interactive":  {2000, 15},
-}
-
-// SetDefaults gives every key its default.
-func (s *SLO) SetDefaults() { *s = SLO{Objective: 0.99} }
-
-// Validate reports the first fault in s.
-func (s SLO) Validate() error {
-	if err := validateName(s.Name); err != nil {
-		return err
-	}
-	if _, known := presets[s.Preset]; s.Preset != "" && !known {
-		return settings.Errorf("preset", "unknown preset %q; use one of %s", s.Preset, strings.Join(slices.Sorted(maps.Keys(presets)), ", "))
-	}
-	for key, limit := range map[string]time.Duration{"ttft": s.TTFT, "tpot": s.TPOT, "e2e": s.E2E} {
-		if limit < 0 {
-			return settings.Errorf(key, "%s is negative", limit)
-		}
-	}
-	if s.Preset == "" && s.TTFT == 0 && s.TPOT == 0 && s.E2E == 0 {
-		return settings.Errorf("name", "SLO %q has no limit; set ttft, tpot, e2e or preset", s.Name)
-	}
-	if !(s.Objective > 0 && s.Objective < 1) {
-		return settings.Errorf("objective", "%v is not above 0 and below 1; write 99%% as 0.99", s.Objective)
-	}
-	return nil
-}
-
-// Resolved returns s with its preset's limits wherever it sets none itself. A Flow's SLOs are resolved.
-func (s SLO) Resolved() SLO {
-	preset := presets[s.Preset]
-	s.TTFT = cmp.Or(s.TTFT, time.Duration(preset.ttft)*time.Millisecond)
-	s.TPOT = cmp.Or(s.TPOT, time.Duration(preset.tpot)*time.Millisecond)
-	return s
-}
 
 // Judgement is how one request fared against an SLO.
 type Judgement struct {
@@ -78,10 +17,10 @@ type Judgement struct {
 	MissedTTFT, MissedTPOT, MissedE2E bool
 }
 
-// Assess says whether r was strictly below every limit. A failure misses. These are not judged:
+// Against says whether r was strictly below every limit. A failure misses. These are not judged:
 // incomplete requests, trouble with the account, and successes that are untimed, were filtered, are
 // excused, or lack the TPOT that would decide.
-func (s SLO) Assess(r *Result) Judgement {
+func (r *Result) Against(s config.SLO) Judgement {
 	switch {
 	case r.Outcome == Failure:
 		return Judgement{Judged: r.Class != ClassAuth}
@@ -104,13 +43,13 @@ func (s SLO) Assess(r *Result) Judgement {
 	j.MissedE2E = over(r.Duration, r.Lost, s.E2E)
 	missed := j.MissedTTFT || j.MissedTPOT || j.MissedE2E
 	j.Excused = j.Excused && !missed
-	j.Met = !missed && !j.Excused && !s.doubtsTPOT(r)
+	j.Met = !missed && !j.Excused && !r.doubtsTPOT(s)
 	j.Judged = missed || j.Met
 	return j
 }
 
 // doubtsTPOT reports whether r has no TPOT, and nothing else to show that it kept to the limit.
-func (s SLO) doubtsTPOT(r *Result) bool {
+func (r *Result) doubtsTPOT(s config.SLO) bool {
 	switch {
 	case s.TPOT == 0 || r.TPOT > 0:
 		return false
@@ -120,10 +59,4 @@ func (s SLO) doubtsTPOT(r *Result) bool {
 	// No token can have taken longer, on average, than its share of the whole request.
 	share := r.NormalizedTPOT()
 	return share == 0 || share >= s.TPOT
-}
-
-// Judge is Assess without the limits that were missed.
-func (s SLO) Judge(r *Result) (met, judged bool) {
-	j := s.Assess(r)
-	return j.Met, j.Judged
 }

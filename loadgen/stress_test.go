@@ -19,7 +19,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/prometheus/common/config"
+	"github.com/llmload/llmload/loadgen/config"
+
+	promconfig "github.com/prometheus/common/config"
 	"golang.org/x/net/http2"
 )
 
@@ -57,10 +59,10 @@ func TestAServerGetsNoMoreThanTheLimitsAllowAndAllThatIsCounted(t *testing.T) {
 			})
 			fleet, other := *r.target(), *r.target()
 			fleet.Model, fleet.Discovered, fleet.Budget.TokensPerHour, other.Name = "", true, tokensAnHour, "other"
-			fleet.HTTP.OAuth2 = &config.OAuth2{ClientID: "id", ClientSecret: "secret", TokenURL: "http://tokens"}
+			fleet.HTTP.OAuth2 = &promconfig.OAuth2{ClientID: "id", ClientSecret: "secret", TokenURL: "http://tokens"}
 			r.profile().Targets, r.profile().Load.MaxInFlight = nil, maxInFlight
 			for step := range 240 {
-				switch r.config.Targets = []Target{other, fleet}; random.IntN(8) {
+				switch r.wanted.Targets = []config.Target{other, fleet}; random.IntN(8) {
 				case 0, 1:
 					mu.Lock()
 					mood = random.IntN(6)
@@ -70,7 +72,7 @@ func TestAServerGetsNoMoreThanTheLimitsAllowAndAllThatIsCounted(t *testing.T) {
 				case 3:
 					fleet.Labels = map[string]string{"edit": fmt.Sprint(step)}
 				case 4:
-					r.config.Targets = r.config.Targets[:1]
+					r.wanted.Targets = r.wanted.Targets[:1]
 				}
 				r.commit()
 				r.SetReplicas("t", []Replica{{"a", "a:1"}, {"b", "b:1"}}[:min(2, random.IntN(6))])
@@ -117,16 +119,16 @@ func TestLimitsOutlastAReplicasAbsence(t *testing.T) {
 			near(t, "requests", r.total().sent, want, 0)
 			time.Sleep(time.Hour)
 			r.commit()
-			near(t, "what is remembered an hour later", len(r.steadyTraffic["t"].senders)+len(r.steadyTraffic["t"].replicas), 0, 0)
+			near(t, "what is remembered an hour later", len(r.steadyRosters["t"].senders)+len(r.steadyRosters["t"].replicas), 0, 0)
 		})
 	}
 }
 
 func TestNoBurstFollowsASlowListingOrToken(t *testing.T) {
-	for name, slow := range map[string]func(*Target){
-		"listing": func(to *Target) { to.Model = "" },
-		"token": func(to *Target) {
-			to.HTTP.OAuth2 = &config.OAuth2{ClientID: "id", ClientSecret: "secret", TokenURL: "http://tokens"}
+	for name, slow := range map[string]func(*config.Target){
+		"listing": func(to *config.Target) { to.Model = "" },
+		"token": func(to *config.Target) {
+			to.HTTP.OAuth2 = &promconfig.OAuth2{ClientID: "id", ClientSecret: "secret", TokenURL: "http://tokens"}
 		},
 	} {
 		for _, bounded := range []bool{false, true} {
@@ -140,7 +142,7 @@ func TestNoBurstFollowsASlowListingOrToken(t *testing.T) {
 					script(5*time.Second, `{"access_token":"t","expires_in":3600,"data":[{"id":"m"}]}`)(jsonWriter{w}, r)
 				})
 				if slow(r.target()); bounded {
-					near(t, name+": a batch's successes", runBatch(t, r.Engine, r.config, Batch{Load: r.profile().Load, Requests: 60}).count(Success), 60, 0)
+					near(t, name+": a batch's successes", runBatch(t, r.Engine, r.wanted, Batch{Load: r.profile().Load, Requests: 60}).count(Success), 60, 0)
 					return
 				}
 				r.commit()
@@ -155,7 +157,7 @@ func TestNoBurstFollowsASlowListingOrToken(t *testing.T) {
 func TestAHungTokenServerDoesNotHoldUpShutdown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, script(time.Hour))
-		r.target().HTTP.OAuth2 = &config.OAuth2{ClientID: "id", ClientSecret: "secret", TokenURL: "http://tokens"}
+		r.target().HTTP.OAuth2 = &promconfig.OAuth2{ClientID: "id", ClientSecret: "secret", TokenURL: "http://tokens"}
 		r.commit()
 		time.Sleep(3 * time.Second)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
@@ -216,8 +218,8 @@ func TestARefusedStreamIsOneRequestAndAnError(t *testing.T) {
 		server.EnableHTTP2, server.Config.TLSNextProto = true, map[string]func(*http.Server, *tls.Conn, http.Handler){"h2": refuseStreams(&refused)}
 		server.StartTLS()
 		settings := oneTarget(server.URL)
-		settings.Targets[0].Model, settings.Targets[0].HTTP = model, HTTP{EnableHTTP2: true, TLSConfig: config.TLSConfig{InsecureSkipVerify: true}}
-		seen := runBatch(t, realEngine(t, nil), settings, Batch{Load: Load{Concurrency: 1}, Requests: 3})
+		settings.Targets[0].Model, settings.Targets[0].HTTP = model, config.HTTP{EnableHTTP2: true, TLSConfig: promconfig.TLSConfig{InsecureSkipVerify: true}}
+		seen := runBatch(t, realEngine(t, nil), settings, Batch{Load: config.Load{Concurrency: 1}, Requests: 3})
 		if refused.Load() != 3 || seen.count(Failure) != 3 || !strings.Contains(seen.results[2].Message, "refused the HTTP/2 stream") {
 			t.Errorf("model %q: %d were refused: %+v", model, refused.Load(), seen.results)
 		}
@@ -230,7 +232,7 @@ func TestAHalfRotatedClientCertificateIsNotTheServersFault(t *testing.T) {
 	server, ca := startTLS(t, &tls.Config{ClientAuth: tls.RequireAnyClientCert})
 	key, _ := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
 	engine, settings, dir := realEngine(t, nil), oneTarget(server.URL), t.TempDir()
-	settings.Targets[0].HTTP.TLSConfig = config.TLSConfig{
+	settings.Targets[0].HTTP.TLSConfig = promconfig.TLSConfig{
 		CA: ca, CertFile: filepath.Join(dir, "cert"), KeyFile: writeFile(t, filepath.Join(dir, "key"), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))),
 	}
 	for i, want := range []Outcome{Success, Incomplete, Success} {
@@ -243,7 +245,7 @@ func TestAHalfRotatedClientCertificateIsNotTheServersFault(t *testing.T) {
 
 func TestSecretsBesideTheKeyAreRemoved(t *testing.T) {
 	oauth := func(r *rig, tokenURL string) {
-		r.target().HTTP.OAuth2 = &config.OAuth2{ClientID: "id", ClientSecretFile: writeFile(t, filepath.Join(t.TempDir(), "secret"), "hunter2\n"), TokenURL: tokenURL}
+		r.target().HTTP.OAuth2 = &promconfig.OAuth2{ClientID: "id", ClientSecretFile: writeFile(t, filepath.Join(t.TempDir(), "secret"), "hunter2\n"), TokenURL: tokenURL}
 	}
 	for name, set := range map[string]func(*rig){
 		"extra_body": func(r *rig) {

@@ -9,13 +9,15 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/llmload/llmload/loadgen/config"
 )
 
 func saying(words string) string {
 	return fmt.Sprintf(`data: {"choices":[{"delta":{"content":%q}}]}`+"\n\n", words)
 }
 
-func ending(reason string) string { return strings.Replace(finish, "length", reason, 1) }
+func finishing(reason string) string { return strings.Replace(finish, "length", reason, 1) }
 
 func usageOf(fields string) string { return `data: {"choices":[],"usage":{` + fields + "}}\n\n" }
 
@@ -25,7 +27,7 @@ func TestTPOTNeverFlatters(t *testing.T) {
 	running := func(n int) string {
 		return fmt.Sprintf(`data: {"choices":[{"delta":{"content":"a"}}],"usage":{"completion_tokens":%d}}`+"\n\n", n)
 	}
-	end := func(tokens int) []any { return []any{ending("stop"), 300 * ms, usage(9, tokens), done} }
+	end := func(tokens int) []any { return []any{finishing("stop"), 300 * ms, usage(9, tokens), done} }
 	summary := `data: {"choices":[{"delta":{"reasoning_details":[{"summary":"Weighing it up."}]}}]}` + "\n\n"
 	for name, c := range map[string]struct {
 		steps  []any
@@ -49,14 +51,14 @@ func TestTPOTNeverFlatters(t *testing.T) {
 		"merged into one event":  {slices.Concat([]any{20 * pace, saying(strings.Repeat(" a", 20))}, end(20)), 0, RemarkBuffered},
 		"ten times the cap":      {slices.Concat(paced(50, token), end(500)), pace, RemarkOvercounted},
 		"two of fifty":           {slices.Concat(paced(2, token), []any{finish, usage(9, 2), done}), pace, RemarkShort},
-		"a new finish reason":    {slices.Concat(paced(2, token), []any{ending("novel"), done}), pace, RemarkUnknownFinish},
+		"a new finish reason":    {slices.Concat(paced(2, token), []any{finishing("novel"), done}), pace, RemarkUnknownFinish},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			got := newRig(t, script(c.steps...)).once()
 			if got.Outcome != Success || got.TPOT != c.tpot || fmt.Sprint(got.Remarks) != "["+string(c.remark)+"]" {
 				t.Errorf("%s: %s with a TPOT of %s and the remarks %v: %s", name, got.Outcome, got.TPOT, got.Remarks, got.Message)
 			}
-			if met, _ := (SLO{TPOT: pace / 2}).Judge(&got); met {
+			if met, _ := verdictOf(config.SLO{TPOT: pace / 2}, &got); met {
 				t.Errorf("%s meets a limit of half its pace", name)
 			}
 		})
@@ -66,7 +68,7 @@ func TestTPOTNeverFlatters(t *testing.T) {
 func TestAReplyThatIgnoresIgnoreEOSIsRemarkedOn(t *testing.T) {
 	for tokens, want := range map[int][]Remark{2: {RemarkStoppedEarly}, 49: nil} {
 		synctest.Test(t, func(t *testing.T) {
-			r := newRig(t, script(token, time.Second, token, ending("stop"), usage(9, tokens), done))
+			r := newRig(t, script(token, time.Second, token, finishing("stop"), usage(9, tokens), done))
 			r.profile().Request.IgnoreEOS = true
 			if got := r.once(); !slices.Equal(got.Remarks, want) {
 				t.Errorf("%d tokens of 50: %v", tokens, got.Remarks)
@@ -80,11 +82,11 @@ func TestAFilterIsAnErrorOnlyWhenItEndsEveryReply(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var served atomic.Int64
 			r := newRig(t, func(w http.ResponseWriter, r *http.Request) {
-				script(token, ending(map[bool]string{true: "content_filter", false: "stop"}[served.Add(1)%every == 0]), done)(w, r)
+				script(token, finishing(map[bool]string{true: "content_filter", false: "stop"}[served.Add(1)%every == 0]), done)(w, r)
 			})
-			seen := runBatch(t, r.Engine, r.config, Batch{Load: Load{Type: LoadConstant, Rate: 1}, Requests: 10})
+			seen := runBatch(t, r.Engine, r.wanted, Batch{Load: config.Load{Type: config.LoadConstant, Rate: 1}, Requests: 10})
 			for _, got := range seen.results {
-				if met, _ := (SLO{E2E: time.Hour}).Judge(&got); met != (got.FinishReason == "stop") {
+				if met, _ := verdictOf(config.SLO{E2E: time.Hour}, &got); met != (got.FinishReason == "stop") {
 					t.Errorf("met is %t for %s", met, got.FinishReason)
 				}
 			}
@@ -107,7 +109,7 @@ func TestTheCanarysOwnTroubleMissesNoSLO(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			got := newRig(t, c.reply).once()
-			_, judged := SLO{TTFT: time.Hour}.Judge(&got)
+			_, judged := verdictOf(config.SLO{TTFT: time.Hour}, &got)
 			if got.Outcome == Success || got.Class != c.class || judged != (c.class == ClassServerError) || !strings.Contains(got.Message, c.message) {
 				t.Errorf("%s: %s, %q, judged %t: %s", name, got.Outcome, got.Class, judged, got.Message)
 			}

@@ -16,7 +16,7 @@ import (
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/internal/secret"
 	"github.com/llmload/llmload/internal/settings"
-	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // benchFlags describe a run with --url, or change the one that a config file describes.
@@ -33,7 +33,7 @@ type benchFlags struct {
 	requestsGiven, durationGiven bool
 	// These are made by the flags that were given.
 	planEdits    []func(*plan.Config)
-	requestEdits []func(*loadgen.Request)
+	requestEdits []func(*loadconfig.Request)
 	sampling     []func(map[string]any)
 }
 
@@ -51,7 +51,7 @@ func override[C, T any](edits *[]func(*C), flag *kingpin.FlagClause, parse func(
 func addBenchFlags(clause *kingpin.CmdClause) *benchFlags {
 	f := &benchFlags{target: addTargetFlags(clause)}
 	f.rates = clause.Flag("rate", "Requests a second. A list, such as 5,10,20, makes a stage of each.").PlaceHolder("RATE").Strings()
-	f.arrivals = clause.Flag("arrivals", "How requests at a rate are spaced: poisson (the default) or constant.").Enum(loadgen.LoadPoisson, loadgen.LoadConstant)
+	f.arrivals = clause.Flag("arrivals", "How requests at a rate are spaced: poisson (the default) or constant.").Enum(loadconfig.LoadPoisson, loadconfig.LoadConstant)
 	f.concurrencies = clause.Flag("concurrency", "Requests to keep in flight: 1 is one at a time. A list makes a stage of each.").PlaceHolder("N").Strings()
 	f.allAtOnce = clause.Flag("all-at-once", "Send all the requests together, for offline throughput.").Bool()
 	f.sweep = clause.Flag("sweep", "Run from one at a time to saturation.").Bool()
@@ -76,10 +76,10 @@ func (f *benchFlags) addTraffic(clause *kingpin.CmdClause) {
 	f.datasets = clause.Flag("dataset", "A file of prompts or the name of a public dataset, as [perf:|acc:]PATH[,KEY=VALUE...]. May be repeated. By default prompts are synthetic.").PlaceHolder("PATH").Strings()
 	f.promptTokens = clause.Flag("prompt-tokens", "Length of a synthetic prompt; 256 by default.").PlaceHolder("N").String()
 	f.outputTokens = clause.Flag("output-tokens", "Cap on a reply; 64 by default, or 1024 for accuracy.").PlaceHolder("N").String()
-	override(request, clause.Flag("stream", "Ask for streamed replies, as by default. --no-stream asks for one body."), (*flag).Bool, func(r *loadgen.Request) *bool { return &r.Stream })
-	override(request, clause.Flag("ignore-eos", "Ask the engine to generate up to the cap."), (*flag).Bool, func(r *loadgen.Request) *bool { return &r.IgnoreEOS })
-	override(request, clause.Flag("timeout", "How long a request may take; 2m by default.").PlaceHolder("TIME"), (*flag).Duration, func(r *loadgen.Request) *time.Duration { return &r.Timeout })
-	override(request, clause.Flag("first-token-timeout", "How long the first output may take; 1m by default.").PlaceHolder("TIME"), (*flag).Duration, func(r *loadgen.Request) *time.Duration { return &r.FirstTokenTimeout })
+	override(request, clause.Flag("stream", "Ask for streamed replies, as by default. --no-stream asks for one body."), (*flag).Bool, func(r *loadconfig.Request) *bool { return &r.Stream })
+	override(request, clause.Flag("ignore-eos", "Ask the engine to generate up to the cap."), (*flag).Bool, func(r *loadconfig.Request) *bool { return &r.IgnoreEOS })
+	override(request, clause.Flag("timeout", "How long a request may take; 2m by default.").PlaceHolder("TIME"), (*flag).Duration, func(r *loadconfig.Request) *time.Duration { return &r.Timeout })
+	override(request, clause.Flag("first-token-timeout", "How long the first output may take; 1m by default.").PlaceHolder("TIME"), (*flag).Duration, func(r *loadconfig.Request) *time.Duration { return &r.FirstTokenTimeout })
 	for _, key := range []string{"temperature", "top_p", "top_k", "repetition_penalty"} {
 		given := false
 		value := clause.Flag(strings.ReplaceAll(key, "_", "-"), "Sampling: the request's "+key+". By default the server chooses.").IsSetByUser(&given).PlaceHolder("N").Float64()
@@ -139,7 +139,7 @@ func (f *benchFlags) config(out console) (*config.Config, error) {
 }
 
 func (f *benchFlags) base(out console) (*config.Config, error) {
-	var profile loadgen.Profile
+	var profile loadconfig.Profile
 	profile.SetDefaults()
 	if err := f.target.validate(); err != nil || *f.target.file == "" {
 		return f.target.load(profile)

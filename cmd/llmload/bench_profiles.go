@@ -13,7 +13,7 @@ import (
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
 	"github.com/llmload/llmload/cmd/internal/bench/translate"
 	"github.com/llmload/llmload/cmd/internal/config"
-	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // accuracyConcurrency is the load of an accuracy dataset that a flag adds.
@@ -26,8 +26,8 @@ func (f *benchFlags) setDatasets(loaded *config.Config, out console) error {
 		return nil
 	}
 	run := loaded.Bench
-	pattern := loaded.Profiles[max(0, slices.IndexFunc(loaded.Profiles, func(p loadgen.Profile) bool { return run.Measures(p.Name) }))]
-	var performance, accuracy []loadgen.Profile
+	pattern := loaded.Profiles[max(0, slices.IndexFunc(loaded.Profiles, func(p loadconfig.Profile) bool { return run.Measures(p.Name) }))]
+	var performance, accuracy []loadconfig.Profile
 	var passes []plan.Accuracy
 	for i, flag := range *f.datasets {
 		dataset, err := translate.ParseDataset(flag)
@@ -38,19 +38,19 @@ func (f *benchFlags) setDatasets(loaded *config.Config, out console) error {
 		profile := pattern
 		profile.Name, profile.Dataset, profile.Checks = cmp.Or(dataset.Name, "dataset"), dataset.Config, dataset.Checks
 		profile.Dataset.OutputTokens = cmp.Or(profile.Dataset.OutputTokens, pattern.Dataset.OutputTokens)
-		if slices.ContainsFunc(slices.Concat(loaded.Profiles, performance, accuracy), func(p loadgen.Profile) bool { return p.Name == profile.Name }) {
+		if slices.ContainsFunc(slices.Concat(loaded.Profiles, performance, accuracy), func(p loadconfig.Profile) bool { return p.Name == profile.Name }) {
 			profile.Name += "-" + strconv.Itoa(i+1)
 		}
 		if !dataset.Accuracy {
 			performance = append(performance, profile)
 			continue
 		}
-		profile.Load, profile.SLOs = loadgen.Load{Concurrency: accuracyConcurrency}, nil
+		profile.Load, profile.SLOs = loadconfig.Load{Concurrency: accuracyConcurrency}, nil
 		accuracy, passes = append(accuracy, profile), append(passes, plan.Accuracy{Profile: profile.Name, Repeats: dataset.Repeats})
 	}
 	// With --url, accuracy datasets alone are the whole run, and the flags' load is theirs.
 	accuracyAlone := len(performance) == 0 && *f.target.file == ""
-	loaded.Profiles = slices.DeleteFunc(loaded.Profiles, func(p loadgen.Profile) bool {
+	loaded.Profiles = slices.DeleteFunc(loaded.Profiles, func(p loadconfig.Profile) bool {
 		if run.IsAccuracy(p.Name) {
 			return len(accuracy) > 0
 		}
@@ -71,13 +71,13 @@ func (f *benchFlags) setDatasets(loaded *config.Config, out console) error {
 	return nil
 }
 
-func giveLoad(run *plan.Config, accuracy []loadgen.Profile, passes []plan.Accuracy) error {
+func giveLoad(run *plan.Config, accuracy []loadconfig.Profile, passes []plan.Accuracy) error {
 	if len(run.Stages) > 1 || len(run.Stages) == 1 && run.Stages[0].AllAtOnce || run.Duration > 0 || run.Sweep != nil || run.FindCapacity != nil {
 		return errors.New("an accuracy dataset is sent once through, at one --rate or --concurrency; add a perf: dataset for any other load, or for --duration")
 	}
 	for i := range accuracy {
 		for _, stage := range run.Stages {
-			accuracy[i].Load = loadgen.Load{Rate: stage.Rate, Concurrency: stage.Concurrency}
+			accuracy[i].Load = loadconfig.Load{Rate: stage.Rate, Concurrency: stage.Concurrency}
 		}
 		passes[i].Requests = cmp.Or(run.Requests, passes[i].Requests)
 	}
@@ -110,14 +110,14 @@ func (f *benchFlags) editProfiles(loaded *config.Config) error {
 		}
 		if *f.arrivals != "" {
 			own := profile.Load
-			profile.Load = loadgen.Load{Type: *f.arrivals, Rate: cmp.Or(own.Rate, 1), Stages: own.Stages, MaxInFlight: own.MaxInFlight, Seed: own.Seed}
+			profile.Load = loadconfig.Load{Type: *f.arrivals, Rate: cmp.Or(own.Rate, 1), Stages: own.Stages, MaxInFlight: own.MaxInFlight, Seed: own.Seed}
 		}
 	}
 	return nil
 }
 
 // setSampling puts the flags' values where the API wants them.
-func (f *benchFlags) setSampling(request *loadgen.Request, api string) {
+func (f *benchFlags) setSampling(request *loadconfig.Request, api string) {
 	given := make(map[string]any)
 	for _, edit := range f.sampling {
 		edit(given)
@@ -175,7 +175,7 @@ func (f *benchFlags) setSLOs(loaded *config.Config) error {
 	if len(*f.slos) == 0 {
 		return nil
 	}
-	var slos []loadgen.SLO
+	var slos []loadconfig.SLO
 	var names []string
 	for _, text := range *f.slos {
 		slo, err := parseSLO(text, loaded.SLOs)
@@ -194,10 +194,10 @@ func (f *benchFlags) setSLOs(loaded *config.Config) error {
 }
 
 // parseSLO reads the name of a known SLO, or else a preset and keys, either of which may be missing.
-func parseSLO(text string, known []loadgen.SLO) (loadgen.SLO, error) {
-	var slo loadgen.SLO
+func parseSLO(text string, known []loadconfig.SLO) (loadconfig.SLO, error) {
+	var slo loadconfig.SLO
 	slo.SetDefaults()
-	if at := slices.IndexFunc(known, func(s loadgen.SLO) bool { return s.Name == text }); at >= 0 {
+	if at := slices.IndexFunc(known, func(s loadconfig.SLO) bool { return s.Name == text }); at >= 0 {
 		return known[at], nil
 	}
 	slo.Name = text

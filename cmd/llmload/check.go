@@ -16,6 +16,7 @@ import (
 	"github.com/llmload/llmload/cmd/internal/bench/report"
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 func checkCommand(app *kingpin.Application) command {
@@ -60,14 +61,14 @@ func checkCommand(app *kingpin.Application) command {
 	}}
 }
 
-func printDatasets(out console, profiles []loadgen.Profile, plan *loadgen.Plan) {
+func printDatasets(out console, profiles []loadconfig.Profile, plan *loadgen.Plan) {
 	forecasts := plan.Forecasts()
 	for _, profile := range profiles {
 		if rows := plan.Dataset(profile.Name).Len(); rows > 0 {
 			fmt.Fprintf(out.stdout, "Profile %q keeps %s rows of %s.\n", profile.Name, humanize.Comma(int64(rows)), cmp.Or(profile.Dataset.Path, profile.Dataset.Name))
 		}
 		at := slices.IndexFunc(forecasts, func(f loadgen.Forecast) bool { return f.Profile == profile.Name })
-		if at >= 0 && profile.Load.Kind() == loadgen.LoadTrace {
+		if at >= 0 && profile.Load.Kind() == loadconfig.LoadTrace {
 			fmt.Fprintf(out.stdout, "Profile %q plays its trace at %s requests a second, on average.\n", profile.Name, report.Number(forecasts[at].Requests/(24*time.Hour).Seconds()))
 		}
 	}

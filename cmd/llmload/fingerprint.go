@@ -12,8 +12,10 @@ import (
 
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/cmd/internal/daemon"
+	"github.com/llmload/llmload/cmd/internal/observe"
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 func fingerprintCommand(app *kingpin.Application) command {
@@ -22,7 +24,7 @@ func fingerprintCommand(app *kingpin.Application) command {
 	name := clause.Flag("target", "Which target of --config.file to ask. By default, the first.").PlaceHolder("NAME").String()
 	replica := clause.Flag("replica", "Address to ask in place of the URL's host, as discovery would give it.").PlaceHolder("HOST:PORT").String()
 	return command{clause, func(ctx context.Context, out console) error {
-		var profile loadgen.Profile
+		var profile loadconfig.Profile
 		profile.SetDefaults()
 		profile.Dataset.Type = datasets.TypeFingerprint
 		loaded, target, err := flags.loadOne(profile, *name, *replica)
@@ -43,14 +45,14 @@ func fingerprintCommand(app *kingpin.Application) command {
 	}}
 }
 
-func takeFingerprint(ctx context.Context, target config.Target, profile loadgen.Profile, address string) ([]byte, error) {
+func takeFingerprint(ctx context.Context, target config.Target, profile loadconfig.Profile, address string) ([]byte, error) {
 	if len(target.Models) > 1 {
 		return nil, usageErrorf("target %q has several models, and a fingerprint is of one; use --url and --model", target.Name)
 	}
 	seen := &fingerprintWatch{stop: make(chan struct{})}
-	engine := loadgen.New(loadgen.Options{UserAgent: daemon.UserAgent(), Inspect: seen.inspect})
+	engine := loadgen.New(loadgen.Options{UserAgent: daemon.UserAgent()})
 	defer engine.Shutdown(ctx)
-	plan, err := engine.Prepare(ctx, loadgen.Config{Targets: []loadgen.Target{target.Target}, Profiles: []loadgen.Profile{profile}})
+	plan, err := engine.Prepare(ctx, loadconfig.Config{Targets: []loadconfig.Target{target.Target}, Profiles: []loadconfig.Profile{profile}})
 	if err != nil {
 		return nil, err
 	}
@@ -60,10 +62,11 @@ func takeFingerprint(ctx context.Context, target config.Target, profile loadgen.
 		Profile: profile.Name,
 		Replica: loadgen.Replica{Name: address, Address: address},
 		// A few at a time share batches, which shows their noise.
-		Load:     loadgen.Load{Concurrency: 4},
+		Load:     loadconfig.Load{Concurrency: 4},
 		Requests: datasets.FingerprintRequests,
 		Source:   source,
 		Stop:     seen.stop,
+		Observer: observe.Results(seen.note),
 	}
 	// The first batch may lose some requests to finding out what the server takes.
 	for batches := 1; ; batches++ {
@@ -84,7 +87,7 @@ type fingerprintWatch struct {
 	stop  chan struct{}
 }
 
-func (w *fingerprintWatch) inspect(flow loadgen.Flow, result *loadgen.Result, _ func() loadgen.Evidence) {
+func (w *fingerprintWatch) note(flow loadgen.Flow, result *loadgen.Result, _ func() loadgen.Evidence) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.fault != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/settings"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // gateSide is one of the two servers.
@@ -70,7 +71,7 @@ func gateCommand(app *kingpin.Application) command {
 // gateConfig gives both sides the settings of the first target, and all the profiles that it gets.
 func gateConfig(flags *benchFlags, sides []gateSide, out console) (*config.Config, error) {
 	for _, side := range sides {
-		var alone loadgen.Target
+		var alone loadconfig.Target
 		alone.SetDefaults()
 		alone.Name, alone.URL = side.name, side.url
 		if fault, ok := errors.AsType[*settings.Error](alone.Validate()); ok {
@@ -89,7 +90,7 @@ func gateConfig(flags *benchFlags, sides []gateSide, out console) (*config.Confi
 		return nil, err
 	}
 	pattern := loaded.Targets[0]
-	loaded.Profiles = slices.DeleteFunc(loaded.Profiles, func(p loadgen.Profile) bool {
+	loaded.Profiles = slices.DeleteFunc(loaded.Profiles, func(p loadconfig.Profile) bool {
 		return p.Targets != nil && !slices.Contains(p.Targets, pattern.Name)
 	})
 	if len(loaded.Profiles) == 0 {
@@ -116,7 +117,7 @@ func gateConfig(flags *benchFlags, sides []gateSide, out console) (*config.Confi
 }
 
 // addNonsenseChecks leaves no reply unread: a candidate that is quick and garbled must not pass.
-func addNonsenseChecks(profiles []loadgen.Profile) {
+func addNonsenseChecks(profiles []loadconfig.Profile) {
 	for i, profile := range profiles {
 		if len(profile.Checks) == 0 && !profile.Dataset.IsProbe() {
 			profiles[i].Checks = []datasets.CheckConfig{{Method: "degenerate"}}
@@ -125,7 +126,7 @@ func addNonsenseChecks(profiles []loadgen.Profile) {
 }
 
 // knownAnswers asks questions with the settings of another profile.
-func knownAnswers(like loadgen.Profile) loadgen.Profile {
+func knownAnswers(like loadconfig.Profile) loadconfig.Profile {
 	answers := like
 	answers.Name, answers.Checks, answers.Request.IgnoreEOS = "known answers", nil, false
 	answers.Dataset = datasets.Config{

@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"github.com/llmload/llmload/cmd/internal/config"
+	"github.com/llmload/llmload/cmd/internal/daemon/evidence"
+	"github.com/llmload/llmload/cmd/internal/observe"
 	"github.com/llmload/llmload/internal/secret"
 	"github.com/llmload/llmload/loadgen"
 )
@@ -68,7 +70,7 @@ func TestNoEchoLeavesTheEngine(t *testing.T) {
 		inspect := func(_ loadgen.Flow, result *loadgen.Result, evidence func() loadgen.Evidence) {
 			fmt.Fprintln(&told, *result, evidence())
 		}
-		engine := loadgen.New(loadgen.Options{Inspect: inspect})
+		engine := loadgen.New(loadgen.Options{EvidenceBytes: evidence.TextBytes})
 		defer engine.Shutdown(t.Context())
 		plan, err := engine.Prepare(t.Context(), loaded.Engine())
 		if err != nil {
@@ -80,7 +82,7 @@ func TestNoEchoLeavesTheEngine(t *testing.T) {
 				continue // The engine doesn't scrape.
 			}
 			// One place of each kind gets every echo, and the others a sample.
-			batch := loadgen.Batch{Target: name, Profile: name, Requests: 60}
+			batch := loadgen.Batch{Target: name, Profile: name, Requests: 60, Observer: observe.Results(inspect)}
 			if name == "api_key" || name == "prompt" {
 				batch.Requests = len(spellings) * len(channels)
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/llmload/llmload/cmd/internal/probe"
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 func probeCommand(app *kingpin.Application) command {
@@ -22,7 +23,7 @@ func probeCommand(app *kingpin.Application) command {
 	profileName := clause.Flag("profile", "Which profile of --config.file to send. By default, the target's first.").PlaceHolder("NAME").String()
 	replica := clause.Flag("replica", "Address to probe in place of the URL's host, as discovery would give it.").PlaceHolder("HOST:PORT").String()
 	showBodies := addShowBodiesFlag(clause)
-	var profile loadgen.Profile
+	var profile loadconfig.Profile
 	profile.SetDefaults()
 	clause.Flag("stream", "With --url, ask for a streamed reply. --no-stream asks for one body.").Default("true").BoolVar(&profile.Request.Stream)
 	clause.Flag("timeout", "With --url, how long to wait for the whole reply.").Default("1m").DurationVar(&profile.Request.Timeout)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/internal/settings"
-	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // targetFlags describe one target, in place of a config file.
@@ -53,7 +53,7 @@ func (f targetFlags) validate() error {
 }
 
 // config returns the config that sends the profiles to the flags' target.
-func (f targetFlags) config(profiles ...loadgen.Profile) (*config.Config, error) {
+func (f targetFlags) config(profiles ...loadconfig.Profile) (*config.Config, error) {
 	var target config.Target
 	target.SetDefaults()
 	target.Model, target.APIKeyFile = *f.model, *f.apiKeyFile
@@ -90,7 +90,7 @@ func flagError(err error) error {
 }
 
 // load reads the config file, or else returns the config that sends profile to the flags' target.
-func (f targetFlags) load(profile loadgen.Profile) (*config.Config, error) {
+func (f targetFlags) load(profile loadconfig.Profile) (*config.Config, error) {
 	if err := f.validate(); err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (f targetFlags) load(profile loadgen.Profile) (*config.Config, error) {
 }
 
 // loadOne also picks the named target, or the first, which must be one server.
-func (f targetFlags) loadOne(profile loadgen.Profile, name, replica string) (*config.Config, config.Target, error) {
+func (f targetFlags) loadOne(profile loadconfig.Profile, name, replica string) (*config.Config, config.Target, error) {
 	loaded, err := f.load(profile)
 	if err != nil {
 		return nil, config.Target{}, err

@@ -25,6 +25,7 @@ const (
 
 // daemon is llmload's collector, with a recording in place of its engine and its servers, and a store for its Prometheus.
 type daemon struct {
+	sent     int
 	traffic  *collector.Traffic
 	replicas map[string]*replica
 

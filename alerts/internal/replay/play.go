@@ -92,11 +92,15 @@ func eventsOf(l *line, d *daemon) []event {
 	}
 	result.LastOutput, result.Duration = result.TTFT+decoding, result.TTFT+decoding
 	result.Start = clock(ended - result.Duration)
+	send := &loadgen.Send{Start: result.Start, EstimatedPromptTokens: l.PromptTokens}
+	sequence := d.sent
+	d.sent++
+	result.Sequence = sequence
 	var recorder loadgen.Recorder
 	events := []event{{ended - decoding, func() {
 		recorder = d.replica(l.Replica).recorder
 		recorder.Sent(0)
-		recorder.FirstOutput(result)
+		recorder.Output(loadgen.Output{Of: send, Sequence: sequence, At: result.TTFT, First: true})
 	}}}
 	// Gaps are told a few at a time, so that a month has few events.
 	const run = 4
@@ -104,12 +108,15 @@ func eventsOf(l *line, d *daemon) []event {
 	for gaps := range slices.Chunk(l.Gaps, run) {
 		events = append(events, event{at, func() {
 			for _, gap := range gaps {
-				recorder.Gap(result, seconds(gap))
+				recorder.Output(loadgen.Output{Of: send, Sequence: sequence, Gap: seconds(gap)})
 			}
 		}})
 		for _, gap := range gaps {
 			at += seconds(gap)
 		}
 	}
-	return append(events, event{ended, func() { recorder.Done(result) }})
+	return append(events, event{ended, func() {
+		recorder.Done(result, nil)
+		recorder.Ended()
+	}})
 }

@@ -55,10 +55,9 @@ type Bench struct {
 
 // Prepare checks the run that the complete config c describes, and loads its datasets. It sends nothing to the targets.
 func Prepare(ctx context.Context, c *config.Config, options Options) (*Bench, error) {
-	responses := new(report.ResponseLog)
 	sending := loadgen.Options{UserAgent: options.UserAgent, ShowBodies: options.ShowBodies, Dial: options.Dial}
 	if c.Bench != nil && len(c.Bench.Accuracy) > 0 && c.Bench.Mode != plan.Performance {
-		sending.Inspect, sending.EvidenceBytes = responses.Inspect, 1<<20
+		sending.EvidenceBytes = 1 << 20
 	}
 	engine := loadgen.New(sending)
 	prepared, err := engine.Prepare(ctx, c.Engine())
@@ -70,7 +69,7 @@ func Prepare(ctx context.Context, c *config.Config, options Options) (*Bench, er
 		engine.Shutdown(ctx)
 		return nil, err
 	}
-	b.options, b.engine, b.responses = options, engine, responses
+	b.options, b.engine, b.responses = options, engine, new(report.ResponseLog)
 	return b, nil
 }
 

@@ -30,7 +30,7 @@ type quitter struct {
 
 func (q *quitter) Open(loadgen.Flow) loadgen.Recorder { return q }
 
-func (q *quitter) Done(*loadgen.Result) {
+func (q *quitter) Done(*loadgen.Result, func() loadgen.Evidence) {
 	if q.meter.Decided(q.enough, q.most) {
 		for _, w := range q.windows {
 			w.halt()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // endpoint is a target, or one replica of it.
@@ -17,7 +18,7 @@ type endpoint struct {
 // pair is one profile's traffic to one endpoint.
 type pair struct {
 	endpoint
-	profile *loadgen.Profile
+	profile *loadconfig.Profile
 }
 
 // chosen returns the items that are named, or all if none is.
@@ -38,11 +39,11 @@ func chosen[T any](kind string, items []T, names []string, nameOf func(*T) strin
 	return picked, nil
 }
 
-func profileName(p *loadgen.Profile) string { return p.Name }
+func profileName(p *loadconfig.Profile) string { return p.Name }
 
 func targetName(t *config.Target) string { return t.Name }
 
-func pairsOf(profiles []*loadgen.Profile, endpoints []endpoint) []pair {
+func pairsOf(profiles []*loadconfig.Profile, endpoints []endpoint) []pair {
 	var pairs []pair
 	for _, profile := range profiles {
 		for _, to := range endpoints {
@@ -57,5 +58,5 @@ func pairsOf(profiles []*loadgen.Profile, endpoints []endpoint) []pair {
 // choosePairs returns the pairs of the stages.
 func (b *Bench) choosePairs(endpoints []endpoint) ([]pair, error) {
 	profiles, err := chosen("profile", b.config.Profiles, b.plan.Profiles, profileName)
-	return pairsOf(slices.DeleteFunc(profiles, func(p *loadgen.Profile) bool { return !b.plan.Measures(p.Name) }), endpoints), err
+	return pairsOf(slices.DeleteFunc(profiles, func(p *loadconfig.Profile) bool { return !b.plan.Measures(p.Name) }), endpoints), err
 }

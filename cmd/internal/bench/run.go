@@ -201,7 +201,11 @@ func (r *running) sendOffers(ctx context.Context, s stage, meter *report.Meter, 
 	}
 	for i, o := range s.offers {
 		w := windows[i]
-		observers := observe.All{observe.Ends{Observer: w}, meter.Observer(func(sequence int) bool { return measured && w.measures(sequence) })}
+		observers := observe.All{
+			observe.Ends{Observer: w},
+			observe.Ends{Observer: observe.Results(r.responses.Add)},
+			meter.Observer(func(sequence int) bool { return measured && w.measures(sequence) }),
+		}
 		if r.options.Observer != nil {
 			observers = append(observers, keepOpen{r.options.Observer})
 		}

@@ -41,7 +41,7 @@ func newServerWatch(ctx context.Context, pairs []pair, engine *loadgen.Engine, n
 	for _, p := range pairs {
 		if !seen[p.endpoint] && !p.target.ServerMetrics.Disabled() {
 			seen[p.endpoint] = true
-			client, _ := p.target.Client() // The engine has made one like it.
+			client, _ := loadgen.HTTPClient(p.target.Target) // The engine has made one like it.
 			w.servers = append(w.servers, &watchedServer{Server: fleet.Server(p.target, p.replica, client, engine)})
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
 	"github.com/llmload/llmload/cmd/internal/bench/report"
-	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // The lengths of a stage that is given none.
@@ -31,7 +31,7 @@ type stage struct {
 // offer is one pair's part of a stage.
 type offer struct {
 	pair
-	load                       loadgen.Load
+	load                       loadconfig.Load
 	warmup, measured, cooldown plan.Span
 	// delay staggers pairs that share a rate, which would otherwise all send at the same instants.
 	delay time.Duration
@@ -121,7 +121,7 @@ func (b *Bench) stageAt(level plan.Stage) stage {
 		level.Requests = b.onePass(level)
 	}
 	whole := offer{
-		load:   loadgen.Load{Rate: level.Rate, Concurrency: level.Concurrency},
+		load:   loadconfig.Load{Rate: level.Rate, Concurrency: level.Concurrency},
 		warmup: b.plan.Warmup, cooldown: b.plan.Cooldown,
 		measured: cmp.Or(plan.Span{Requests: level.Requests, Duration: level.Duration}, b.bound()),
 	}
@@ -133,7 +133,7 @@ func (b *Bench) stageAt(level plan.Stage) stage {
 	for i := range offers {
 		load, own := &offers[i].load, offers[i].profile.Load
 		load.MaxInFlight = own.MaxInFlight
-		if kind := own.Kind(); level.Rate > 0 && kind != loadgen.LoadConcurrency && kind != loadgen.LoadTrace {
+		if kind := own.Kind(); level.Rate > 0 && kind != loadconfig.LoadConcurrency && kind != loadconfig.LoadTrace {
 			load.Type, load.Burstiness = own.Type, own.Burstiness
 		}
 	}
@@ -146,7 +146,7 @@ func (b *Bench) stageAt(level plan.Stage) stage {
 
 // onePass is the number of rows in the datasets, unless the plan has a number of requests.
 func (b *Bench) onePass(level plan.Stage) int {
-	rows, counted := 0, map[*loadgen.Profile]bool{}
+	rows, counted := 0, map[*loadconfig.Profile]bool{}
 	for _, pair := range b.pairs {
 		if length := b.prepared.Dataset(pair.profile.Name).Len(); !b.shared {
 			rows = max(rows, length)
@@ -213,10 +213,10 @@ func byProfile(pairs []pair) (groups [][]pair) {
 }
 
 // ownLoad is a profile's load, less the default rate that its type ignores.
-func ownLoad(profile *loadgen.Profile) (load loadgen.Load, endsItself bool) {
+func ownLoad(profile *loadconfig.Profile) (load loadconfig.Load, endsItself bool) {
 	load = profile.Load
-	endsItself = load.Kind() == loadgen.LoadTrace || len(load.Stages) > 0
-	if endsItself || load.Kind() == loadgen.LoadConcurrency {
+	endsItself = load.Kind() == loadconfig.LoadTrace || len(load.Stages) > 0
+	if endsItself || load.Kind() == loadconfig.LoadConcurrency {
 		load.Rate = 0
 	}
 	return load, endsItself
@@ -226,7 +226,7 @@ func (b *Bench) ownOffer(pairs []pair) (offer, error) {
 	profile := pairs[0].profile
 	load, endsItself := ownLoad(profile)
 	whole := offer{load: load, warmup: b.plan.Warmup, measured: b.bound(), cooldown: b.plan.Cooldown}
-	if load.Kind() == loadgen.LoadTrace && b.shared && len(pairs) > 1 {
+	if load.Kind() == loadconfig.LoadTrace && b.shared && len(pairs) > 1 {
 		return offer{}, fmt.Errorf("the trace of profile %q cannot be shared among %d endpoints; remove share_load", profile.Name, len(pairs))
 	}
 	if endsItself && b.plan.Requests == 0 && b.plan.Duration == 0 {
@@ -238,7 +238,7 @@ func (b *Bench) ownOffer(pairs []pair) (offer, error) {
 }
 
 // profileStages makes a stage of each of a profile's own. One with no load is a rest before the next.
-func (b *Bench) profileStages(own loadgen.Load) ([]stage, error) {
+func (b *Bench) profileStages(own loadconfig.Load) ([]stage, error) {
 	if len(own.Stages) > plan.MaxStages {
 		return nil, fmt.Errorf("the profile's %d stages are more than the limit of %d", len(own.Stages), plan.MaxStages)
 	}
@@ -267,14 +267,14 @@ func (b *Bench) profileStages(own loadgen.Load) ([]stage, error) {
 }
 
 // ramp turns a stage at the higher of two rates into one that moves between them, and names it by its mean rate.
-func (s *stage) ramp(from float64, step loadgen.Stage) {
+func (s *stage) ramp(from float64, step loadconfig.Stage) {
 	const afterwards = 365 * 24 * time.Hour
 	peak := max(from, step.Rate)
 	for i := range s.offers {
 		o := &s.offers[i]
 		scale := o.load.Rate / peak
 		// A ramp starts at the rate of the stage before it, so that comes first, for an instant.
-		o.load.Rate, o.load.Stages = 0, []loadgen.Stage{
+		o.load.Rate, o.load.Stages = 0, []loadconfig.Stage{
 			{Rate: from * scale, Duration: time.Millisecond},
 			{Rate: step.Rate * scale, Ramp: step.Ramp, Duration: step.Duration + afterwards},
 		}

@@ -2,7 +2,7 @@ package config
 
 import (
 	"github.com/llmload/llmload/datasets"
-	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // LightRate is the requests a second of a canary that has no profile.
@@ -20,7 +20,7 @@ func (c *Config) DefaultToCanary() bool {
 	light.Dataset.OutputTokens = datasets.Length{Mean: 48}
 	for i := range c.Targets {
 		if target := &c.Targets[i]; target.Backoff == nil && !target.ServerMetrics.Disabled() {
-			target.Backoff = new(loadgen.Backoff)
+			target.Backoff = new(loadconfig.Backoff)
 			target.Backoff.SetDefaults()
 		}
 	}

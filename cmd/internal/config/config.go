@@ -13,14 +13,14 @@ import (
 	"github.com/llmload/llmload/cmd/internal/fleet/discovery"
 	"github.com/llmload/llmload/collector"
 	"github.com/llmload/llmload/internal/settings"
-	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // Config is a whole config file.
 type Config struct {
 	Targets    []Target                  `yaml:"targets"`
-	Profiles   []loadgen.Profile         `yaml:"profiles,omitempty"`
-	SLOs       []loadgen.SLO             `yaml:"slos,omitempty"`
+	Profiles   []loadconfig.Profile      `yaml:"profiles,omitempty"`
+	SLOs       []loadconfig.SLO          `yaml:"slos,omitempty"`
 	Histograms collector.HistogramConfig `yaml:"histograms"`
 	// Bench is for bounded runs. The daemon ignores it.
 	Bench *plan.Config `yaml:"bench,omitempty"`
@@ -31,9 +31,9 @@ type Config struct {
 
 // Target is an endpoint, with how to find its replicas and its metrics.
 type Target struct {
-	loadgen.Target `yaml:",inline"`
-	ServerMetrics  collector.ServerConfig `yaml:"server_metrics"`
-	Discovery      *discovery.Config      `yaml:"discovery,omitempty"`
+	loadconfig.Target `yaml:",inline"`
+	ServerMetrics     collector.ServerConfig `yaml:"server_metrics"`
+	Discovery         *discovery.Config      `yaml:"discovery,omitempty"`
 	// Ranks is empty, or auto to probe each data-parallel rank as a replica.
 	Ranks string `yaml:"ranks,omitempty"`
 }
@@ -118,7 +118,7 @@ func (c *Config) setDirectory(dir string) {
 // without reading a file.
 func (c *Config) Complete() error {
 	if len(c.Profiles) == 0 {
-		c.Profiles, c.hadNoProfile = make([]loadgen.Profile, 1), true
+		c.Profiles, c.hadNoProfile = make([]loadconfig.Profile, 1), true
 		c.Profiles[0].SetDefaults()
 	}
 	err := cmp.Or(c.Engine().Validate(), settings.Under("histograms", c.Histograms.Validate()))
@@ -138,7 +138,7 @@ func (t Target) validateServer() error {
 	if t.Ranks != "" && (t.Ranks != "auto" || t.ServerMetrics.Disabled()) {
 		return settings.Errorf("ranks", "the only value is auto, and it needs the server's metrics")
 	}
-	if t.Ranks != "" && !t.CanPinRank() {
+	if t.Ranks != "" && !t.Dialect().CanPinRank() {
 		return settings.Errorf("ranks", "servers ignore the rank in the %s API; use chat or completions", t.API)
 	}
 	if t.Discovery != nil {
@@ -150,8 +150,8 @@ func (t Target) validateServer() error {
 }
 
 // Engine returns the part of the config that is traffic.
-func (c *Config) Engine() loadgen.Config {
-	traffic := loadgen.Config{Profiles: c.Profiles, SLOs: c.SLOs}
+func (c *Config) Engine() loadconfig.Config {
+	traffic := loadconfig.Config{Profiles: c.Profiles, SLOs: c.SLOs}
 	for _, target := range c.Targets {
 		target.Scraped = !target.ServerMetrics.Disabled()
 		target.Ranked = target.Ranks != ""

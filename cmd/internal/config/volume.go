@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // Volume is what all profiles together plan to send to a target in a day.
@@ -14,7 +15,7 @@ type Volume struct {
 
 	streams    int
 	perReplica bool
-	budget     loadgen.Budget
+	budget     loadconfig.Budget
 }
 
 // Volumes has an entry for each target of the plan that was prepared from c.

@@ -77,8 +77,17 @@ func New(options Options) *Daemon {
 		return d.fleet.Servers.Latest(target, replica)
 	})
 	d.engine = loadgen.New(loadgen.Options{
-		UserAgent: UserAgent(), Shard: options.Shard, Inspect: d.evidence.Inspect, ShowBodies: options.ShowBodies,
-		Observer: observe.All{observe.Ends{Observer: d.page}, observe.Ends{Observer: newFailureLog(d.log)}, d.traffic},
+		UserAgent:     UserAgent(),
+		Shard:         options.Shard,
+		EvidenceBytes: evidence.TextBytes,
+		ShowBodies:    options.ShowBodies,
+		// A request is kept before anything links to it.
+		Observer: observe.All{
+			observe.Ends{Observer: observe.Results(d.evidence.Offer)},
+			observe.Ends{Observer: d.page},
+			observe.Ends{Observer: newFailureLog(d.log)},
+			d.traffic,
+		},
 	})
 	d.fleet = fleet.New(d.engine, options.Shard, d.log, d.spare.setFlows)
 	d.traffic.MeasureWork(d.fleet.Servers)

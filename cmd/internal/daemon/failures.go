@@ -58,7 +58,7 @@ func (r *failureRecorder) about(result *loadgen.Result) *slog.Logger {
 	return log.With("request_id", result.RequestID, "see", "/status/request#"+result.RequestID, "url", result.URL)
 }
 
-func (r *failureRecorder) Done(result *loadgen.Result) {
+func (r *failureRecorder) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 	for _, remark := range result.Remarks {
 		subject := string(remark)
 		if remark == loadgen.RemarkUnknownFinish {

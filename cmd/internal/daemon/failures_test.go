@@ -17,7 +17,7 @@ func TestAFailingTargetIsLoggedOnceAndThenSparingly(t *testing.T) {
 		r := failures.Open(loadgen.Flow{Target: "t"})
 		each := func(seconds int, results ...loadgen.Result) {
 			for i := range seconds {
-				r.Done(&results[i%len(results)])
+				r.Done(&results[i%len(results)], nil)
 				time.Sleep(time.Second)
 			}
 		}

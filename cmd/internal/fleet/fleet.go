@@ -63,7 +63,7 @@ func (f *Fleet) Prepare(wanted []config.Target) (Prepared, error) {
 		var err error
 		if old != nil && reflect.DeepEqual(old.Target.Target, t.Target.Target) {
 			t.client = old.client
-		} else if t.client, err = t.Client(); err != nil {
+		} else if t.client, err = loadgen.HTTPClient(t.Target.Target); err != nil {
 			return nil, settings.UnderItem("targets", i, settings.Under("http", err))
 		}
 		if old != nil && reflect.DeepEqual(old.Discovery, t.Discovery) {

@@ -17,6 +17,7 @@ import (
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/pipenet"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // The profiles' caps, by which a server tells them apart.
@@ -111,8 +112,8 @@ func (s script) play(ctx context.Context, w http.ResponseWriter, a asked) {
 	fmt.Fprintf(w, `data: {"choices":[{"delta":{},"finish_reason":%q}],%s}`+"\n\ndata: [DONE]\n\n", s.finish, usage)
 }
 
-func profile(name string, outputTokens float64, check datasets.CheckConfig) loadgen.Profile {
-	var p loadgen.Profile
+func profile(name string, outputTokens float64, check datasets.CheckConfig) loadconfig.Profile {
+	var p loadconfig.Profile
 	p.SetDefaults()
 	p.Name, p.Checks = name, []datasets.CheckConfig{check}
 	p.Dataset.PromptTokens, p.Dataset.OutputTokens = datasets.Length{Mean: 32}, datasets.Length{Mean: outputTokens}
@@ -120,16 +121,16 @@ func profile(name string, outputTokens float64, check datasets.CheckConfig) load
 }
 
 // usualProfiles are as the command's, but that the right answer to each question is "yes".
-func usualProfiles() []loadgen.Profile {
+func usualProfiles() []loadconfig.Profile {
 	questions := profile("questions", questionCap, datasets.CheckConfig{Method: "contains", Expected: "yes"})
 	questions.Dataset.Type, questions.Dataset.PromptTokens.Mean = datasets.TypeKnownAnswers, 128
-	return []loadgen.Profile{profile("stories", storyCap, datasets.CheckConfig{Method: "degenerate"}), questions}
+	return []loadconfig.Profile{profile("stories", storyCap, datasets.CheckConfig{Method: "degenerate"}), questions}
 }
 
 // trial is a run on a fake clock, and what it must say in its table or its error.
 type trial struct {
 	baseline, candidate server
-	profiles            []loadgen.Profile
+	profiles            []loadconfig.Profile
 	models              map[string]float64
 	maxDuration         time.Duration
 	want                Verdict
@@ -137,12 +138,12 @@ type trial struct {
 }
 
 func (c trial) run(t *testing.T) {
-	config, dials := loadgen.Config{Profiles: c.profiles}, map[string]pipenet.Dial{}
+	config, dials := loadconfig.Config{Profiles: c.profiles}, map[string]pipenet.Dial{}
 	if c.profiles == nil {
 		config.Profiles = usualProfiles()
 	}
 	for name, side := range map[string]server{Baseline: c.baseline, Candidate: c.candidate} {
-		var target loadgen.Target
+		var target loadconfig.Target
 		target.SetDefaults()
 		target.Name, target.URL, target.Model = name, "http://"+name+":1", "m"
 		if c.models != nil {
@@ -224,7 +225,7 @@ func stillPlanning(s *script) { s.reasoning, s.finish = s.outputs, "length" }
 
 func reasonToTheCap(s *script) { s.reasoning, s.tokens, s.finish = s.outputs, questionCap, "length" }
 
-func unstreamed() []loadgen.Profile {
+func unstreamed() []loadconfig.Profile {
 	profiles := usualProfiles()
 	for i := range profiles {
 		profiles[i].Request.Stream = false
@@ -232,21 +233,21 @@ func unstreamed() []loadgen.Profile {
 	return profiles
 }
 
-func withTools() []loadgen.Profile {
+func withTools() []loadconfig.Profile {
 	profiles := usualProfiles()
 	profiles[1].Dataset.Questions = []string{"copy", "arithmetic", "needle", "tool_call"}
 	return profiles
 }
 
-func fingerprinted() []loadgen.Profile {
-	var p loadgen.Profile
+func fingerprinted() []loadconfig.Profile {
+	var p loadconfig.Profile
 	p.SetDefaults()
 	p.Dataset.Type = datasets.TypeFingerprint
-	return []loadgen.Profile{p}
+	return []loadconfig.Profile{p}
 }
 
 func TestACandidateThatIsAsGoodPasses(t *testing.T) {
-	alike := func(both server, profiles ...loadgen.Profile) trial {
+	alike := func(both server, profiles ...loadconfig.Profile) trial {
 		return trial{baseline: both, candidate: both, profiles: profiles, want: NoWorse}
 	}
 	runTrials(t, map[string]trial{
@@ -270,7 +271,7 @@ func TestAWorseCandidateFails(t *testing.T) {
 	worse := func(measure string, candidate server) trial {
 		return trial{baseline: sound, candidate: candidate, want: Worse, says: "^" + measure + ".*  worse$"}
 	}
-	with := func(c trial, baseline server, profiles ...loadgen.Profile) trial {
+	with := func(c trial, baseline server, profiles ...loadconfig.Profile) trial {
 		c.baseline, c.profiles = baseline, profiles
 		return c
 	}

@@ -32,11 +32,13 @@ func (r recorder) Open(loadgen.Flow) loadgen.Recorder { return r }
 
 func (r recorder) Skipped(reason loadgen.SkipReason, _ int) { r.into.skipped = reason }
 
-func (r recorder) Gap(_ *loadgen.Result, gap time.Duration) {
-	r.into.longestGap = max(r.into.longestGap, gap)
+func (r recorder) Output(output loadgen.Output) {
+	if !output.First {
+		r.into.longestGap = max(r.into.longestGap, output.Gap)
+	}
 }
 
-func (r recorder) Done(result *loadgen.Result) { r.into.Result = *result }
+func (r recorder) Done(result *loadgen.Result, _ func() loadgen.Evidence) { r.into.Result = *result }
 
 // ended is false for a request that was never sent, or that llmload itself cut short.
 func (r *reply) ended() bool { return r.Outcome == loadgen.Success || r.Outcome == loadgen.Failure }

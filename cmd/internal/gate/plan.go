@@ -7,6 +7,7 @@ import (
 
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // Plan is all that a run sends.
@@ -19,7 +20,7 @@ type Plan struct {
 // workload is one profile's traffic to one model. Each has measures of its own.
 type workload struct {
 	name    string
-	profile loadgen.Profile
+	profile loadconfig.Profile
 	// prepared has both targets, with that model alone.
 	prepared *loadgen.Plan
 	streamed bool
@@ -29,7 +30,7 @@ type workload struct {
 }
 
 // Prepare needs a config whose two targets are Baseline and Candidate, and differ only in name and URL.
-func Prepare(ctx context.Context, engine *loadgen.Engine, config loadgen.Config) (*Plan, error) {
+func Prepare(ctx context.Context, engine *loadgen.Engine, config loadconfig.Config) (*Plan, error) {
 	models := slices.Sorted(maps.Keys(config.Targets[0].Models))
 	if len(models) == 0 {
 		models = []string{config.Targets[0].Model}
@@ -54,7 +55,7 @@ func Prepare(ctx context.Context, engine *loadgen.Engine, config loadgen.Config)
 }
 
 // withOnlyModel is needed since the engine, left to choose, starts every batch with the same model.
-func withOnlyModel(config loadgen.Config, model string) loadgen.Config {
+func withOnlyModel(config loadconfig.Config, model string) loadconfig.Config {
 	config.Targets = slices.Clone(config.Targets)
 	for i := range config.Targets {
 		config.Targets[i].Model, config.Targets[i].Models = model, nil
@@ -63,8 +64,8 @@ func withOnlyModel(config loadgen.Config, model string) loadgen.Config {
 }
 
 // workloadsOf times a probe only if there is nothing better to time.
-func workloadsOf(prepared *loadgen.Plan, config loadgen.Config) (workloads []workload) {
-	onlyProbes := !slices.ContainsFunc(config.Profiles, func(p loadgen.Profile) bool { return !p.Dataset.IsProbe() })
+func workloadsOf(prepared *loadgen.Plan, config loadconfig.Config) (workloads []workload) {
+	onlyProbes := !slices.ContainsFunc(config.Profiles, func(p loadconfig.Profile) bool { return !p.Dataset.IsProbe() })
 	for _, profile := range config.Profiles {
 		checks := profile.Checks
 		if len(checks) == 0 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // sender sends each prompt to both sides at once.
@@ -41,7 +42,7 @@ func (s *sender) learnFingerprint(ctx context.Context, from prompts) (err error)
 		err = s.engine.Run(ctx, from.workload.prepared, loadgen.Batch{
 			Target:   Baseline,
 			Profile:  from.workload.profile.Name,
-			Load:     loadgen.Load{Rate: s.rate, MaxInFlight: maxPairs},
+			Load:     loadconfig.Load{Rate: s.rate, MaxInFlight: maxPairs},
 			Requests: datasets.FingerprintRequests,
 			Source:   from.source,
 		})
@@ -84,7 +85,7 @@ func (s *sender) send(ctx context.Context, from prompts) *pair {
 		err := s.engine.Run(ctx, from.workload.prepared, loadgen.Batch{
 			Target:   target,
 			Profile:  from.workload.profile.Name,
-			Load:     loadgen.Load{Concurrency: 1},
+			Load:     loadconfig.Load{Concurrency: 1},
 			Requests: 1,
 			Source:   from.source,
 			Prompt:   &prompt,

@@ -43,24 +43,34 @@ func (r *recorders) Sent(delay time.Duration) {
 	r.all.tell(func(to loadgen.Recorder) { to.Sent(delay) })
 }
 
-func (r *recorders) FirstOutput(result *loadgen.Result) {
-	r.ofOutputs.tell(func(to loadgen.Recorder) { to.FirstOutput(result) })
+func (r *recorders) Output(output loadgen.Output) {
+	for _, recorder := range r.ofOutputs {
+		recorder.Output(output)
+	}
 }
 
-func (r *recorders) FirstAnswer(result *loadgen.Result) {
-	r.ofOutputs.tell(func(to loadgen.Recorder) { to.FirstAnswer(result) })
+func (r *recorders) Done(result *loadgen.Result, evidence func() loadgen.Evidence) {
+	r.all.tell(func(to loadgen.Recorder) { to.Done(result, evidence) })
 }
 
-func (r *recorders) Gap(result *loadgen.Result, gap time.Duration) {
-	r.ofOutputs.tell(func(to loadgen.Recorder) { to.Gap(result, gap) })
-}
-
-func (r *recorders) Doubted() { r.all.tell(loadgen.Recorder.Doubted) }
-
-func (r *recorders) Done(result *loadgen.Result) {
-	r.all.tell(func(to loadgen.Recorder) { to.Done(result) })
-}
+func (r *recorders) Ended() { r.all.tell(loadgen.Recorder.Ended) }
 
 func (r *recorders) Retire() { r.all.tell(loadgen.Recorder.Retire) }
 
 func (r *recorders) Close() { r.all.tell(loadgen.Recorder.Close) }
+
+// Results is an observer that hears only of what became of each request. It is called as Recorder.Done is.
+type Results func(flow loadgen.Flow, result *loadgen.Result, evidence func() loadgen.Evidence)
+
+// Open returns a recorder that passes each Result on.
+func (tell Results) Open(flow loadgen.Flow) loadgen.Recorder { return &teller{flow: flow, tell: tell} }
+
+type teller struct {
+	loadgen.NopRecorder
+	flow loadgen.Flow
+	tell Results
+}
+
+func (t *teller) Done(result *loadgen.Result, evidence func() loadgen.Evidence) {
+	t.tell(t.flow, result, evidence)
+}

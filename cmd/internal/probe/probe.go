@@ -10,8 +10,10 @@ import (
 
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/cmd/internal/fleet"
+	"github.com/llmload/llmload/cmd/internal/observe"
 	"github.com/llmload/llmload/collector"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 const (
@@ -19,6 +21,7 @@ const (
 	maxTries = 24
 	// sleepCheckTimeout keeps a server that hangs from holding up the request.
 	sleepCheckTimeout = time.Second
+	shownBytes        = 8 << 10
 )
 
 // Finding is what a request and a scrape showed. Its String is the explanation.
@@ -52,17 +55,17 @@ func Run(
 	ctx context.Context, loaded *config.Config, target config.Target, profile, address string, options loadgen.Options,
 ) (*Finding, error) {
 	p := &prober{target: target.Name, replica: loadgen.Replica{Name: address, Address: address}}
-	options.Inspect = p.inspect
+	options.EvidenceBytes = shownBytes
 	p.engine = loadgen.New(options)
 	defer p.engine.Shutdown(ctx)
 	plan, err := p.engine.Prepare(ctx, loaded.Engine())
 	if err != nil {
 		return nil, loaded.Locate(err)
 	}
-	profiles := slices.DeleteFunc(slices.Clone(loaded.Profiles), func(one loadgen.Profile) bool {
+	profiles := slices.DeleteFunc(slices.Clone(loaded.Profiles), func(one loadconfig.Profile) bool {
 		return one.Targets != nil && !slices.Contains(one.Targets, target.Name)
 	})
-	first := slices.IndexFunc(profiles, func(one loadgen.Profile) bool { return profile == "" || one.Name == profile })
+	first := slices.IndexFunc(profiles, func(one loadconfig.Profile) bool { return profile == "" || one.Name == profile })
 	if first < 0 && profile != "" {
 		return nil, fmt.Errorf("no profile named %q sends to target %q", profile, target.Name)
 	} else if first < 0 {
@@ -96,8 +99,9 @@ func (p *prober) ask(ctx context.Context, plan *loadgen.Plan, profile string) (l
 			Target:   p.target,
 			Profile:  profile,
 			Replica:  p.replica,
-			Load:     loadgen.Load{Concurrency: 1},
+			Load:     loadconfig.Load{Concurrency: 1},
 			Requests: 1,
+			Observer: observe.Results(p.keep),
 		})
 		if err != nil {
 			return last, err
@@ -125,12 +129,12 @@ func (p *prober) ask(ctx context.Context, plan *loadgen.Plan, profile string) (l
 	return last, nil
 }
 
-func (p *prober) inspect(flow loadgen.Flow, result *loadgen.Result, evidence func() loadgen.Evidence) {
+func (p *prober) keep(flow loadgen.Flow, result *loadgen.Result, evidence func() loadgen.Evidence) {
 	p.latest = reply{Result: *result, flow: flow, evidence: evidence()}
 }
 
 func (f *Finding) scrape(ctx context.Context, replica loadgen.Replica) {
-	client, err := f.target.Client()
+	client, err := loadgen.HTTPClient(f.target.Target)
 	if err != nil {
 		f.serverErr = err
 		return

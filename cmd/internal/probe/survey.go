@@ -7,6 +7,7 @@ import (
 
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 const (
@@ -30,7 +31,7 @@ var questionOf = map[loadgen.Subject]string{
 }
 
 // survey tries each subject that the first request has not shown.
-func (p *prober) survey(ctx context.Context, f *Finding, sent loadgen.Profile, profiles []loadgen.Profile) []surveyed {
+func (p *prober) survey(ctx context.Context, f *Finding, sent loadconfig.Profile, profiles []loadconfig.Profile) []surveyed {
 	var all []surveyed
 	for _, what := range loadgen.Subjects() {
 		var verdict string
@@ -46,9 +47,9 @@ func (p *prober) survey(ctx context.Context, f *Finding, sent loadgen.Profile, p
 			verdict = "not tried, as it can crash an engine that is not set up for it; " +
 				"to try it, list it under dataset.questions"
 		default:
-			verdict = p.try(ctx, what, loadgen.Config{
-				Targets:  []loadgen.Target{f.target.Target},
-				Profiles: []loadgen.Profile{profile},
+			verdict = p.try(ctx, what, loadconfig.Config{
+				Targets:  []loadconfig.Target{f.target.Target},
+				Profiles: []loadconfig.Profile{profile},
 			})
 		}
 		if verdict != "" {
@@ -59,13 +60,13 @@ func (p *prober) survey(ctx context.Context, f *Finding, sent loadgen.Profile, p
 }
 
 // profileFor prefers the config's own way of asking. Tools and grammars are safe only if the config has them.
-func profileFor(what loadgen.Subject, sent loadgen.Profile, profiles []loadgen.Profile) (_ loadgen.Profile, safe bool) {
+func profileFor(what loadgen.Subject, sent loadconfig.Profile, profiles []loadconfig.Profile) (_ loadconfig.Profile, safe bool) {
 	question := questionOf[what]
-	own := slices.IndexFunc(profiles, func(one loadgen.Profile) bool {
+	own := slices.IndexFunc(profiles, func(one loadconfig.Profile) bool {
 		return slices.Contains(one.Dataset.Questions, question) ||
 			what == loadgen.SubjectFingerprint && one.Dataset.Type == datasets.TypeFingerprint
 	})
-	var profile loadgen.Profile
+	var profile loadconfig.Profile
 	profile.SetDefaults()
 	profile.Name = string(what)
 	switch {
@@ -86,7 +87,7 @@ func profileFor(what loadgen.Subject, sent loadgen.Profile, profiles []loadgen.P
 	return profile, own >= 0 || what == loadgen.SubjectFingerprint || what == loadgen.SubjectPrefixCache
 }
 
-func (p *prober) try(ctx context.Context, what loadgen.Subject, config loadgen.Config) string {
+func (p *prober) try(ctx context.Context, what loadgen.Subject, config loadconfig.Config) string {
 	plan, err := p.engine.Prepare(ctx, config)
 	if err != nil {
 		return "unknown: " + err.Error()

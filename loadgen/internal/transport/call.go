@@ -38,6 +38,8 @@ type Call struct {
 	body body
 	deadlines
 	RequestID, TraceID string
+	// URL is where it was sent, before any redirect.
+	URL *url.URL
 	// Start is when it needed a connection. The rest are set if it opened one.
 	Start             time.Time
 	DNS, Connect, TLS time.Duration
@@ -57,7 +59,7 @@ type Call struct {
 
 // Send returns when the reply's headers have come, or the request has failed.
 func (c *Client) Send(ctx context.Context, r Request) *Call {
-	call := &Call{Start: time.Now(), deadlines: deadlines{limits: r.Limits, watchdog: r.Watchdog}}
+	call := &Call{URL: r.URL, Start: time.Now(), deadlines: deadlines{limits: r.Limits, watchdog: r.Watchdog}}
 	call.deadlines.catchUp = call.catchUp
 	call.ctx, call.cancel = context.WithCancelCause(ctx)
 	var random [24]byte

@@ -29,6 +29,9 @@ type socket struct {
 	pollers *pollerPair
 	// drained says that a read would find nothing, and ending that there has been a lasting event.
 	drained, ending, writerWaits bool
+	// feeding says that a Sink is being fed, for which mu is let go. Nothing else reads meanwhile, and a Read
+	// that awaitsFeed must not return.
+	feeding, awaitsFeed bool
 	// into is the buffer of a Read that waits. It is nil again once n and errno hold the outcome.
 	into  []byte
 	n     int
@@ -109,10 +112,11 @@ func (s *socket) notify(events uint32, scratch []byte) {
 	defer s.mu.Unlock()
 	s.ending = s.ending || events&lastingEvents != 0
 	s.drained = s.drained && !s.ending && events&unix.EPOLLIN == 0
-	if s.into != nil && !s.drained && s.fd >= 0 {
+	readerIsBusy := s.feeding || s.awaitsFeed
+	if s.into != nil && !s.drained && !readerIsBusy && s.fd >= 0 {
 		s.fill(scratch[:min(len(scratch), len(s.into))])
 	}
-	if s.into == nil || !s.drained || s.writerWaits {
+	if s.into == nil || !s.drained || s.writerWaits || s.awaitsFeed {
 		s.changed.Broadcast()
 	}
 }
@@ -127,13 +131,22 @@ func (s *socket) Read(into []byte) (int, error) {
 	defer s.mu.Unlock()
 	s.dealtWith = s.received
 	for s.into = into; s.into != nil; {
+		if s.feeding {
+			s.awaitsFeed = true
+			s.changed.Wait()
+			s.awaitsFeed = false
+			continue
+		}
 		if err := s.ended(s.readBy); err != nil {
 			s.into = nil
 			return 0, s.failure("read", err)
 		}
 		if s.drained {
 			s.await(s.readBy)
-		} else if s.fill(into); s.into != nil && !s.drained {
+			continue
+		}
+		s.fill(into)
+		if s.into != nil && !s.drained {
 			// A flood must let Close and the poller in.
 			s.mu.Unlock()
 			runtime.Gosched()
@@ -156,15 +169,27 @@ func (s *socket) fill(scratch []byte) {
 	if s.errno == unix.EAGAIN {
 		return
 	}
-	diverted := s.n > 0 && s.diverts(scratch[:s.n])
 	s.received += int64(s.n)
-	s.watch(diverted && s.rhythm.steady() && shortcutStreams.Load() >= manyStreams)
+	diverted := s.n > 0 && s.offer(scratch[:s.n])
+	if s.fd >= 0 {
+		s.watch(diverted && s.rhythm.steady() && shortcutStreams.Load() >= manyStreams)
+	}
 	if diverted {
 		s.dealtWith = s.received
 	} else {
 		copy(s.into, scratch[:s.n])
 		s.into = nil
 	}
+}
+
+// offer gives a read to the shortcut. Its Sink tells observers, which must not run under mu.
+func (s *socket) offer(read []byte) (diverted bool) {
+	s.feeding = true
+	s.mu.Unlock()
+	diverted = s.diverts(read)
+	s.mu.Lock()
+	s.feeding = false
+	return diverted
 }
 
 // receive also notes when the kernel got the bytes, which does not depend on when llmload is scheduled.

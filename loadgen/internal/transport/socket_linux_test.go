@@ -194,3 +194,40 @@ func TestOnlyTheSteadyMiddleOfAStreamAmongManyIsBatched(t *testing.T) {
 		t.Error("the next reply's head would wait for a batch")
 	}
 }
+
+// heldSink says when it is fed, and then waits to be let go.
+type heldSink struct{ fed, release chan struct{} }
+
+func (s heldSink) Feed([]byte, time.Duration) bool {
+	s.fed <- struct{}{}
+	<-s.release
+	return false
+}
+
+func TestASinkIsFedOutsideTheSocketsLockAndBeforeTheReadReturns(t *testing.T) {
+	client, server := connected(t)
+	s, sink := polled(t, client), heldSink{fed: make(chan struct{}), release: make(chan struct{})}
+	s.aligned = true
+	s.to.Store(&body{sink: sink})
+	ended := make(chan error)
+	go func() {
+		_, err := s.Read(make([]byte, 1024))
+		ended <- err
+	}()
+	time.Sleep(20 * ms) // so that it is the poller that feeds
+	_, _ = server.Write([]byte(chunked(token)))
+	<-sink.fed
+
+	if err := s.Close(); err != nil { // which takes the lock
+		t.Fatal(err)
+	}
+	select {
+	case err := <-ended:
+		t.Fatalf("the read returned while its sink was in use: %v", err)
+	case <-time.After(20 * ms):
+	}
+	close(sink.release)
+	if err := <-ended; !errors.Is(err, net.ErrClosed) {
+		t.Errorf("got %v", err)
+	}
+}

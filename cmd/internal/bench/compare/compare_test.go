@@ -78,7 +78,7 @@ func measure(random *rand.Rand, s server, requests int, loads ...report.Load) *r
 		recorder := meter.Observer(func(int) bool { return true }).Open(loadgen.Flow{Target: "t", Profile: "p", Model: "m"})
 		for range requests {
 			recorder.Sent(0)
-			recorder.Done(new(next()))
+			recorder.Done(new(next()), nil)
 		}
 		run.EndStage(meter, nil)
 	}

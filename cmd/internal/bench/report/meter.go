@@ -94,11 +94,15 @@ func (p *pendingGaps) flush(into *stats.Samples) {
 	p.recent = p.recent[:0]
 }
 
-func (r *recorder) Gap(result *loadgen.Result, gap time.Duration) {
+func (r *recorder) Output(output loadgen.Output) {
+	if output.First {
+		return
+	}
 	r.gapsMu.Lock()
 	defer r.gapsMu.Unlock()
-	pending := entry(r.gaps, result.RequestID)
-	if pending.recent = append(pending.recent, gap); len(pending.recent) == maxPendingGaps {
+	pending := entry(r.gaps, output.Of.RequestID)
+	pending.recent = append(pending.recent, output.Gap)
+	if len(pending.recent) == maxPendingGaps {
 		pending.flush(&pending.earlier)
 	}
 }
@@ -125,7 +129,7 @@ func (r *recorder) Sent(time.Duration) {
 	r.sent++
 }
 
-func (r *recorder) Done(result *loadgen.Result) {
+func (r *recorder) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 	m, gaps, measured := r.meter, r.takeGaps(result.RequestID), r.measured(result.Sequence)
 	m.run.options.Requests.add(m.stage, r.flow, result, measured)
 	m.mu.Lock()

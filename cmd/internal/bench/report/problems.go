@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // maxLateShare is the share of sends that may be later than lateSend.
@@ -32,7 +33,7 @@ func (t *tally) skips() (count int) {
 func (t *tally) sentLate() bool { return divide(t.late, t.count()) > maxLateShare }
 
 // closed says that the load has no timetable: a request is sent when there is room for it.
-func (l Load) closed() bool { return l.Type == loadgen.LoadConcurrency || l.Type == AllAtOnce }
+func (l Load) closed() bool { return l.Type == loadconfig.LoadConcurrency || l.Type == AllAtOnce }
 
 // heldBack counts the sends that were skipped after the server's own refusals.
 func (t *tally) heldBack() int {

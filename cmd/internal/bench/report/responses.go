@@ -44,8 +44,8 @@ func (l *ResponseLog) During(dir *Dir, send func()) error {
 	return file.finish(nil)
 }
 
-// Inspect is a loadgen.Inspect.
-func (l *ResponseLog) Inspect(flow loadgen.Flow, r *loadgen.Result, evidence func() loadgen.Evidence) {
+// Add writes a reply, if it comes during During.
+func (l *ResponseLog) Add(flow loadgen.Flow, r *loadgen.Result, evidence func() loadgen.Evidence) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.file != nil {

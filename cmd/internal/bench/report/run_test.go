@@ -12,20 +12,21 @@ import (
 	"github.com/llmload/llmload/cmd/internal/stats"
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 const ms = time.Millisecond
 
 var (
 	epoch       = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
-	interactive = loadgen.SLO{Name: "interactive", TTFT: 450 * ms, TPOT: 40 * ms, Objective: 0.99}
+	interactive = loadconfig.SLO{Name: "interactive", TTFT: 450 * ms, TPOT: 40 * ms, Objective: 0.99}
 	tenASecond  = Load{Type: "constant", Rate: 10}
 )
 
 func everything(int) bool { return true }
 
 func flowOf(target, model string) loadgen.Flow {
-	return loadgen.Flow{Target: target, Profile: "p", Model: model, Streamed: true, SLOs: []loadgen.SLO{interactive}}
+	return loadgen.Flow{Target: target, Profile: "p", Model: model, Streamed: true, SLOs: []loadconfig.SLO{interactive}}
 }
 
 // success has 20 prompt tokens and 11 outputs, 10 ms apart.
@@ -56,9 +57,9 @@ func (s *sender) send(count int, result loadgen.Result) *sender {
 		s.sent++
 		s.Sent(result.ScheduleDelay)
 		for range result.Outputs - 1 {
-			s.Gap(&result, result.TPOT)
+			s.Output(loadgen.Output{Of: &loadgen.Send{RequestID: result.RequestID}, Gap: result.TPOT})
 		}
-		s.Done(&result)
+		s.Done(&result, nil)
 	}
 	return s
 }

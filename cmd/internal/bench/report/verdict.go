@@ -6,6 +6,7 @@ import (
 
 	"github.com/llmload/llmload/cmd/internal/stats"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // Standing is how requests fared against an SLO's objective.
@@ -66,7 +67,7 @@ func (k sloKey) compare(other sloKey) int {
 }
 
 type sloTally struct {
-	slo         loadgen.SLO
+	slo         loadconfig.SLO
 	judged, met int
 	// undecided counts the timed successes that had no figure to be judged by.
 	undecided int
@@ -78,7 +79,7 @@ type sloTally struct {
 
 // add returns whether r met the SLO.
 func (s *sloTally) add(r *loadgen.Result) bool {
-	judgement := s.slo.Assess(r)
+	judgement := r.Against(s.slo)
 	count := func(tally *int, applies bool) {
 		if applies {
 			*tally++

@@ -13,7 +13,7 @@ import (
 	promconfig "github.com/prometheus/common/config"
 
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
-	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // inferenceEndpoint is the config of mlcommons/endpoints.
@@ -198,7 +198,7 @@ func (f *endpointFile) addProfiles(t *translation, api string, online bool, stag
 		if dataset.Accuracy {
 			profile.Load = f.steadyLoad(stage, len(t.config.Targets))
 			if stage.AllAtOnce {
-				profile.Load = loadgen.Load{Concurrency: offlineAccuracyConcurrency, Rate: profile.Load.Rate}
+				profile.Load = loadconfig.Load{Concurrency: offlineAccuracyConcurrency, Rate: profile.Load.Rate}
 			}
 			t.config.Bench.Accuracy = append(t.config.Bench.Accuracy, plan.Accuracy{Profile: profile.Name, Repeats: dataset.Repeats})
 		} else {
@@ -209,23 +209,23 @@ func (f *endpointFile) addProfiles(t *translation, api string, online bool, stag
 }
 
 // steadyLoad is one of several equal shares of the stage: the daemon gives a profile's load to each target.
-func (f *endpointFile) steadyLoad(stage plan.Stage, shares int) (load loadgen.Load) {
+func (f *endpointFile) steadyLoad(stage plan.Stage, shares int) (load loadconfig.Load) {
 	load.SetDefaults()
 	load.Seed, shares = f.Settings.Runtime.SchedulerSeed, max(shares, 1)
 	switch {
 	case stage.Rate > 0:
-		load.Type, load.Rate = loadgen.LoadPoisson, stage.Rate/float64(shares)
+		load.Type, load.Rate = loadconfig.LoadPoisson, stage.Rate/float64(shares)
 		load.MaxInFlight = divideUp(max(f.Settings.Client.MaxConnections, 0), shares)
 	case stage.Concurrency > 0:
-		load.Type, load.Concurrency = loadgen.LoadConcurrency, divideUp(stage.Concurrency, shares)
+		load.Type, load.Concurrency = loadconfig.LoadConcurrency, divideUp(stage.Concurrency, shares)
 	}
 	return load
 }
 
 func divideUp(n, by int) int { return n/by + min(n%by, 1) }
 
-func unusedName(name string, profiles []loadgen.Profile) string {
-	if slices.ContainsFunc(profiles, func(p loadgen.Profile) bool { return p.Name == name }) {
+func unusedName(name string, profiles []loadconfig.Profile) string {
+	if slices.ContainsFunc(profiles, func(p loadconfig.Profile) bool { return p.Name == name }) {
 		return fmt.Sprint(name, "-", len(profiles)+1)
 	}
 	return name
@@ -254,7 +254,7 @@ func (f *endpointFile) addLimits(t *translation, online bool) {
 	plainly := strings.NewReplacer("-", "", ".", "", "_", "").Replace
 	for _, model := range []string{"llama2-70b", "llama3.1-8b", "llama3.1-405b", "mixtral-8x7b", "deepseek-r1", "gpt-oss-120b"} {
 		if online && strings.Contains(plainly(strings.ToLower(ref.Model)), plainly(model)) && !strings.Contains(ref.Ruleset, "edge") {
-			var slo loadgen.SLO
+			var slo loadconfig.SLO
 			slo.SetDefaults()
 			slo.Name, slo.Preset = "server", "mlperf/"+model+"/server"
 			t.config.SLOs = append(t.config.SLOs, slo)

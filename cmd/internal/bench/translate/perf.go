@@ -14,7 +14,7 @@ import (
 
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
 	"github.com/llmload/llmload/cmd/internal/config"
-	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // inferencePerf is the config of kubernetes-sigs/inference-perf.
@@ -64,7 +64,7 @@ func (f *perfFile) translate(t *translation) {
 	f.API.apply(t, &target, &profile)
 	f.Load.apply(t, &target, &profile)
 	profile.Dataset = f.Data.dataset(t, profile.Load.Path, target.API)
-	t.config.Targets, t.config.Profiles = []config.Target{target}, []loadgen.Profile{profile}
+	t.config.Targets, t.config.Profiles = []config.Target{target}, []loadconfig.Profile{profile}
 	f.Report.apply(t)
 	f.Storage.apply(t)
 }
@@ -97,7 +97,7 @@ type perfAPI struct {
 	} `yaml:"response_format"`
 }
 
-func (a perfAPI) apply(t *translation, target *config.Target, profile *loadgen.Profile) {
+func (a perfAPI) apply(t *translation, target *config.Target, profile *loadconfig.Profile) {
 	target.API = t.choose("api.type", a.Type, map[string]string{"completion": "completions", "chat": "chat", "anthropic_messages": "anthropic"})
 	if target.API == "anthropic" { // whose server refuses unknown keys
 		profile.Request.IgnoreEOS = false
@@ -170,7 +170,7 @@ type perfLoad struct {
 // perfTrace has a Format, but llmload tells that from the file.
 type perfTrace struct{ File, Format string }
 
-func (l perfLoad) apply(t *translation, target *config.Target, profile *loadgen.Profile) {
+func (l perfLoad) apply(t *translation, target *config.Target, profile *loadconfig.Profile) {
 	bench := t.config.Bench
 	bench.Pause = t.seconds("load.interval", l.Interval)
 	profile.Load.Seed = l.BaseSeed
@@ -179,17 +179,17 @@ func (l perfLoad) apply(t *translation, target *config.Target, profile *loadgen.
 	}
 	profile.Load.Type = t.choose("load.type", l.Type, map[string]string{
 		// Its constant load has random gaps too, and only a constant count.
-		"constant": loadgen.LoadPoisson, "poisson": loadgen.LoadPoisson, "concurrent": loadgen.LoadConcurrency, "trace_replay": loadgen.LoadTrace,
+		"constant": loadconfig.LoadPoisson, "poisson": loadconfig.LoadPoisson, "concurrent": loadconfig.LoadConcurrency, "trace_replay": loadconfig.LoadTrace,
 	})
 	switch {
-	case profile.Load.Type == loadgen.LoadTrace:
+	case profile.Load.Type == loadconfig.LoadTrace:
 		if profile.Load.Path = t.locate(l.Trace.File); l.Trace.File == "" {
 			t.refuse("load.trace.file", "trace_replay needs a trace")
 		}
 		if len(l.Stages) > 0 {
 			t.warn("load.stages", "ignored: the trace is replayed once, at its own times")
 		}
-	case l.Sweep != nil && profile.Load.Type == loadgen.LoadConcurrency:
+	case l.Sweep != nil && profile.Load.Type == loadconfig.LoadConcurrency:
 		t.refuse("load.sweep", "a sweep is of rates: use the load type constant or poisson")
 	case l.Sweep != nil:
 		t.warn("load.sweep", "llmload finds saturation by raising the concurrency in steps, and not with one burst, so its rates differ")
@@ -216,11 +216,11 @@ func (l perfLoad) apply(t *translation, target *config.Target, profile *loadgen.
 }
 
 // addStages describes them twice: for bench, and as a steady load for the daemon.
-func (l perfLoad) addStages(t *translation, steady *loadgen.Load) {
+func (l perfLoad) addStages(t *translation, steady *loadconfig.Load) {
 	bench := t.config.Bench
 	for i, stage := range l.Stages {
 		key := fmt.Sprint("load.stages.", i)
-		if steady.Type == loadgen.LoadConcurrency {
+		if steady.Type == loadconfig.LoadConcurrency {
 			if stage.ConcurrencyLevel < 1 || stage.NumRequests < 1 {
 				t.refuse(key, "a concurrent stage needs concurrency_level and num_requests, each 1 or more")
 			}
@@ -233,7 +233,7 @@ func (l perfLoad) addStages(t *translation, steady *loadgen.Load) {
 		}
 		duration := t.seconds(key+".duration", stage.Duration)
 		bench.Stages = append(bench.Stages, plan.Stage{Rate: stage.Rate, Requests: t.requestsIn(key, stage.Rate, duration)})
-		steady.Stages = append(steady.Stages, loadgen.Stage{Rate: stage.Rate, Duration: duration})
+		steady.Stages = append(steady.Stages, loadconfig.Stage{Rate: stage.Rate, Duration: duration})
 	}
 	if len(steady.Stages) == 1 {
 		steady.Rate, steady.Stages = steady.Stages[0].Rate, nil
@@ -265,7 +265,7 @@ func (r perfReport) apply(t *translation) {
 	t.config.Bench.Report.PerRequest = r.RequestLifecycle.PerRequest
 	const key = "report.goodput.constraints"
 	limits := r.Goodput.Constraints
-	var slo loadgen.SLO
+	var slo loadconfig.SLO
 	slo.SetDefaults()
 	slo.Name, slo.E2E = "goodput", t.seconds(key, limits.RequestLatency)
 	if t.config.Profiles[0].Request.Stream {

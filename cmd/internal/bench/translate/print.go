@@ -16,7 +16,7 @@ import (
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/internal/settings"
 	"github.com/llmload/llmload/internal/text"
-	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 const keyLeftOut = " to the value in the original file"
@@ -69,13 +69,13 @@ func dropDefaults(root *yaml.Node) error {
 	var (
 		whole   config.Config
 		target  config.Target
-		profile loadgen.Profile
+		profile loadconfig.Profile
 	)
 	whole.SetDefaults()
 	target.SetDefaults()
 	profile.SetDefaults()
 	profile.Name = "" // a name is always worth showing
-	whole.Targets, whole.Profiles = []config.Target{target}, []loadgen.Profile{profile}
+	whole.Targets, whole.Profiles = []config.Target{target}, []loadconfig.Profile{profile}
 	var defaults yaml.Node
 	if err := defaults.Encode(whole); err != nil {
 		return err
@@ -194,7 +194,7 @@ func (v variables) restore(node *yaml.Node) {
 }
 
 // writeSecrets replaces the placeholders that secrets are encoded as.
-func (v variables) writeSecrets(node *yaml.Node, target loadgen.Target) {
+func (v variables) writeSecrets(node *yaml.Node, target loadconfig.Target) {
 	v.writeSecret(valueOf(node, "api_key"), target.APIKey, "API_KEY")
 	if authorization := target.HTTP.Authorization; authorization != nil {
 		v.writeSecret(valueOf(node, "http", "authorization", "credentials"), authorization.Credentials, "API_KEY")

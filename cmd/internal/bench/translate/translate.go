@@ -20,7 +20,7 @@ import (
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/internal/settings"
-	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 // A format is one tool's file. Its patterns are keys joined by slashes, with * as in a shell.
@@ -204,11 +204,11 @@ func newTarget(name, url string) config.Target {
 }
 
 // newProfile has one deadline for the whole request, as the other tools do.
-func newProfile(name string, stream bool, timeout time.Duration) loadgen.Profile {
-	var profile loadgen.Profile
+func newProfile(name string, stream bool, timeout time.Duration) loadconfig.Profile {
+	var profile loadconfig.Profile
 	profile.SetDefaults()
 	profile.Name = name
-	profile.Request = loadgen.Request{Stream: stream, Timeout: timeout, FirstTokenTimeout: timeout, StallTimeout: timeout}
+	profile.Request = loadconfig.Request{Stream: stream, Timeout: timeout, FirstTokenTimeout: timeout, StallTimeout: timeout}
 	return profile
 }
 

@@ -23,6 +23,9 @@ const (
 	Sample Kind = "sample"
 )
 
+// TextBytes bounds each text of a kept request.
+const TextBytes = 8 << 10
+
 const (
 	// The two shelves come to 16 MiB. They are apart so that a large healthy fleet pushes out no failure.
 	troubleBytes, normalBytes = 12 << 20, 4 << 20
@@ -51,8 +54,8 @@ func New(loadOf func(target, replica string) (collector.Snapshot, bool)) *Store 
 	}
 }
 
-// Inspect is a loadgen.Inspect. It asks for the evidence only of a request that it keeps.
-func (s *Store) Inspect(flow loadgen.Flow, result *loadgen.Result, evidence func() loadgen.Evidence) {
+// Offer takes a Result. It asks for the evidence only of a request that it keeps.
+func (s *Store) Offer(flow loadgen.Flow, result *loadgen.Result, evidence func() loadgen.Evidence) {
 	owner, now := owner{flow.Target, flow.Replica}, int(time.Since(s.started)/period)
 	s.mu.Lock()
 	on, at, score := s.place(owner, flow.Profile, result, now)

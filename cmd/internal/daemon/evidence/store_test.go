@@ -30,7 +30,7 @@ func (r *rig) end(target, replica string, result loadgen.Result, e loadgen.Evide
 	r.sent++
 	time.Sleep(time.Millisecond)
 	result.RequestID, result.TraceID, result.Start = fmt.Sprint("r", r.sent), fmt.Sprint("t", r.sent), time.Now()
-	r.Inspect(loadgen.Flow{Target: target, Replica: replica, Checks: []string{"sum"}}, &result, func() loadgen.Evidence { r.built++; return e })
+	r.Offer(loadgen.Flow{Target: target, Replica: replica, Checks: []string{"sum"}}, &result, func() loadgen.Evidence { r.built++; return e })
 }
 
 func (r *rig) get(path string) (int, string) {

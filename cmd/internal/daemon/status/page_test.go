@@ -15,10 +15,11 @@ import (
 
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 var (
-	interactive = loadgen.SLO{Name: "interactive", TTFT: 450 * time.Millisecond, Objective: 0.99}
+	interactive = loadconfig.SLO{Name: "interactive", TTFT: 450 * time.Millisecond, Objective: 0.99}
 
 	fast  = loadgen.Result{Outcome: loadgen.Success, TTFT: 100 * time.Millisecond, TPOT: 10 * time.Millisecond, Duration: time.Second}
 	slow  = loadgen.Result{Outcome: loadgen.Success, TTFT: time.Second, Duration: 2 * time.Second}
@@ -43,7 +44,7 @@ func newScene() *scene {
 }
 
 func (s *scene) open(changes ...func(*loadgen.Flow)) loadgen.Recorder {
-	flow := loadgen.Flow{Target: "llm", Profile: "chat", SLOs: []loadgen.SLO{interactive}, Checks: []string{"json", "sum"}, Rate: func() float64 { return s.rate }}
+	flow := loadgen.Flow{Target: "llm", Profile: "chat", SLOs: []loadconfig.SLO{interactive}, Checks: []string{"json", "sum"}, Rate: func() float64 { return s.rate }}
 	for _, change := range changes {
 		change(&flow)
 	}
@@ -62,7 +63,8 @@ func seeing(reason *loadgen.Blindness) func(*loadgen.Flow) {
 
 func repeat(to loadgen.Recorder, times int, result loadgen.Result) loadgen.Recorder {
 	for range times {
-		to.Done(&result)
+		to.Done(&result, nil)
+		to.Ended()
 	}
 	return to
 }
@@ -149,9 +151,9 @@ func TestHealth(t *testing.T) {
 		"a refusal of llmload's own": {func(s *scene) {
 			f := repeat(s.open(), 1, fast)
 			f.Sent(0)
-			f.Doubted()
+			f.Ended()
 			time.Sleep(10 * time.Second)
-			f.Done(&loadgen.Result{Outcome: loadgen.Incomplete, Refused: "a seed", Doubted: true})
+			f.Done(&loadgen.Result{Outcome: loadgen.Incomplete, Refused: "a seed"}, nil)
 		}, "Healthy"},
 		"never watched": {func(s *scene) {
 			stopped := s.open(inProfile("identity"), seeing(new(loadgen.BlindRefused)))
@@ -209,8 +211,8 @@ func TestTheHistoryIsFifteenMinutes(t *testing.T) {
 func TestAReloadKeepsWhatIsUnchangedAndFreesWhatIsGone(t *testing.T) {
 	s := newScene()
 	old := repeat(s.open(), 5, fast)
-	stricter := loadgen.SLO{Name: "strict", TTFT: time.Millisecond}
-	changed := s.open(func(f *loadgen.Flow) { f.SLOs = []loadgen.SLO{stricter, interactive} })
+	stricter := loadconfig.SLO{Name: "strict", TTFT: time.Millisecond}
+	changed := s.open(func(f *loadgen.Flow) { f.SLOs = []loadconfig.SLO{stricter, interactive} })
 	old.Retire()
 	repeat(old, 1, fast).Close()
 	if slos := s.view("").Targets[0].Profiles[0].SLOs; slos[0].Missed.Total != 0 || slos[1].Missed.Total != 6 {
@@ -227,7 +229,7 @@ func TestFailuresAreFoldedAndBounded(t *testing.T) {
 	repeat(s.open(), 1, wrong)
 	noisy := s.open(inProfile("noisy"))
 	for i := range 100 {
-		noisy.Done(&loadgen.Result{Outcome: loadgen.Failure, Class: loadgen.ClassStall, Message: "no output", RequestID: fmt.Sprint(i)})
+		noisy.Done(&loadgen.Result{Outcome: loadgen.Failure, Class: loadgen.ClassStall, Message: "no output", RequestID: fmt.Sprint(i)}, nil)
 	}
 	if got := s.view("").Failures; len(got) != 2 || got[0].Count != 100 || got[0].RequestID != "99" || got[1].Message != "The answer failed the check sum." {
 		t.Errorf("got %+v", got)
@@ -323,7 +325,7 @@ func BenchmarkDone(b *testing.B) {
 	f := newScene().open()
 	b.ReportAllocs()
 	for b.Loop() {
-		f.Done(&fast)
+		f.Done(&fast, nil)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 type profileKey struct{ target, profile string }
@@ -47,7 +48,7 @@ type loss struct {
 }
 
 type attainment struct {
-	slo    loadgen.SLO
+	slo    loadconfig.SLO
 	missed tallies
 }
 
@@ -116,7 +117,7 @@ func (p *Page) Open(opened loadgen.Flow) loadgen.Recorder {
 }
 
 // attainmentsFor keeps the history of each SLO whose limits have not changed.
-func attainmentsFor(slos []loadgen.SLO, before []*attainment) []*attainment {
+func attainmentsFor(slos []loadconfig.SLO, before []*attainment) []*attainment {
 	after := make([]*attainment, len(slos))
 	for i, slo := range slos {
 		if kept := slices.IndexFunc(before, func(a *attainment) bool { return a.slo == slo }); kept >= 0 {
@@ -152,23 +153,18 @@ func (f *flow) Sent(time.Duration) {
 	}
 }
 
-func (f *flow) Doubted() {
+func (f *flow) Ended() {
 	f.profile.mu.Lock()
 	defer f.profile.mu.Unlock()
-	f.pulse.leave(f.page.now())
+	f.pulse.waiting, f.pulse.quietSince = max(0, f.pulse.waiting-1), f.page.now()
 }
 
-func (p *pulse) leave(now time.Duration) { p.waiting, p.quietSince = max(0, p.waiting-1), now }
-
-func (f *flow) Done(result *loadgen.Result) {
+func (f *flow) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 	failedCheck := slices.Index(result.Checks, datasets.Fail)
 	shared := f.profile
 	shared.mu.Lock()
 	defer shared.mu.Unlock()
 	now := f.page.now()
-	if !result.Doubted {
-		f.pulse.leave(now)
-	}
 	if result.Refused != "" {
 		return
 	}
@@ -204,9 +200,9 @@ func (f *flow) Done(result *loadgen.Result) {
 		}
 	}
 	for _, a := range f.slos {
-		if met, judged := a.slo.Judge(result); judged {
-			a.missed.at(now).count(!met)
-			if !met {
+		if judgement := result.Against(a.slo); judgement.Judged {
+			a.missed.at(now).count(!judgement.Met)
+			if !judgement.Met {
 				f.pulse.lastMiss = now
 			}
 		}

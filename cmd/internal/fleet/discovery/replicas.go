@@ -17,7 +17,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/model/relabel"
 
-	"github.com/llmload/llmload/loadgen"
+	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 const (
@@ -45,7 +45,7 @@ func keptLabels(set labels.Labels) string {
 	const most = 16
 	kept := make(map[string]string)
 	set.Range(func(l labels.Label) {
-		if len(kept) < most && loadgen.IsOwnLabel(l.Name, l.Value) {
+		if len(kept) < most && loadconfig.IsOwnLabel(l.Name, l.Value) {
 			kept[l.Name] = l.Value
 		}
 	})

@@ -1,12 +1,10 @@
-package loadgen
+// Package config says what traffic an engine sends: its types, their defaults and their validation.
+package config
 
 import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/llmload/llmload/internal/settings"
 )
@@ -65,31 +63,17 @@ func (c Config) validateSize(targets map[string]Target) error {
 		size += cmp.Or(flows, everywhere) * (1 + (slos+len(profile.Checks))/judgesToAFlow)
 	}
 	if size > maxFlows {
-		return settings.Errorf("profiles", "profiles times targets times models come to %d, counting every %d SLOs and checks as one more, and the limit is %d; "+
+		return settings.Errorf("profiles", "profiles times targets times models come to %d, "+
+			"counting every %d SLOs and checks as one more, and the limit is %d; "+
 			"give profiles their own targets, or split the config", size, judgesToAFlow, maxFlows)
 	}
 	return nil
 }
 
-// maxNameBytes bounds the names that become label values.
-const maxNameBytes = 256
-
-func validateName(name string) error {
-	switch {
-	case strings.TrimSpace(name) == "":
-		return settings.Errorf("name", "a name is required")
-	case !fitsLabel(name):
-		return settings.Errorf("name", "a name must be one line of at most %d bytes", maxNameBytes)
-	}
-	return nil
-}
-
-func fitsLabel(value string) bool {
-	return len(value) <= maxNameBytes && utf8.ValidString(value) && !strings.ContainsFunc(value, unicode.IsControl)
-}
+type validator interface{ Validate() error }
 
 // validateList validates each item, and returns the items by their names, which must differ.
-func validateList[T interface{ Validate() error }](key string, items []T, nameOf func(T) string) (map[string]T, error) {
+func validateList[T validator](key string, items []T, nameOf func(T) string) (map[string]T, error) {
 	byName := make(map[string]T, len(items))
 	for i, item := range items {
 		if err := item.Validate(); err != nil {
@@ -97,7 +81,8 @@ func validateList[T interface{ Validate() error }](key string, items []T, nameOf
 		}
 		name := nameOf(item)
 		if _, taken := byName[name]; taken {
-			return nil, settings.UnderItem(key, i, settings.Errorf("name", "%q is used twice; names must be unique", name))
+			err := settings.Errorf("name", "%q is used twice; names must be unique", name)
+			return nil, settings.UnderItem(key, i, err)
 		}
 		byName[name] = item
 	}
@@ -119,55 +104,38 @@ func (p Profile) validateReferences(targets map[string]Target, slos map[string]S
 			return settings.Errorf("slos", "there is no SLO named %q", name)
 		}
 		for _, target := range targets {
-			if p.sendsTo(target) && !p.canMeasure(slo, target) {
-				return settings.Errorf("slos", "SLO %q limits TTFT or TPOT, which need streamed replies, and those of target %q are not streamed", name, target.Name)
+			if p.SendsTo(target) && !p.canMeasure(slo, target) {
+				return settings.Errorf("slos", "SLO %q limits TTFT or TPOT, which need streamed replies, "+
+					"and those of target %q are not streamed", name, target.Name)
 			}
 		}
 	}
 	return nil
 }
 
-func (p Profile) sendsTo(target Target) bool {
+// SendsTo reports whether target is one of the profile's.
+func (p Profile) SendsTo(target Target) bool {
 	return p.Targets == nil || slices.Contains(p.Targets, target.Name)
 }
 
-func (p Profile) streamsFrom(target Target) bool {
-	return p.Request.Stream && target.dialect().CanStream()
+// StreamsFrom reports whether the profile asks a valid target for streams.
+func (p Profile) StreamsFrom(target Target) bool {
+	return p.Request.Stream && target.Dialect().CanStream()
 }
 
 func (p Profile) canMeasure(slo SLO, target Target) bool {
 	slo = slo.Resolved()
-	return p.streamsFrom(target) || slo.TTFT == 0 && slo.TPOT == 0
+	return p.StreamsFrom(target) || slo.TTFT == 0 && slo.TPOT == 0
 }
 
-// slosFor returns, resolved, those of all that judge the profile's traffic to target.
-func (p Profile) slosFor(target Target, all []SLO) []SLO {
+// SLOsFor returns, resolved, those of all that judge the profile's traffic to target.
+func (p Profile) SLOsFor(target Target, all []SLO) []SLO {
 	var judging []SLO
 	for _, slo := range all {
-		if p.canMeasure(slo, target) && (p.SLOs == nil && !p.Dataset.IsProbe() || slices.Contains(p.SLOs, slo.Name)) {
+		named := slices.Contains(p.SLOs, slo.Name) || p.SLOs == nil && !p.Dataset.IsProbe()
+		if named && p.canMeasure(slo, target) {
 			judging = append(judging, slo.Resolved())
 		}
 	}
 	return judging
-}
-
-func oneOf(key, value string, allowed ...string) error {
-	if slices.Contains(allowed, value) {
-		return nil
-	}
-	return settings.Errorf(key, "%q is not one of %s", value, strings.Join(allowed, ", "))
-}
-
-func notNegative[T ~int | ~int64 | ~float64](key string, value T) error {
-	if value >= 0 {
-		return nil
-	}
-	return settings.Errorf(key, "%v is negative", value)
-}
-
-func positive[T ~int | ~int64 | ~float64](key string, value T) error {
-	if value > 0 {
-		return nil
-	}
-	return settings.Errorf(key, "%v is not above zero", value)
 }

@@ -1,4 +1,4 @@
-package loadgen
+package config
 
 import (
 	"cmp"
@@ -54,7 +54,7 @@ func (p Profile) Files() []string {
 // Validate reports the first fault in p.
 func (p Profile) Validate() error {
 	err := cmp.Or(
-		validateName(p.Name),
+		ValidateName(p.Name),
 		settings.Under("load", p.Load.Validate()),
 		settings.Under("dataset", p.Dataset.Validate()),
 		settings.Under("request", p.Request.validate()),
@@ -77,7 +77,12 @@ type Request struct {
 
 // SetDefaults gives every key its default.
 func (r *Request) SetDefaults() {
-	*r = Request{Stream: true, Timeout: 2 * time.Minute, FirstTokenTimeout: time.Minute, StallTimeout: 30 * time.Second}
+	*r = Request{
+		Stream:            true,
+		Timeout:           2 * time.Minute,
+		FirstTokenTimeout: time.Minute,
+		StallTimeout:      30 * time.Second,
+	}
 }
 
 func (r Request) validate() error {

@@ -1,11 +1,10 @@
-package loadgen
+package config
 
 import (
 	"cmp"
 	"time"
 
 	"github.com/llmload/llmload/internal/settings"
-	"github.com/llmload/llmload/loadgen/internal/admit"
 )
 
 // Budget caps what all of a target's profiles and replicas use together. A cap of zero is unset.
@@ -31,10 +30,6 @@ func (p Prices) validate() error {
 	return cmp.Or(notNegative("prompt", p.Prompt), notNegative("output", p.Output))
 }
 
-func (b Budget) perSecond(share float64) admit.Cost {
-	return admit.Cost{admit.Tokens: b.TokensPerHour * share / time.Hour.Seconds(), admit.Money: b.CostPerDay * share / (24 * time.Hour).Seconds()}
-}
-
 // Backoff makes a target's load yield while a server says that it is full.
 type Backoff struct {
 	MaxWaiting      float64       `yaml:"max_waiting"`
@@ -42,11 +37,12 @@ type Backoff struct {
 	Heartbeat       time.Duration `yaml:"heartbeat"`
 }
 
-const defaultHeartbeat = 30 * time.Second
+// DefaultHeartbeat also serves a budget, on a target with no Backoff.
+const DefaultHeartbeat = 30 * time.Second
 
 // SetDefaults gives every key its default.
 func (b *Backoff) SetDefaults() {
-	*b = Backoff{MaxWaiting: 8, MaxKVCacheUsage: 0.95, Heartbeat: defaultHeartbeat}
+	*b = Backoff{MaxWaiting: 8, MaxKVCacheUsage: 0.95, Heartbeat: DefaultHeartbeat}
 }
 
 func (b *Backoff) validate() error {
@@ -59,12 +55,4 @@ func (b *Backoff) validate() error {
 		within("max_kv_cache_usage", b.MaxKVCacheUsage, 0, 1),
 		positive("heartbeat", b.Heartbeat),
 	)
-}
-
-// heartbeat is zero for a target that does not yield.
-func (b *Backoff) heartbeat() time.Duration {
-	if b == nil {
-		return 0
-	}
-	return b.Heartbeat
 }

@@ -1,4 +1,4 @@
-package loadgen
+package config
 
 import (
 	"cmp"
@@ -19,12 +19,14 @@ const (
 
 // Bounds that keep a slip of the finger from becoming an outage, or a spin.
 const (
-	maxRate                      = 100_000
 	maxConcurrency               = 1_000_000
 	minBurstiness, maxBurstiness = 0.01, 1000
 	minSpeed, maxSpeed           = 0.001, 10_000
 	minStage, maxCycle           = time.Millisecond, 10 * 365 * 24 * time.Hour
 )
+
+// MaxRate bounds a load, in requests a second.
+const MaxRate = 100_000
 
 const defaultRate = 1
 
@@ -112,19 +114,20 @@ func (l Load) validatePace(kind string) error {
 	case kind == LoadTrace:
 		return nil
 	case len(l.Stages) == 0:
-		return cmp.Or(positive("rate", l.Rate), within("rate", l.Rate, 0, maxRate))
+		return cmp.Or(positive("rate", l.Rate), within("rate", l.Rate, 0, MaxRate))
 	case l.hasOwnRate():
 		return settings.Errorf("stages", "set rate or stages, not both")
 	}
 	var cycle time.Duration
 	for i, stage := range l.Stages {
 		err := cmp.Or(
-			within("rate", stage.Rate, 0, maxRate),
+			within("rate", stage.Rate, 0, MaxRate),
 			within("duration", stage.Duration, minStage, maxCycle-cycle),
 			notNegative("ramp", stage.Ramp),
 		)
 		if err == nil && stage.Ramp > stage.Duration {
-			err = settings.Errorf("ramp", "%s is longer than the stage; a ramp is the first part of its duration", stage.Ramp)
+			err = settings.Errorf("ramp",
+				"%s is longer than the stage; a ramp is the first part of its duration", stage.Ramp)
 		}
 		if err != nil {
 			return settings.UnderItem("stages", i, err)
@@ -135,11 +138,4 @@ func (l Load) validatePace(kind string) error {
 		return settings.Errorf("stages", "no stage has a rate above zero")
 	}
 	return nil
-}
-
-func within[T ~int | ~int64 | ~float64](key string, value, least, most T) error {
-	if value >= least && value <= most {
-		return nil
-	}
-	return settings.Errorf(key, "%v is not from %v to %v", value, least, most)
 }

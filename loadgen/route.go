@@ -1,0 +1,58 @@
+package loadgen
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/llmload/llmload/loadgen/internal/transport"
+)
+
+// route is how one profile's requests get to one replica.
+type route struct {
+	recipe  *recipe
+	replica *replica
+}
+
+func (r route) url() *url.URL {
+	if r.recipe.described.Streamed {
+		return r.replica.endpoints.Request
+	}
+	return r.replica.endpoints.Unary
+}
+
+func (r route) key() transport.Key {
+	return keyOf(&r.recipe.target.Target, r.replica.endpoints.Request)
+}
+
+// header has a data-parallel server give the request to the replica's rank.
+func (r route) header(credentials http.Header) http.Header {
+	header := r.recipe.header.Clone()
+	maps.Copy(header, credentials)
+	if r.replica.rank != "" {
+		header.Set("X-Data-Parallel-Rank", r.replica.rank)
+	}
+	return header
+}
+
+func (r route) post(credentials http.Header, body []byte) transport.Request {
+	return transport.Request{URL: r.url(), Header: r.header(credentials), Body: body, Limits: r.recipe.limits}
+}
+
+// asleep forgets the last reading once a reload has stopped the scrapes.
+func (r route) asleep() bool {
+	reading := r.replica.server.latest.Load()
+	return r.recipe.target.Scraped && reading != nil && reading.Asleep
+}
+
+// obstacle is what may have come in the way while a request was being resolved.
+func (r route) obstacle(now time.Time) SkipReason {
+	switch {
+	case r.asleep():
+		return SkipAsleep
+	case r.replica.brake.Waiting(now):
+		return SkipBackoff
+	}
+	return ""
+}
