@@ -78,6 +78,28 @@ linters:
             - *cmd
             - *dashboards
             - &alerts {pkg: github.com/llmload/llmload/alerts, desc: imports never run up}
+        series:
+          files: ["${config-path}/collector/*.go", "!$test"]
+          deny:
+            - {pkg: net/http, desc: "the collector keeps series; scrape reads, and push sends"}
+            - &push {pkg: github.com/llmload/llmload/collector/push, desc: only cmd connects push to the series}
+        scrape:
+          files: ["${config-path}/collector/scrape/**", "!$test"]
+          deny:
+            - {pkg: github.com/llmload/llmload/collector$, desc: the fleet takes readings to the collector}
+            - {pkg: github.com/llmload/llmload/collector/internal/work, desc: imports never run up}
+            - {pkg: github.com/llmload/llmload/loadgen, desc: the fleet takes readings to the engine}
+            - *push
+        push:
+          files: ["${config-path}/collector/push/**", "!$test"]
+          deny:
+            - {pkg: github.com/llmload/llmload/collector, desc: push knows only a Gatherer}
+            - {pkg: github.com/llmload/llmload/loadgen, desc: push knows only a Gatherer}
+        collector-parts:
+          files: ["${config-path}/collector/internal/work/**", "${config-path}/collector/internal/enginepage/**"]
+          deny:
+            - {pkg: github.com/llmload/llmload/collector, desc: these take values and know nothing of their users}
+            - {pkg: github.com/llmload/llmload/loadgen, desc: these take values and know nothing of their users}
         loadgen:
           files: ["${config-path}/loadgen/**"]
           deny:

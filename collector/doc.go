@@ -1,3 +1,3 @@
-// Package collector makes Prometheus metrics: Traffic of what a loadgen.Engine observes, and Servers of
-// what servers say of themselves. Register either with a registry, and serve that or give it to a Pusher.
+// Package collector keeps Prometheus series: Traffic those of what a loadgen.Engine observes, and Servers those of
+// what servers say of themselves. It fetches nothing and runs no loop: package scrape reads, and package push sends.
 package collector

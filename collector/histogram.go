@@ -47,8 +47,10 @@ func newObserver(options prometheus.HistogramOpts) observer {
 
 func newHistogram(config HistogramConfig, edges []float64) *histogram {
 	h := &histogram{whole: newObserver(prometheus.HistogramOpts{
-		Buckets: edges, NativeHistogramBucketFactor: nativeFactor,
-		NativeHistogramMaxBucketNumber: maxNativeBuckets, NativeHistogramMaxExemplars: maxNativeExemplars,
+		Buckets:                        edges,
+		NativeHistogramBucketFactor:    nativeFactor,
+		NativeHistogramMaxBucketNumber: maxNativeBuckets,
+		NativeHistogramMaxExemplars:    maxNativeExemplars,
 	})}
 	h.form.Store(&histogramForm{classic: config.Classic, native: config.Native, edges: edges})
 	return h
@@ -129,7 +131,12 @@ func (h *histogram) snapshot() (*dto.Histogram, error) {
 	case err != nil:
 		return nil, err
 	case !form.native:
-		return &dto.Histogram{SampleCount: counts.SampleCount, SampleSum: counts.SampleSum, Bucket: counts.Bucket, CreatedTimestamp: counts.CreatedTimestamp}, nil
+		return &dto.Histogram{
+			SampleCount:      counts.SampleCount,
+			SampleSum:        counts.SampleSum,
+			Bucket:           counts.Bucket,
+			CreatedTimestamp: counts.CreatedTimestamp,
+		}, nil
 	case !form.classic:
 		counts.Bucket = nil
 	}

@@ -66,7 +66,8 @@ func (t *Traffic) Open(flow loadgen.Flow) loadgen.Recorder {
 	r.delay, r.outputLength = r.hold(catalog.ScheduleDelay).histogram, r.hold(catalog.OutputLength).histogram
 	r.inFlight, r.lastSuccess = r.hold(catalog.InFlight), r.hold(catalog.LastSuccess)
 	r.promptTokens, r.outputTokens = r.hold(catalog.PromptTokens), r.hold(catalog.OutputTokens)
-	r.countedByServer, r.countedByOutputs = r.hold(catalog.TokenCounts, "server"), r.hold(catalog.TokenCounts, "outputs")
+	r.countedByServer = r.hold(catalog.TokenCounts, "server")
+	r.countedByOutputs = r.hold(catalog.TokenCounts, "outputs")
 	r.requests = holdEach(r, catalog.Requests, outcomes)
 	r.errors = holdEach(r, catalog.Errors, classes)
 	r.skipped = holdEach(r, catalog.Skipped, skipReasons)
@@ -74,7 +75,11 @@ func (t *Traffic) Open(flow loadgen.Flow) loadgen.Recorder {
 		r.checks = append(r.checks, holdEach(r, catalog.Checks, verdicts, check))
 	}
 	for _, slo := range flow.SLOs {
-		r.slos = append(r.slos, sloSeries{slo, r.hold(catalog.SLORequests, slo.Name, "met"), r.hold(catalog.SLORequests, slo.Name, "missed")})
+		r.slos = append(r.slos, sloSeries{
+			SLO:    slo,
+			met:    r.hold(catalog.SLORequests, slo.Name, "met"),
+			missed: r.hold(catalog.SLORequests, slo.Name, "missed"),
+		})
 	}
 	r.describe(flow)
 	r.follow(flow, maps.Clone(labels))
@@ -152,9 +157,6 @@ func (r *recorder) late(metric *catalog.Metric, own ...string) *series {
 	return r.traffic.attach(anchor, metric, r.scopeOf(metric), own...)
 }
 
-func (r *recorder) Retire() {
-	r.lookout.remove(r)
-	r.traffic.release(r.describing)
-}
+func (r *recorder) Retire() { r.traffic.signOut(&r.traffic.retired, r) }
 
-func (r *recorder) Close() { r.traffic.release(r.counting) }
+func (r *recorder) Close() { r.traffic.signOut(&r.traffic.closed, r) }

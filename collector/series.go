@@ -5,13 +5,14 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
+	"github.com/llmload/llmload/collector/internal/work"
 	"github.com/llmload/llmload/internal/catalog"
-	"github.com/llmload/llmload/internal/work"
 )
 
 // scope is the labels that many series share.
@@ -33,17 +34,30 @@ func newScope(labels map[string]string) scope {
 type seriesKey struct {
 	metric *catalog.Metric
 	scope  string
-	own    [2]string
+	own    struct{ first, second string }
+}
+
+func keyOf(metric *catalog.Metric, shared scope, own []string) seriesKey {
+	key := seriesKey{metric: metric, scope: shared.key}
+	if len(own) > 0 {
+		key.own.first = own[0]
+	}
+	if len(own) > 1 {
+		key.own.second = own[1]
+	}
+	return key
 }
 
 // series is one exported series, which lasts while any flow holds it. Its labels are built once.
 type series struct {
-	key    seriesKey
-	desc   *prometheus.Desc
-	labels []*dto.LabelPair
-	// Traffic.mu guards these. The attached series go when this one does.
-	holders  int
-	attached []*series
+	key     seriesKey
+	desc    *prometheus.Desc
+	labels  []*dto.LabelPair
+	holders int // Traffic.mu guards it
+
+	// The attached series are few, and go when this one does.
+	attaching sync.Mutex
+	attached  []*series
 
 	// The value is the histogram if there is one, else what read returns if that is set, else bits.
 	histogram *histogram
@@ -61,7 +75,8 @@ func newSeries(key seriesKey, desc *prometheus.Desc, shared scope, own []string)
 		names := key.metric.Labels[len(key.metric.Labels)-len(own):]
 		for i, value := range own {
 			// A target may have had a label of this name before the metric did.
-			labels = append(slices.DeleteFunc(labels, func(pair *dto.LabelPair) bool { return pair.GetName() == names[i] }), &dto.LabelPair{Name: &names[i], Value: &value})
+			labels = slices.DeleteFunc(labels, func(pair *dto.LabelPair) bool { return pair.GetName() == names[i] })
+			labels = append(labels, &dto.LabelPair{Name: &names[i], Value: &value})
 		}
 		slices.SortFunc(labels, func(a, b *dto.LabelPair) int { return strings.Compare(a.GetName(), b.GetName()) })
 	}

@@ -15,10 +15,13 @@ const (
 	identityTime = 15 * time.Minute
 )
 
-// identities are who a server's replies have lately said they are from: a model and a system fingerprint.
+// identity is who a reply says that it is from.
+type identity struct{ model, fingerprint string }
+
+// identities are those that a server's replies have lately given.
 type identities struct {
 	mu   sync.Mutex
-	seen map[[2]string]time.Time
+	seen map[identity]time.Time
 }
 
 func (ids *identities) see(model, fingerprint string, at time.Time) {
@@ -28,12 +31,12 @@ func (ids *identities) see(model, fingerprint string, at time.Time) {
 		}
 		return fmt.Sprintf("%.*s", maxIdentityRunes, text)
 	}
-	key := [2]string{short(model), short(fingerprint)}
+	key := identity{model: short(model), fingerprint: short(fingerprint)}
 	ids.mu.Lock()
 	defer ids.mu.Unlock()
-	maps.DeleteFunc(ids.seen, func(_ [2]string, last time.Time) bool { return at.Sub(last) > identityTime })
+	maps.DeleteFunc(ids.seen, func(_ identity, last time.Time) bool { return at.Sub(last) > identityTime })
 	if _, known := ids.seen[key]; !known && len(ids.seen) >= maxIdentities {
-		key = [2]string{"other", "other"}
+		key = identity{model: "other", fingerprint: "other"}
 	}
 	ids.seen[key] = at
 }
@@ -43,6 +46,6 @@ func (s *series) collectIdentities(out chan<- prometheus.Metric) {
 	seen := maps.Clone(s.identities.seen)
 	s.identities.mu.Unlock()
 	for key := range seen {
-		out <- s.part(1, key[:]...)
+		out <- s.part(1, key.model, key.fingerprint)
 	}
 }

@@ -8,12 +8,14 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/llmload/llmload/collector/internal/enginepage"
+	"github.com/llmload/llmload/collector/scrape"
 	"github.com/llmload/llmload/internal/catalog"
 )
 
 type serverReading struct {
-	server *Server
-	*reading
+	// server has the settings of now, which may be newer than the reading's.
+	server  *scrape.Server
+	reading *scrape.Reading
 }
 
 // exposition is one collection of server metrics. A registry fails as a whole if two series of a
@@ -33,22 +35,24 @@ type exposedFamily struct {
 
 func exportReadings(readings []serverReading, out chan<- prometheus.Metric) {
 	e := exposition{out: out, families: make(map[string]*exposedFamily)}
-	e.buckets = slices.ContainsFunc(readings, func(r serverReading) bool { return r.buckets })
+	e.buckets = slices.ContainsFunc(readings, func(r serverReading) bool {
+		return r.reading.Status == scrape.Up && r.reading.Server.KeepsBuckets()
+	})
 	for _, r := range readings {
-		own := labelPairs(nil, r.server.ownLabels())
-		e.flag(catalog.ServerUp, own, r.page != nil)
-		e.flag(catalog.ServerMixedReplicas, own, r.mixed)
-		if r.page == nil || r.mixed {
+		own := labelPairs(nil, ownLabels(r.server))
+		e.flag(catalog.ServerUp, own, r.reading.Status == scrape.Up)
+		e.flag(catalog.ServerMixedReplicas, own, r.reading.Mixed)
+		if r.reading.Status != scrape.Up || r.reading.Mixed {
 			continue
 		}
-		e.stable(r.page.Stable, own)
+		e.stable(r.reading.Page.Stable, own)
 		if r.server.Config.Passthrough {
-			e.passthrough(r.page.Passthrough, own)
+			e.passthrough(r.reading.Page.Passthrough, own)
 		}
 	}
 }
 
-func (s *Server) ownLabels() []enginepage.Label {
+func ownLabels(s *scrape.Server) []enginepage.Label {
 	labels := []enginepage.Label{{Name: "target", Value: s.Target}}
 	if s.Replica != "" {
 		labels = append(labels, enginepage.Label{Name: "replica", Value: s.Replica})
@@ -69,7 +73,11 @@ func (e *exposition) family(name, help string, kind enginepage.Kind) *exposedFam
 	if slices.ContainsFunc(kind.Suffixes(), func(suffix string) bool { return e.families[name+suffix] != nil }) {
 		return nil
 	}
-	family := &exposedFamily{name, kind, prometheus.NewDesc(name, cmp.Or(help, "Passed through from the server."), nil, nil)}
+	family := &exposedFamily{
+		name: name,
+		kind: kind,
+		desc: prometheus.NewDesc(name, cmp.Or(help, "Passed through from the server."), nil, nil),
+	}
 	for _, suffix := range kind.Suffixes() {
 		e.families[name+suffix] = family
 	}
@@ -137,12 +145,15 @@ func clearOf(own []*dto.LabelPair, theirs []enginepage.Label) []enginepage.Label
 			slices.ContainsFunc(own, func(pair *dto.LabelPair) bool { return pair.GetName() == name })
 	}
 	labels := slices.Clone(theirs)
+	taken := func(name string) bool {
+		return slices.ContainsFunc(labels, func(label enginepage.Label) bool { return label.Name == name })
+	}
 	for i, label := range labels {
 		if !reserved(label.Name) {
 			continue
 		}
 		name := label.Name
-		for reserved(name) || slices.ContainsFunc(labels, func(other enginepage.Label) bool { return other.Name == name }) {
+		for reserved(name) || taken(name) {
 			name = "exported_" + name
 		}
 		labels[i].Name = name
@@ -181,12 +192,18 @@ func (s exposedSeries) Write(metric *dto.Metric) error {
 	case enginepage.Histogram:
 		metric.Histogram = &dto.Histogram{SampleSum: &value, SampleCount: new(uint64(s.series.Count))}
 		for _, point := range s.series.Points {
-			metric.Histogram.Bucket = append(metric.Histogram.Bucket, &dto.Bucket{UpperBound: new(point.At), CumulativeCount: new(uint64(point.Value))})
+			metric.Histogram.Bucket = append(metric.Histogram.Bucket, &dto.Bucket{
+				UpperBound:      new(point.At),
+				CumulativeCount: new(uint64(point.Value)),
+			})
 		}
 	case enginepage.Summary:
 		metric.Summary = &dto.Summary{SampleSum: &value, SampleCount: new(uint64(s.series.Count))}
 		for _, point := range s.series.Points {
-			metric.Summary.Quantile = append(metric.Summary.Quantile, &dto.Quantile{Quantile: new(point.At), Value: new(point.Value)})
+			metric.Summary.Quantile = append(metric.Summary.Quantile, &dto.Quantile{
+				Quantile: new(point.At),
+				Value:    new(point.Value),
+			})
 		}
 	}
 	return nil

@@ -2,140 +2,119 @@ package collector
 
 import (
 	"cmp"
-	"context"
-	"log/slog"
 	"maps"
-	"net/url"
 	"slices"
-	"sync"
-	"time"
+	"strconv"
+	"strings"
+	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/llmload/llmload/internal/secret"
-	"github.com/llmload/llmload/internal/throttle"
-	"github.com/llmload/llmload/internal/work"
+	"github.com/llmload/llmload/collector/scrape"
 )
 
-// Servers scrapes servers' own metrics in the background, and exports the latest of each.
-// It is an unchecked prometheus.Collector.
+// Servers keeps the latest reading of each server, and exports it. It is an unchecked prometheus.Collector.
+// It has no lock, since recorders read it in the middle of a reply.
 type Servers struct {
-	log     *slog.Logger
-	running sync.WaitGroup
-
-	mu       sync.Mutex
-	scrapers map[serverKey]*scraper
-	closed   bool
+	wish func(scrape.ID)
+	// byID is replaced and never changed.
+	byID atomic.Pointer[map[scrape.ID]*keptServer]
 }
 
-type serverKey struct{ target, replica string }
+type keptServer struct {
+	source scrape.Source
+	server atomic.Pointer[scrape.Server]
+	latest atomic.Pointer[keptReading] // nil while there is nothing to export
+}
 
-// NewServers returns a collector with no servers yet.
-func NewServers(log *slog.Logger) *Servers { return &Servers{log: log} }
+type keptReading struct {
+	scrape.Reading
+	// history has the latest few loads, of the server and then of each of its ranks.
+	history [][]Load
+}
 
-// Sync makes wanted the whole set of servers. A server whose URL is unchanged keeps its series and
-// its rhythm. Sync never waits for the network.
-func (s *Servers) Sync(wanted []Server) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		return
-	}
-	next := make(map[serverKey]*scraper, len(wanted))
+// NewServers returns a collector with no servers yet. wish is told when a reading of a server would help to measure
+// its work, and must not block.
+func NewServers(wish func(scrape.ID)) *Servers {
+	s := &Servers{wish: wish}
+	s.byID.Store(&map[scrape.ID]*keptServer{})
+	return s
+}
+
+// Sync makes wanted the whole set of servers. One whose Source is unchanged keeps its series.
+// Calls of Sync must not overlap.
+func (s *Servers) Sync(wanted []scrape.Server) {
+	before := *s.byID.Load()
+	next := make(map[scrape.ID]*keptServer, len(wanted))
 	for _, server := range wanted {
-		key := serverKey{server.Target, server.Replica}
-		if next[key] != nil || server.Config.Disabled() || server.Hidden && server.Report == nil {
+		source, scraped := server.Source()
+		if !scraped || next[server.ID] != nil {
 			continue
 		}
-		address, err := server.metricsURL()
-		if err != nil {
-			s.log.Error("Cannot use server_metrics.url", "target", server.Target, "err", err)
-			continue
+		kept := before[server.ID]
+		if kept == nil || kept.source != source {
+			kept = &keptServer{source: source}
 		}
-		if kept := s.scrapers[key]; kept != nil && kept.address.String() == address.String() {
-			kept.update(server)
-			next[key] = kept
-		} else {
-			next[key] = s.start(server, address, time.Duration(len(wanted))*staggerEach)
-		}
+		kept.server.Store(&server)
+		next[server.ID] = kept
 	}
-	for key, old := range s.scrapers {
-		if next[key] != old {
-			old.stop()
-		}
-	}
-	s.scrapers = next
+	s.byID.Store(&next)
 }
 
-func (s *Servers) start(server Server, address *url.URL, stagger time.Duration) *scraper {
-	log := s.log.With("target", server.Target)
-	if server.Replica != "" {
-		log = log.With("replica", server.Replica)
-	}
-	ctx, stop := context.WithCancel(context.Background())
-	started := &scraper{address: address, page: address, failures: throttle.Every(failureReminder), log: log.With("url", secret.SafeURL(address.String())), changed: make(chan struct{}, 1), asked: make(chan struct{}), stop: stop}
-	started.allowance.Store(work.NewAllowance(server.Config.interval()))
-	started.server.Store(&server)
-	s.running.Go(func() { started.run(ctx, min(stagger, maxStagger)) })
-	return started
-}
-
-// update brings the next scrape forward if its result could differ.
-func (s *scraper) update(server Server) {
-	old := s.server.Swap(&server)
-	if old.Config == server.Config && old.Client == server.Client && old.Hidden == server.Hidden &&
-		old.Yields == server.Yields && (old.Ranks == nil) == (server.Ranks == nil) {
+// Keep makes a reading its server's latest. It ignores one from a Source that is not, or is no longer, wanted.
+func (s *Servers) Keep(reading scrape.Reading) {
+	kept := (*s.byID.Load())[reading.Server.ID]
+	if kept == nil || kept.source != reading.Source {
 		return
 	}
-	s.allowance.Store(work.NewAllowance(server.Config.interval()))
-	select {
-	case s.changed <- struct{}{}:
-	default:
+	if reading.Status != scrape.Up && reading.Status != scrape.Down {
+		kept.latest.Store(nil)
+		return
 	}
-}
-
-// Close stops all scraping and waits for it to end. The latest readings can still be collected.
-func (s *Servers) Close() {
-	s.mu.Lock()
-	s.closed = true
-	for _, scraper := range s.scrapers {
-		scraper.stop()
-	}
-	s.mu.Unlock()
-	s.running.Wait()
+	kept.latest.Store(&keptReading{Reading: reading, history: historyAfter(kept.latest.Load(), reading)})
 }
 
 // Latest returns a server's last scrape, if that was good and of one replica.
-func (s *Servers) Latest(target, replica string) (snapshot Snapshot, found bool) {
-	scraper, _ := s.scraperOf(target, replica)
-	if scraper == nil {
+func (s *Servers) Latest(target, replica string) (snapshot scrape.Snapshot, found bool) {
+	latest, _ := s.find(target, replica)
+	if latest == nil || latest.Status != scrape.Up || latest.Mixed {
 		return snapshot, false
 	}
-	latest := scraper.reading.Load()
-	if latest == nil || latest.page == nil || latest.mixed {
-		return snapshot, false
+	return latest.Snapshot(), true
+}
+
+// find returns the latest reading, if any, of a replica that is a server, or a rank of one: "server#rank".
+// place is the replica's in the reading's history.
+func (s *Servers) find(target, replica string) (latest *keptReading, place int) {
+	byID := *s.byID.Load()
+	kept := byID[scrape.ID{Target: target, Replica: replica}]
+	mark := strings.LastIndexByte(replica, '#')
+	if kept == nil && mark >= 0 {
+		rank, _ := strconv.ParseUint(replica[mark+1:], 10, 16)
+		place = int(rank) + 1
+		kept = byID[scrape.ID{Target: target, Replica: replica[:mark]}]
 	}
-	snapshot = snapshotOf(latest.page, scraper.address)
-	snapshot.At = latest.at
-	return snapshot, true
+	if kept == nil {
+		return nil, 0
+	}
+	return kept.latest.Load(), place
 }
 
 // Describe sends nothing: label names depend on the config and on the servers.
 func (s *Servers) Describe(chan<- *prometheus.Desc) {}
 
-// Collect sends the latest readings. It never scrapes.
+// Collect sends the latest readings.
 func (s *Servers) Collect(out chan<- prometheus.Metric) {
-	s.mu.Lock()
-	scrapers := s.scrapers
-	s.mu.Unlock()
+	byID := *s.byID.Load()
 	// A fixed order settles a disagreement between two servers the same way each time.
-	keys := slices.SortedFunc(maps.Keys(scrapers), func(a, b serverKey) int {
-		return cmp.Or(cmp.Compare(a.target, b.target), cmp.Compare(a.replica, b.replica))
+	ids := slices.SortedFunc(maps.Keys(byID), func(a, b scrape.ID) int {
+		return cmp.Or(cmp.Compare(a.Target, b.Target), cmp.Compare(a.Replica, b.Replica))
 	})
 	var readings []serverReading
-	for _, key := range keys {
-		if server, latest := scrapers[key].server.Load(), scrapers[key].reading.Load(); latest != nil && !server.Hidden {
-			readings = append(readings, serverReading{server, latest})
+	for _, id := range ids {
+		server, latest := byID[id].server.Load(), byID[id].latest.Load()
+		if latest != nil && !server.Hidden {
+			readings = append(readings, serverReading{server: server, reading: &latest.Reading})
 		}
 	}
 	exportReadings(readings, out)

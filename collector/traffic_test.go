@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	dto "github.com/prometheus/client_model/go"
 
+	"github.com/llmload/llmload/collector/internal/fixture"
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/loadgen"
@@ -22,15 +23,29 @@ var bothForms = HistogramConfig{Classic: true, Native: true}
 func fullFlow() loadgen.Flow {
 	return loadgen.Flow{
 		Target: "t", Profile: "p", Model: "m", Hash: "1", Streamed: true, Priced: true, Checks: []string{"c"},
-		SLOs: []config.SLO{{Name: "s", TTFT: 450 * time.Millisecond, Objective: 0.99}}, Rate: func() float64 { return 2 },
+		SLOs: []config.SLO{
+			{Name: "s", TTFT: 450 * time.Millisecond, Objective: 0.99},
+		}, Rate: func() float64 { return 2 },
 	}
 }
 
 func succeed(r loadgen.Recorder, ttft time.Duration) {
 	result := &loadgen.Result{
-		RequestID: "id", TraceID: "trace", Outcome: loadgen.Success, TTFT: ttft, FirstAnswer: ttft, TPOT: 20 * time.Millisecond,
-		Duration: time.Second, Connect: time.Millisecond, TLS: time.Millisecond, PromptTokens: 30, CachedTokens: 16,
-		OutputTokens: 4, CountedByServer: true, Cost: 0.5, Checks: []datasets.Verdict{datasets.Fail},
+		RequestID:       "id",
+		TraceID:         "trace",
+		Outcome:         loadgen.Success,
+		TTFT:            ttft,
+		FirstAnswer:     ttft,
+		TPOT:            20 * time.Millisecond,
+		Duration:        time.Second,
+		Connect:         time.Millisecond,
+		TLS:             time.Millisecond,
+		PromptTokens:    30,
+		CachedTokens:    16,
+		OutputTokens:    4,
+		CountedByServer: true,
+		Cost:            0.5,
+		Checks:          []datasets.Verdict{datasets.Fail},
 	}
 	r.Sent(time.Millisecond)
 	send := &loadgen.Send{RequestID: result.RequestID, TraceID: result.TraceID}
@@ -46,7 +61,13 @@ func end(r loadgen.Recorder, result *loadgen.Result) {
 
 func stall(r loadgen.Recorder) {
 	r.Sent(0)
-	end(r, &loadgen.Result{Outcome: loadgen.Failure, Class: loadgen.ClassStall, Duration: time.Second, PromptTokens: -1, CachedTokens: -1})
+	end(r, &loadgen.Result{
+		Outcome:      loadgen.Failure,
+		Class:        loadgen.ClassStall,
+		Duration:     time.Second,
+		PromptTokens: -1,
+		CachedTokens: -1,
+	})
 }
 
 func TestAFlowsSeries(t *testing.T) {
@@ -59,7 +80,7 @@ func TestAFlowsSeries(t *testing.T) {
 	r.Skipped(loadgen.SkipLate, 3)
 	r.Sent(0)
 	const labels = `model="m",profile="p",target="t",zone="a\"b"`
-	wantLines(t, exposedText(t, traffic),
+	fixture.WantLines(t, fixture.ExposedText(t, traffic),
 		`llmload_requests_total{model="m",outcome="success",profile="p",target="t",zone="a\"b"} 2`,
 		`llmload_requests_skipped_total{model="m",profile="p",reason="late",target="t",zone="a\"b"} 3`,
 		`llmload_slo_requests_total{model="m",profile="p",result="met",slo="s",target="t",zone="a\"b"} 1`,
@@ -80,17 +101,19 @@ func TestAFlowsSeries(t *testing.T) {
 func TestASubjectIsWatchedOnlyWhileNoReplicaIsBlindToIt(t *testing.T) {
 	traffic := New(bothForms)
 	open := func(replica string, decode loadgen.Blindness) loadgen.Recorder {
-		return traffic.Open(loadgen.Flow{Target: "t", Model: "m", Profile: "p", Replica: replica, Sights: func() []loadgen.Sight {
-			return []loadgen.Sight{{What: loadgen.SubjectPrefill}, {What: loadgen.SubjectDecode, Reason: decode}}
-		}})
+		return traffic.Open(
+			loadgen.Flow{Target: "t", Model: "m", Profile: "p", Replica: replica, Sights: func() []loadgen.Sight {
+				return []loadgen.Sight{{What: loadgen.SubjectPrefill}, {What: loadgen.SubjectDecode, Reason: decode}}
+			}},
+		)
 	}
 	const watched = `llmload_watched{model="m",profile="p",target="t",what=`
 	open("a", "")
 	blind := open("b", loadgen.BlindBuffered)
-	wantLines(t, exposedText(t, traffic), watched+`"prefill"} 1`, "!"+watched+`"decode"}`,
+	fixture.WantLines(t, fixture.ExposedText(t, traffic), watched+`"prefill"} 1`, "!"+watched+`"decode"}`,
 		`llmload_blind{model="m",profile="p",reason="buffered",target="t",what="decode"} 1`)
 	blind.Retire()
-	wantLines(t, exposedText(t, traffic), watched+`"decode"} 1`, "!llmload_blind")
+	fixture.WantLines(t, fixture.ExposedText(t, traffic), watched+`"decode"} 1`, "!llmload_blind")
 }
 
 func TestARefusalInDoubtIsNotInFlight(t *testing.T) {
@@ -99,19 +122,29 @@ func TestARefusalInDoubtIsNotInFlight(t *testing.T) {
 	const none = `llmload_requests_in_flight{model="m",profile="p",target="t"} 0`
 	r.Sent(0)
 	r.Ended()
-	wantLines(t, exposedText(t, traffic), none)
+	fixture.WantLines(t, fixture.ExposedText(t, traffic), none)
 	r.Done(&loadgen.Result{Outcome: loadgen.Incomplete}, nil)
-	wantLines(t, exposedText(t, traffic), none)
+	fixture.WantLines(t, fixture.ExposedText(t, traffic), none)
 }
 
 func TestWhatCannotBeMeasuredIsAbsent(t *testing.T) {
 	traffic := New(bothForms)
 	r := traffic.Open(loadgen.Flow{Target: "t", Profile: "p"})
 	r.Sent(0)
-	end(r, &loadgen.Result{Outcome: loadgen.Success, Untimed: true, Duration: time.Hour, PromptTokens: -1, CachedTokens: -1})
-	page := exposedText(t, traffic)
-	wantLines(t, page, `llmload_request_duration_seconds_count{model="",profile="p",target="t"} 0`)
-	for _, metric := range []*catalog.Metric{catalog.TTFT, catalog.TPOT, catalog.ITL, catalog.CachedTokens, catalog.ConfiguredRate, catalog.Spend, catalog.ErrorDuration} {
+	end(r, &loadgen.Result{
+		Outcome:      loadgen.Success,
+		Untimed:      true,
+		Duration:     time.Hour,
+		PromptTokens: -1,
+		CachedTokens: -1,
+	})
+	page := fixture.ExposedText(t, traffic)
+	fixture.WantLines(t, page, `llmload_request_duration_seconds_count{model="",profile="p",target="t"} 0`)
+	absent := []*catalog.Metric{
+		catalog.TTFT, catalog.TPOT, catalog.ITL, catalog.CachedTokens,
+		catalog.ConfiguredRate, catalog.Spend, catalog.ErrorDuration,
+	}
+	for _, metric := range absent {
 		if strings.Contains(page, metric.Name) {
 			t.Errorf("%s is there", metric.Name)
 		}
@@ -124,23 +157,53 @@ func TestSeriesCarryOnThroughAReloadAndGoWhenDrained(t *testing.T) {
 	flow.Hash = "2"
 	current := traffic.Open(flow)
 	old.Retire()
-	if page := exposedText(t, traffic); strings.Contains(page, `hash="1"`) || !strings.Contains(page, `hash="2"`) {
+	if page := fixture.ExposedText(t, traffic); strings.Contains(page, `hash="1"`) ||
+		!strings.Contains(page, `hash="2"`) {
 		t.Error("profile_info does not show the new hash alone")
 	}
 	succeed(old, time.Second)
 	stall(old)
 	old.Close()
 	succeed(current, time.Second)
-	wantLines(t, exposedText(t, traffic),
+	fixture.WantLines(t, fixture.ExposedText(t, traffic),
 		`llmload_time_to_first_token_seconds_count{model="m",profile="p",target="t"} 2`,
 		`llmload_cached_prompt_tokens_total{model="m",profile="p",target="t"} 32`,
 		`llmload_error_duration_seconds_count{class="stall",model="m",profile="p",target="t"} 1`,
 	)
 	current.Retire()
 	current.Close()
-	if page := exposedText(t, traffic); page != "" {
+	if page := fixture.ExposedText(t, traffic); page != "" {
 		t.Errorf("left behind:\n%s", page)
 	}
+}
+
+// If a recorder took a lock that Collect or Configure holds for a loop over the fleet, this test would hang.
+func TestRecordersGoOnWhileAllSeriesAreLocked(t *testing.T) {
+	traffic := New(bothForms)
+	traffic.MeasureWork(steadyLoad{Running: 1})
+	r := traffic.Open(fullFlow())
+	lookout := r.(*recorder).lookout
+	traffic.mu.Lock()
+	lookout.mu.Lock()
+	r.Skipped(loadgen.SkipLate, 1)
+	succeed(r, time.Second)
+	stall(r)
+	r.Retire()
+	r.Close()
+	lookout.mu.Unlock()
+	traffic.mu.Unlock()
+	if page := fixture.ExposedText(t, traffic); page != "" {
+		t.Errorf("left behind:\n%s", page)
+	}
+}
+
+func TestNewEdgesReachASeriesThatAppearedLate(t *testing.T) {
+	traffic := New(bothForms)
+	stall(traffic.Open(fullFlow()))
+	edges := map[string][]time.Duration{"error_duration": {7 * time.Second}}
+	traffic.Configure(HistogramConfig{Classic: true, Buckets: edges}, nil)
+	fixture.WantLines(t, fixture.ExposedText(t, traffic),
+		`llmload_error_duration_seconds_bucket{class="stall",model="m",profile="p",target="t",le="7"} 1`)
 }
 
 func TestNewEdgesLoseNoCount(t *testing.T) {
@@ -152,10 +215,26 @@ func TestNewEdgesLoseNoCount(t *testing.T) {
 	succeed(r, 440*time.Millisecond)
 	succeed(r, time.Hour)
 	const bucket = `llmload_time_to_first_token_seconds_bucket{model="m",profile="p",target="t",le=`
-	wantLines(t, exposedText(t, traffic), bucket+`"0.4"} 1`, bucket+`"0.45"} 2`, bucket+`"80"} 2`, bucket+`"+Inf"} 4`)
-	traffic.Configure(HistogramConfig{Classic: true, Buckets: map[string][]time.Duration{"time_to_first_token": {time.Second, 300 * time.Millisecond}}}, nil)
-	page := exposedText(t, traffic)
-	if wantLines(t, page, bucket+`"0.3"} 1`, bucket+`"1"} 2`, bucket+`"+Inf"} 4`); strings.Count(page, bucket) != 3 {
+	fixture.WantLines(
+		t,
+		fixture.ExposedText(t, traffic),
+		bucket+`"0.4"} 1`,
+		bucket+`"0.45"} 2`,
+		bucket+`"80"} 2`,
+		bucket+`"+Inf"} 4`,
+	)
+	traffic.Configure(
+		HistogramConfig{
+			Classic: true,
+			Buckets: map[string][]time.Duration{"time_to_first_token": {time.Second, 300 * time.Millisecond}},
+		},
+		nil,
+	)
+	page := fixture.ExposedText(t, traffic)
+	if fixture.WantLines(t, page, bucket+`"0.3"} 1`, bucket+`"1"} 2`, bucket+`"+Inf"} 4`); strings.Count(
+		page,
+		bucket,
+	) != 3 {
 		t.Errorf("%d buckets", strings.Count(page, bucket))
 	}
 }
@@ -165,7 +244,9 @@ func TestHistogramForms(t *testing.T) {
 		h := newHistogram(config, []float64{1})
 		h.observe(0.5)
 		got, err := h.snapshot()
-		if err != nil || (len(got.GetBucket()) > 0) != config.Classic || (len(got.GetPositiveSpan()) > 0) != config.Native || got.GetSampleCount() != 1 {
+		if err != nil || (len(got.GetBucket()) > 0) != config.Classic ||
+			(len(got.GetPositiveSpan()) > 0) != config.Native ||
+			got.GetSampleCount() != 1 {
 			t.Errorf("%+v: got %v, %v", config, got, err)
 		}
 	}
@@ -177,7 +258,8 @@ func TestEverySeriesHasItsDeclaredLabels(t *testing.T) {
 	r := traffic.Open(flow)
 	succeed(r, time.Second)
 	stall(r)
-	for key, s := range traffic.series {
+	for _, s := range traffic.all() {
+		key := s.key
 		if s.identities != nil {
 			s = s.part(1, "model", "fingerprint")
 		}
@@ -206,7 +288,8 @@ func TestNoTargetMayTakeOneOfOurLabels(t *testing.T) {
 	overriding := []*catalog.Metric{catalog.BuildInfo, catalog.Work, catalog.ServedInfo, catalog.Blind, catalog.Watched}
 	for _, metric := range catalog.All() {
 		for _, label := range metric.Labels {
-			if target.Labels = map[string]string{label: "x"}; !slices.Contains(overriding, metric) && target.Validate() == nil {
+			if target.Labels = map[string]string{label: "x"}; !slices.Contains(overriding, metric) &&
+				target.Validate() == nil {
 				t.Errorf("%s of %s is not reserved", label, metric.Name)
 			}
 		}
@@ -226,7 +309,8 @@ func TestTheDocsListTheCatalogue(t *testing.T) {
 		t.Fatal(err)
 	}
 	rows := map[string]string{}
-	for _, row := range regexp.MustCompile("(?m)^\\| `(llmload_\\w+)` (\\|.*)").FindAllStringSubmatch(string(manual), -1) {
+	metricRow := regexp.MustCompile("(?m)^\\| `(llmload_\\w+)` (\\|.*)")
+	for _, row := range metricRow.FindAllStringSubmatch(string(manual), -1) {
 		rows[row[1]] = row[2]
 	}
 	for _, metric := range catalog.All() {
@@ -239,7 +323,14 @@ func TestTheDocsListTheCatalogue(t *testing.T) {
 	for name := range rows {
 		t.Errorf("%s is not a metric", name)
 	}
-	for _, value := range slices.Concat(stringsOf(classes), stringsOf(skipReasons), stringsOf(outcomes), stringsOf(loadgen.Remarks()), stringsOf(loadgen.Subjects())) {
+	values := slices.Concat(
+		stringsOf(classes),
+		stringsOf(skipReasons),
+		stringsOf(outcomes),
+		stringsOf(loadgen.Remarks()),
+		stringsOf(loadgen.Subjects()),
+	)
+	for _, value := range values {
 		if !strings.Contains(string(manual), "`"+value+"`") {
 			t.Errorf("the label value %s is not explained", value)
 		}

@@ -7,16 +7,16 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/llmload/llmload/internal/work"
+	"github.com/llmload/llmload/collector/internal/work"
 	"github.com/llmload/llmload/loadgen"
 )
 
 // Load is how full a server was at one moment.
 type Load = work.Load
 
-// Loads reads servers during replies. Servers is one. Its methods must not block.
+// Loads knows how full servers were. Servers is one. Its methods are called during replies, and must not block.
 type Loads interface {
-	// AskLoad has a server read now, if that is no burden to it.
+	// AskLoad says that a reading of a server would be of use now.
 	AskLoad(target, replica string)
 	// LoadNear returns the reading nearest to a time, or nil if the server has none of its own.
 	LoadNear(target, replica string, at time.Time) *Load
@@ -75,7 +75,8 @@ func (f *follower) gap(sequence int, gap time.Duration) {
 	if i < 0 || len(f.gaps[i]) == maxGaps {
 		return
 	}
-	if f.gaps[i] = append(f.gaps[i], gap.Seconds()); len(f.gaps[i]) == max(int(f.halfway.Load()), firstHalfway) {
+	f.gaps[i] = append(f.gaps[i], gap.Seconds())
+	if len(f.gaps[i]) == max(int(f.halfway.Load()), firstHalfway) {
 		f.loads.AskLoad(f.target, f.replica)
 	}
 }
@@ -91,11 +92,16 @@ func (f *follower) done(result *loadgen.Result) {
 	}
 	f.halfway.Store(int64(len(f.gaps[i]) / 2))
 	reply := work.Reply{
-		FirstOutput: result.Start.Add(result.TTFT), Gaps: f.gaps[i], OutputsPerToken: 1,
-		Connect: (result.Connect + result.TLS).Seconds(), Headers: result.Headers.Seconds(), TTFT: result.TTFT.Seconds(),
+		FirstOutput:     result.Start.Add(result.TTFT),
+		Gaps:            f.gaps[i],
+		OutputsPerToken: 1,
+		Connect:         (result.Connect + result.TLS).Seconds(),
+		Headers:         result.Headers.Seconds(),
+		TTFT:            result.TTFT.Seconds(),
 	}
 	if result.TPOT > 0 && result.Outputs > 1 {
-		reply.OutputsPerToken = result.TPOT.Seconds() * float64(result.Outputs-1) / cmp.Or(result.LastOutput-result.TTFT, 1).Seconds()
+		decoding := cmp.Or(result.LastOutput-result.TTFT, 1)
+		reply.OutputsPerToken = result.TPOT.Seconds() * float64(result.Outputs-1) / decoding.Seconds()
 	}
 	reply.Load = f.loads.LoadNear(f.target, f.replica, reply.Middle())
 	f.meter.Add(&reply)
@@ -104,9 +110,13 @@ func (f *follower) done(result *loadgen.Result) {
 // collectWork sends five series for each cell of a meter.
 func (s *series) collectWork(out chan<- prometheus.Metric) {
 	for cell, sums := range s.meter.Sums() {
-		values := [...]float64{sums.N, sums.X, sums.Y, sums.XX, sums.XY}
-		for i, moment := range [...]string{"n", "x", "y", "xx", "xy"} {
-			out <- s.part(values[i], string(cell.Measure), cell.BatchSize, moment)
+		send := func(moment string, value float64) {
+			out <- s.part(value, string(cell.Measure), cell.BatchSize, moment)
 		}
+		send("n", sums.N)
+		send("x", sums.X)
+		send("y", sums.Y)
+		send("xx", sums.XX)
+		send("xy", sums.XY)
 	}
 }

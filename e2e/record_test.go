@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/collector/scrape"
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/loadgen"
@@ -91,7 +91,7 @@ func (p *tape) Output(output loadgen.Output) {
 func (p *tape) scrape(of *loadgen.Result) {
 	base, _ := url.Parse(p.engine.url)
 	asked := time.Now()
-	page, err := collector.ScrapeOnce(context.Background(), collector.Server{Base: base})
+	page, err := scrape.Once(context.Background(), scrape.Server{Base: base})
 	if err != nil {
 		return
 	}

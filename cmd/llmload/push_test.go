@@ -10,10 +10,10 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/config"
 
-	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/collector/push"
 )
 
-func pushConfigOf(t *testing.T, headerFile string, args ...string) (*collector.PushConfig, error) {
+func pushConfigOf(t *testing.T, headerFile string, args ...string) (*push.Config, error) {
 	t.Helper()
 	if headerFile != "" {
 		path := filepath.Join(t.TempDir(), "headers")

@@ -12,7 +12,7 @@ import (
 
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/cmd/internal/daemon"
-	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/collector/push"
 )
 
 const lastPushTimeout = 5 * time.Second
@@ -85,11 +85,13 @@ func (f daemonFlags) serve(ctx context.Context, out console, options daemon.Opti
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 
-	push, err := f.push.config(map[string]string{"instance": f.web.instance()})
+	pushConfig, err := f.push.config(map[string]string{"instance": f.web.instance()})
 	if err != nil {
 		return err
 	}
-	options.Log, options.Lifecycle, options.Pushed = out.log, *f.lifecycle, push != nil && !push.RemoteWrite
+	options.Log = out.log
+	options.Lifecycle = *f.lifecycle
+	options.Pushed = pushConfig != nil && !pushConfig.RemoteWrite
 	options.ShowBodies = *f.showBodies
 	running := daemon.New(options)
 	drain := func() {
@@ -110,8 +112,8 @@ func (f daemonFlags) serve(ctx context.Context, out console, options daemon.Opti
 		}
 		return err
 	}
-	if push != nil {
-		flush, err := startPush(ctx, *push, running, out)
+	if pushConfig != nil {
+		flush, err := startPush(ctx, *pushConfig, running, out)
 		if err != nil {
 			drain()
 			return err
@@ -139,8 +141,8 @@ func (f daemonFlags) serve(ctx context.Context, out console, options daemon.Opti
 }
 
 // startPush pushes until the returned function is called, which pushes one last time.
-func startPush(ctx context.Context, config collector.PushConfig, source *daemon.Daemon, out console) (flush func(), err error) {
-	pusher, err := collector.NewPusher(config, source.Gatherer(), out.log)
+func startPush(ctx context.Context, config push.Config, source *daemon.Daemon, out console) (flush func(), err error) {
+	pusher, err := push.New(config, source.Gatherer(), out.log)
 	if err != nil {
 		return nil, err
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/llmload/llmload/alerts/internal/ruler"
 	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/collector/scrape"
 	"github.com/llmload/llmload/internal/catalog"
-	"github.com/llmload/llmload/internal/work"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -69,7 +69,7 @@ func (d *daemon) restart() {
 func (d *daemon) replica(name string) *replica {
 	if d.replicas[name] == nil {
 		flow := loadgen.Flow{Target: target, Model: "model", Profile: "default", Replica: name, Hash: "0", Streamed: true}
-		d.replicas[name] = &replica{recorder: d.traffic.Open(flow), allowance: work.NewAllowance(serverInterval)}
+		d.replicas[name] = &replica{recorder: d.traffic.Open(flow), allowance: scrape.NewAllowance(serverInterval)}
 	}
 	return d.replicas[name]
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/llmload/llmload/cmd/internal/bench/report"
 	"github.com/llmload/llmload/cmd/internal/fleet"
-	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/collector/scrape"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -25,11 +25,12 @@ const (
 // serverWatch reads the servers' own metrics at both ends of each stage, and has them scraped in between.
 type serverWatch struct {
 	servers []*watchedServer
+	engine  *loadgen.Engine
 	note    func(string)
 }
 
 type watchedServer struct {
-	collector.Server
+	scrape.Server
 	stage, run readings
 	// fault is the latest failed scrape.
 	fault error
@@ -37,12 +38,12 @@ type watchedServer struct {
 
 // newServerWatch keeps those that have metrics. Most hosted APIs have none, and should not be asked every second.
 func newServerWatch(ctx context.Context, pairs []pair, engine *loadgen.Engine, note func(string)) *serverWatch {
-	w, seen := &serverWatch{note: note}, map[endpoint]bool{}
+	w, seen := &serverWatch{engine: engine, note: note}, map[endpoint]bool{}
 	for _, p := range pairs {
 		if !seen[p.endpoint] && !p.target.ServerMetrics.Disabled() {
 			seen[p.endpoint] = true
 			client, _ := loadgen.HTTPClient(p.target.Target) // The engine has made one like it.
-			w.servers = append(w.servers, &watchedServer{Server: fleet.Server(p.target, p.replica, client, engine)})
+			w.servers = append(w.servers, &watchedServer{Server: fleet.Server(p.target, p.replica, client)})
 		}
 	}
 	w.readIdle(ctx)
@@ -59,14 +60,14 @@ func (w *serverWatch) readIdle(ctx context.Context) {
 	var all sync.WaitGroup
 	for _, s := range w.servers {
 		all.Go(func() {
-			snapshot, err := collector.ScrapeOnce(ctx, s.Server)
+			snapshot, err := scrape.Once(ctx, s.Server)
 			s.take(snapshot, err, false)
 		})
 	}
 	all.Wait()
 }
 
-func (s *watchedServer) take(snapshot collector.Snapshot, err error, underLoad bool) {
+func (s *watchedServer) take(snapshot scrape.Snapshot, err error, underLoad bool) {
 	if err != nil {
 		s.fault = err
 	} else {
@@ -76,20 +77,28 @@ func (s *watchedServer) take(snapshot collector.Snapshot, err error, underLoad b
 
 // watch returns once the stage may start. Call end when its requests are done.
 func (w *serverWatch) watch(ctx context.Context) (end func() []report.Server) {
-	var wanted []collector.Server
+	spaced := max(time.Second, time.Duration(len(w.servers))*time.Second/scrapesPerSecond)
+	var wanted []scrape.Server
+	byID := make(map[scrape.ID]*watchedServer)
 	for _, s := range w.servers {
 		s.stage, s.fault = readings{}, nil
+		byID[s.ID] = s
 		server := s.Server
-		server.Config.Interval = min(server.Config.Interval, max(time.Second, time.Duration(len(w.servers))*time.Second/scrapesPerSecond))
-		// The loop's first scrape may come before the load has.
-		server.OnScrape = func(snapshot collector.Snapshot, err error) { s.take(snapshot, err, s.stage.scrapes > 1) }
+		server.Config.Interval = min(server.Config.Interval, spaced)
 		wanted = append(wanted, server)
 	}
 	w.readIdle(ctx)
-	loop := collector.NewServers(slog.New(slog.DiscardHandler))
-	loop.Sync(wanted)
+	var pool *scrape.Pool
+	pool = scrape.NewPool(slog.New(slog.DiscardHandler), func(reading scrape.Reading) {
+		s := byID[reading.Server.ID]
+		// The pool's first scrape may come before the load has.
+		underLoad := s.stage.scrapes > 1
+		s.take(reading.Snapshot(), reading.Err, underLoad)
+		fleet.Report(reading, w.engine, pool)
+	})
+	pool.Sync(wanted)
 	return func() []report.Server {
-		loop.Close()
+		pool.Close()
 		w.readIdle(context.WithoutCancel(ctx))
 		return w.endStage()
 	}
@@ -175,7 +184,7 @@ func (r *readings) merge(other *readings) {
 	}
 }
 
-func (r *readings) figures(server collector.Server) report.Server {
+func (r *readings) figures(server scrape.Server) report.Server {
 	figures := report.Server{
 		Target: server.Target, Replica: server.Replica, Seconds: r.elapsed.Seconds(), Scrapes: r.scrapes,
 		Counters: map[string]float64{}, Gauges: map[string]report.ServerGauge{}, Histograms: map[string]report.ServerHistogram{},

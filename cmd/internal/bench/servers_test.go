@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/collector/scrape"
 	"github.com/llmload/llmload/loadgen/simulator"
 )
 
@@ -47,13 +47,13 @@ func TestReadings(t *testing.T) {
 	add(110, 2, true)
 	add(130, 6, true)
 	add(135, 0, false)
-	got := read.figures(collector.Server{})
+	got := read.figures(scrape.Server{})
 	if waiting := got.Gauges["requests_waiting"]; got.Counters["output_tokens_total"] != 35 || waiting.Mean != 4 || waiting.Max != 6 || got.Seconds != 3 {
 		t.Errorf("%+v", got)
 	}
 	add(5, 0, false)
 	add(500, 0, false)
-	if got := read.figures(collector.Server{}); len(got.Counters) > 0 || len(got.Gauges) == 0 {
+	if got := read.figures(scrape.Server{}); len(got.Counters) > 0 || len(got.Gauges) == 0 {
 		t.Errorf("a counter that went back gave %+v", got)
 	}
 }

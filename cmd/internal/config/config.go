@@ -12,6 +12,7 @@ import (
 	"github.com/llmload/llmload/cmd/internal/bench/plan"
 	"github.com/llmload/llmload/cmd/internal/fleet/discovery"
 	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/collector/scrape"
 	"github.com/llmload/llmload/internal/settings"
 	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
@@ -32,8 +33,8 @@ type Config struct {
 // Target is an endpoint, with how to find its replicas and its metrics.
 type Target struct {
 	loadconfig.Target `yaml:",inline"`
-	ServerMetrics     collector.ServerConfig `yaml:"server_metrics"`
-	Discovery         *discovery.Config      `yaml:"discovery,omitempty"`
+	ServerMetrics     scrape.Config     `yaml:"server_metrics"`
+	Discovery         *discovery.Config `yaml:"discovery,omitempty"`
 	// Ranks is empty, or auto to probe each data-parallel rank as a replica.
 	Ranks string `yaml:"ranks,omitempty"`
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/llmload/llmload/cmd/internal/fleet"
 	"github.com/llmload/llmload/cmd/internal/observe"
 	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/collector/scrape"
 	"github.com/llmload/llmload/internal/secret"
 	"github.com/llmload/llmload/loadgen"
 )
@@ -73,7 +74,7 @@ func New(options Options) *Daemon {
 		registry: prometheus.NewRegistry(), reloads: make(chan chan<- error), stopReloads: func() {},
 	}
 	d.page = status.New(status.Options{Version: version.Version, State: d.state, Faults: options.Faults})
-	d.evidence = evidence.New(func(target, replica string) (collector.Snapshot, bool) {
+	d.evidence = evidence.New(func(target, replica string) (scrape.Snapshot, bool) {
 		return d.fleet.Servers.Latest(target, replica)
 	})
 	d.engine = loadgen.New(loadgen.Options{

@@ -1,27 +1,27 @@
 // Package fleet turns targets into replicas, tells the engine of them, and has their metrics scraped.
+// It takes each reading to the engine and to the collector, and their wishes for one back to the scrapers.
 package fleet
 
 import (
-	"context"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"reflect"
 	"sync"
-	"time"
 
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/cmd/internal/fleet/discovery"
 	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/collector/scrape"
 	"github.com/llmload/llmload/internal/settings"
 	"github.com/llmload/llmload/loadgen"
 )
 
 // Fleet follows the targets of a running engine. End it with Close.
 type Fleet struct {
-	// Servers is the one loop that scrapes them.
+	// Servers keeps their latest readings.
 	Servers *collector.Servers
 
+	pool    *scrape.Pool
 	engine  *loadgen.Engine
 	shard   loadgen.Shard
 	log     *slog.Logger
@@ -32,9 +32,18 @@ type Fleet struct {
 	profiles int
 }
 
-// New returns a Fleet with no targets. resized is told the number of replicas times profiles when that may have changed.
+// New returns a Fleet with no targets. resized is told the number of replicas times profiles when that may have
+// changed.
 func New(engine *loadgen.Engine, shard loadgen.Shard, log *slog.Logger, resized func(flows int)) *Fleet {
-	return &Fleet{Servers: collector.NewServers(log), engine: engine, shard: shard, log: log, resized: resized}
+	f := &Fleet{
+		engine:  engine,
+		shard:   shard,
+		log:     log,
+		resized: resized,
+	}
+	f.pool = scrape.NewPool(log, f.take)
+	f.Servers = collector.NewServers(f.pool.ReadNow)
+	return f
 }
 
 // Prepared is the targets of a config, with all done that can fail.
@@ -59,23 +68,36 @@ func (f *Fleet) Prepare(wanted []config.Target) (Prepared, error) {
 	f.mu.Unlock()
 	targets := make(Prepared, len(wanted))
 	for i, settled := range wanted {
-		t, old := &target{Target: settled}, running[settled.Name]
-		var err error
-		if old != nil && reflect.DeepEqual(old.Target.Target, t.Target.Target) {
-			t.client = old.client
-		} else if t.client, err = loadgen.HTTPClient(t.Target.Target); err != nil {
-			return nil, settings.UnderItem("targets", i, settings.Under("http", err))
-		}
-		if old != nil && reflect.DeepEqual(old.Discovery, t.Discovery) {
-			t.watcher = old.watcher
-		} else if t.Discovery != nil {
-			if t.watcher, err = discovery.New(t.Name, *t.Discovery, f.log); err != nil {
-				return nil, settings.UnderItem("targets", i, settings.Under("discovery", err))
-			}
+		t, err := f.prepare(settled, running[settled.Name])
+		if err != nil {
+			return nil, settings.UnderItem("targets", i, err)
 		}
 		targets[t.Name] = t
 	}
 	return targets, nil
+}
+
+// prepare keeps the client and the watcher of old, which may be nil, if their settings are unchanged.
+func (f *Fleet) prepare(settled config.Target, old *target) (*target, error) {
+	t := &target{Target: settled}
+	var err error
+	if old != nil && reflect.DeepEqual(old.Target.Target, t.Target.Target) {
+		t.client = old.client
+	} else {
+		t.client, err = loadgen.HTTPClient(t.Target.Target)
+	}
+	if err != nil {
+		return nil, settings.Under("http", err)
+	}
+	if old != nil && reflect.DeepEqual(old.Discovery, t.Discovery) {
+		t.watcher = old.watcher
+	} else if t.Discovery != nil {
+		t.watcher, err = discovery.New(t.Name, *t.Discovery, f.log)
+	}
+	if err != nil {
+		return nil, settings.Under("discovery", err)
+	}
+	return t, nil
 }
 
 // Commit makes plan the engine's steady traffic, and targets the fleet's.
@@ -84,7 +106,8 @@ func (f *Fleet) Commit(plan *loadgen.Plan, targets Prepared, profiles int) {
 	before := f.targets
 	f.engine.Commit(plan)
 	for name, t := range targets {
-		if t.succeed(before[name]); t.Ranks != "" || t.watcher != nil && len(t.replicas) > 0 {
+		t.succeed(before[name])
+		if t.Ranks != "" || t.watcher != nil && len(t.replicas) > 0 {
 			f.engine.SetReplicas(name, t.probed())
 		}
 		if t.watcher != nil && (before[name] == nil || before[name].watcher != t.watcher) {
@@ -104,7 +127,7 @@ func (f *Fleet) Close() {
 	for _, t := range f.targets {
 		t.release(nil)
 	}
-	f.Servers.Close()
+	f.pool.Close()
 }
 
 // Target is the state of one target.
@@ -135,7 +158,8 @@ func (f *Fleet) Targets() (all []Target) {
 
 // succeed takes over from old, which may be nil. The replicas stay until discovery says otherwise.
 func (t *target) succeed(old *target) {
-	if t.ranks = make(map[string]int); old != nil && t.Ranks != "" && old.URL == t.URL {
+	t.ranks = make(map[string]int)
+	if old != nil && t.Ranks != "" && old.URL == t.URL {
 		t.ranks = old.ranks
 	}
 	switch {
@@ -169,64 +193,4 @@ func (f *Fleet) watch(name string, watcher *discovery.Watcher) {
 			f.syncServers()
 		}
 	})
-}
-
-// syncServers scrapes the servers that this shard owns. Every shard sends to a target without
-// discovery, so the others scrape it too, and export nothing. Fleet.mu must be held.
-func (f *Fleet) syncServers() {
-	var servers []collector.Server
-	replicas := 0
-	for name, t := range f.targets {
-		replicas += len(t.replicas)
-		for _, replica := range t.replicas {
-			if owned := f.shard.Owns(name, replica.Name); owned || t.watcher == nil {
-				server := Server(&t.Target, loadgen.Replica{Name: replica.Name, Address: replica.Address}, t.client, f.engine)
-				if server.Hidden = !owned; t.Ranks != "" {
-					f.followRanks(&server)
-				}
-				servers = append(servers, server)
-			}
-		}
-	}
-	f.resized(replicas * f.profiles)
-	f.Servers.Sync(servers)
-}
-
-// Server says how to scrape a replica. engine is told of its state.
-func Server(t *config.Target, replica loadgen.Replica, client *http.Client, engine *loadgen.Engine) collector.Server {
-	server := collector.Server{
-		Target: t.Name, Replica: replica.Name, Address: replica.Address, Labels: t.Labels, Config: t.ServerMetrics,
-		Base: t.BaseURL(replica.Address), ConfiguredBase: t.BaseURL(""), Client: client,
-	}
-	server.Yields = t.Backoff != nil
-	server.Report = func(reading loadgen.Reading) bool { return engine.ReportServer(t.Name, replica.Name, reading) }
-	return server
-}
-
-const discoveryTimeout = 15 * time.Second
-
-// Find returns a target's replicas as they are now. Without discovery, that is the zero Replica.
-func Find(ctx context.Context, t *config.Target, log *slog.Logger) ([]loadgen.Replica, error) {
-	if t.Discovery == nil {
-		return []loadgen.Replica{{}}, nil
-	}
-	watcher, err := discovery.New(t.Name, *t.Discovery, log)
-	if err != nil {
-		return nil, fmt.Errorf("discovering the replicas of target %q: %w", t.Name, err)
-	}
-	found := make(chan []loadgen.Replica, 1)
-	watcher.Run(func(replicas []discovery.Replica) {
-		if len(replicas) > 0 && len(found) == 0 {
-			found <- (&target{replicas: replicas}).probed()
-		}
-	})
-	defer watcher.Stop()
-	select {
-	case replicas := <-found:
-		return replicas, nil
-	case <-time.After(discoveryTimeout):
-		return nil, fmt.Errorf("found no replica of target %q in %s; check its discovery block", t.Name, discoveryTimeout)
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
 }

@@ -1,11 +1,9 @@
 package fleet
 
 import (
-	"cmp"
 	"strconv"
 
 	"github.com/llmload/llmload/cmd/internal/fleet/discovery"
-	"github.com/llmload/llmload/collector"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -31,25 +29,4 @@ func (t *target) ranksOf(server discovery.Replica) (ranks []loadgen.Replica) {
 		ranks = append(ranks, loadgen.Replica{Name: server.Name + "#" + strconv.Itoa(i), Address: server.Address})
 	}
 	return ranks
-}
-
-// followRanks has a server's scrapes set its number of ranks, and hold back the traffic to all of them.
-func (f *Fleet) followRanks(server *collector.Server) {
-	name, replica := server.Target, discovery.Replica{Name: server.Replica}
-	server.Ranks = func(count int) {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if t := f.targets[name]; t != nil && t.Ranks != "" && t.ranks[replica.Name] != count {
-			t.ranks[replica.Name] = count
-			f.engine.SetReplicas(name, t.probed())
-		}
-	}
-	server.Report = func(reading loadgen.Reading) (holds bool) {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		for _, rank := range cmp.Or(f.targets[name], new(target)).ranksOf(replica) {
-			holds = f.engine.ReportServer(name, rank.Name, reading) || holds
-		}
-		return holds
-	}
 }

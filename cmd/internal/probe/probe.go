@@ -11,7 +11,7 @@ import (
 	"github.com/llmload/llmload/cmd/internal/config"
 	"github.com/llmload/llmload/cmd/internal/fleet"
 	"github.com/llmload/llmload/cmd/internal/observe"
-	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/collector/scrape"
 	"github.com/llmload/llmload/loadgen"
 	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
@@ -29,7 +29,7 @@ type Finding struct {
 	reply
 	target config.Target
 
-	server    collector.Snapshot
+	server    scrape.Snapshot
 	serverErr error
 	survey    []surveyed
 }
@@ -75,7 +75,8 @@ func Run(
 	finding := &Finding{target: target}
 	brief, cancel := context.WithTimeout(ctx, sleepCheckTimeout)
 	defer cancel()
-	if finding.scrape(brief, p.replica); finding.server.Reading.Asleep {
+	finding.scrape(brief, p.replica)
+	if finding.server.State.Asleep {
 		return nil, errors.New("the server's metrics say that it is asleep, and a request could crash it; wake it first")
 	}
 	if finding.reply, err = p.ask(ctx, plan, profiles[first].Name); err != nil {
@@ -140,5 +141,5 @@ func (f *Finding) scrape(ctx context.Context, replica loadgen.Replica) {
 		return
 	}
 	defer client.CloseIdleConnections()
-	f.server, f.serverErr = collector.ScrapeOnce(ctx, fleet.Server(&f.target, replica, client, nil))
+	f.server, f.serverErr = scrape.Once(ctx, fleet.Server(&f.target, replica, client))
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/llmload/llmload/cmd/internal/fleet"
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
 	loadconfig "github.com/llmload/llmload/loadgen/config"
@@ -37,7 +38,7 @@ func (p *prober) survey(ctx context.Context, f *Finding, sent loadconfig.Profile
 		var verdict string
 		switch profile, safe := profileFor(what, sent, profiles); {
 		case what == loadgen.SubjectBackoff:
-			verdict = verdictOn(f.server.Reading.Sight())
+			verdict = verdictOn(fleet.ForEngine(f.server.State).Sight())
 		case what == loadgen.SubjectPrefill, what == loadgen.SubjectDecode:
 			if sight, known := f.sightOf(what); known {
 				verdict = verdictOn(sight)

@@ -40,43 +40,93 @@ var aliases = []struct {
 	names  names
 }{
 	{catalog.ServerRunning, names{
-		vLLM: {"num_requests_running"}, sgLang: {"num_running_reqs"}, tgi: {"batch_current_size"}, llamaCpp: {"requests_processing"},
-		tensorRT: {"num_requests_running"}, nim: {"num_requests_running"}}},
+		vLLM:     {"num_requests_running"},
+		sgLang:   {"num_running_reqs"},
+		tgi:      {"batch_current_size"},
+		llamaCpp: {"requests_processing"},
+		tensorRT: {"num_requests_running"},
+		nim:      {"num_requests_running"},
+	}},
 	{catalog.ServerWaiting, names{
-		vLLM: {"num_requests_waiting"}, sgLang: {"num_queue_reqs"}, tgi: {"queue_size"}, llamaCpp: {"requests_deferred"},
-		tensorRT: {"num_requests_waiting"}, triton: {"inference_pending_request_count"}, nim: {"num_requests_waiting"}}},
+		vLLM:     {"num_requests_waiting"},
+		sgLang:   {"num_queue_reqs"},
+		tgi:      {"queue_size"},
+		llamaCpp: {"requests_deferred"},
+		tensorRT: {"num_requests_waiting"},
+		triton:   {"inference_pending_request_count"},
+		nim:      {"num_requests_waiting"},
+	}},
 	{catalog.ServerKVCacheUsage, names{
-		vLLM: {"kv_cache_usage_perc", "gpu_cache_usage_perc"}, sgLang: {"token_usage"}, llamaCpp: {"kv_cache_usage_ratio"},
-		tensorRT: {"kv_cache_utilization"}, nim: {"gpu_cache_usage_perc"}}},
+		vLLM:     {"kv_cache_usage_perc", "gpu_cache_usage_perc"},
+		sgLang:   {"token_usage"},
+		llamaCpp: {"kv_cache_usage_ratio"},
+		tensorRT: {"kv_cache_utilization"},
+		nim:      {"gpu_cache_usage_perc"},
+	}},
 	{catalog.ServerPromptTokens, names{
-		vLLM: {"prompt_tokens_total"}, sgLang: {"prompt_tokens_total"}, tgi: {"request_input_length_sum"}, llamaCpp: {"prompt_tokens_total"}}},
+		vLLM:     {"prompt_tokens_total"},
+		sgLang:   {"prompt_tokens_total"},
+		tgi:      {"request_input_length_sum"},
+		llamaCpp: {"prompt_tokens_total"},
+	}},
 	{catalog.ServerOutputTokens, names{
-		vLLM: {"generation_tokens_total"}, sgLang: {"generation_tokens_total"}, tgi: {"request_generated_tokens_sum"}, llamaCpp: {"tokens_predicted_total"}}},
+		vLLM:     {"generation_tokens_total"},
+		sgLang:   {"generation_tokens_total"},
+		tgi:      {"request_generated_tokens_sum"},
+		llamaCpp: {"tokens_predicted_total"},
+	}},
 	{catalog.ServerCacheQueries, names{
-		vLLM: {"prefix_cache_queries_total", "gpu_prefix_cache_queries_total"}}},
+		vLLM: {"prefix_cache_queries_total", "gpu_prefix_cache_queries_total"},
+	}},
 	{catalog.ServerCacheHits, names{
-		vLLM: {"prefix_cache_hits_total", "gpu_prefix_cache_hits_total"}}},
+		vLLM: {"prefix_cache_hits_total", "gpu_prefix_cache_hits_total"},
+	}},
 	{catalog.ServerPreemptions, names{
-		vLLM: {"num_preemptions_total"}, sgLang: {"num_retracted_requests_total"}}},
-	{catalog.ServerDraftTokens, names{vLLM: {"spec_decode_num_draft_tokens_total"}}},
-	{catalog.ServerAcceptedTokens, names{vLLM: {"spec_decode_num_accepted_tokens_total"}}},
-	{catalog.ServerAcceptance, names{sgLang: {"spec_accept_rate"}}},
-	{catalog.ServerCorrupted, names{vLLM: {"corrupted_requests_total"}}},
+		vLLM:   {"num_preemptions_total"},
+		sgLang: {"num_retracted_requests_total"},
+	}},
+	{catalog.ServerDraftTokens, names{
+		vLLM: {"spec_decode_num_draft_tokens_total"},
+	}},
+	{catalog.ServerAcceptedTokens, names{
+		vLLM: {"spec_decode_num_accepted_tokens_total"},
+	}},
+	{catalog.ServerAcceptance, names{
+		sgLang: {"spec_accept_rate"},
+	}},
+	{catalog.ServerCorrupted, names{
+		vLLM: {"corrupted_requests_total"},
+	}},
 	{catalog.ServerTTFT, names{
-		vLLM: {"time_to_first_token_seconds"}, sgLang: {"time_to_first_token_seconds"}}},
+		vLLM:   {"time_to_first_token_seconds"},
+		sgLang: {"time_to_first_token_seconds"},
+	}},
 	// What vLLM used to call the time per output token is the gap between tokens.
 	{catalog.ServerITL, names{
-		vLLM: {"inter_token_latency_seconds", "time_per_output_token_seconds"}, sgLang: {"inter_token_latency_seconds"}}},
+		vLLM:   {"inter_token_latency_seconds", "time_per_output_token_seconds"},
+		sgLang: {"inter_token_latency_seconds"},
+	}},
 	{catalog.ServerTPOT, names{
 		vLLM:   {"request_time_per_output_token_seconds"},
 		sgLang: {"request_time_per_output_token_seconds", "time_per_output_token_seconds"},
-		tgi:    {"request_mean_time_per_token_duration"}}},
+		tgi:    {"request_mean_time_per_token_duration"},
+	}},
 	{catalog.ServerRequestDuration, names{
-		vLLM: {"e2e_request_latency_seconds"}, sgLang: {"e2e_request_latency_seconds"}, tgi: {"request_duration"}}},
+		vLLM:   {"e2e_request_latency_seconds"},
+		sgLang: {"e2e_request_latency_seconds"},
+		tgi:    {"request_duration"},
+	}},
 	{catalog.ServerQueueTime, names{
-		vLLM: {"request_queue_time_seconds"}, sgLang: {"queue_time_seconds"}, tgi: {"request_queue_duration"}}},
-	{catalog.ServerPrefillTime, names{vLLM: {"request_prefill_time_seconds"}}},
-	{catalog.ServerDecodeTime, names{vLLM: {"request_decode_time_seconds"}}},
+		vLLM:   {"request_queue_time_seconds"},
+		sgLang: {"queue_time_seconds"},
+		tgi:    {"request_queue_duration"},
+	}},
+	{catalog.ServerPrefillTime, names{
+		vLLM: {"request_prefill_time_seconds"},
+	}},
+	{catalog.ServerDecodeTime, names{
+		vLLM: {"request_decode_time_seconds"},
+	}},
 }
 
 // aliased holds, for each engine, the names of the samples that the alias table reads.
@@ -104,7 +154,8 @@ func aliasedSamples() (samples [engineCount]map[string]bool) {
 func cutEngine(name []byte) (engine int, rest []byte, found bool) {
 	for engine := range engines {
 		for _, prefix := range engines[engine].prefixes {
-			if len(name) > len(prefix) && string(name[:len(prefix)]) == prefix && (prefix != "" || aliased[engine][string(name)]) {
+			prefixed := len(name) > len(prefix) && string(name[:len(prefix)]) == prefix
+			if prefixed && (prefix != "" || aliased[engine][string(name)]) {
 				return engine, name[len(prefix):], true
 			}
 		}

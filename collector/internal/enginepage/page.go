@@ -18,8 +18,7 @@ import (
 	"github.com/llmload/llmload/internal/catalog"
 )
 
-// ErrNoEngine is the error for a page without any series of a known engine.
-var ErrNoEngine = errors.New("the page has no series of an engine that llmload knows")
+var errNoEngine = errors.New("the page has no series of an engine that llmload knows")
 
 // ErrDrained is the error for trtllm-serve's /metrics, a JSON array that each reading empties.
 var ErrDrained = errors.New("the page is a JSON array, which its server empties at each reading")
@@ -45,7 +44,7 @@ func Read(page io.Reader, options Options) (*Page, error) {
 		return nil, err
 	}
 	if !slices.Contains(kept.seen[:], true) {
-		return nil, ErrNoEngine
+		return nil, errNoEngine
 	}
 	parsed, err := parse(kept.text.String())
 	if err != nil {
@@ -55,7 +54,8 @@ func Read(page io.Reader, options Options) (*Page, error) {
 	for engine, seen := range kept.seen {
 		if seen && len(read.Stable) == 0 {
 			read.Engine = engines[engine].name
-			if read.Stable, err = parsed.stable(engine, options.Buckets); err != nil {
+			read.Stable, err = parsed.stable(engine, options.Buckets)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -75,7 +75,8 @@ func (s samples) asleep() (asleep bool) {
 		if valueOf(state.Labels, "sleep_state") != "awake" {
 			continue
 		}
-		if asleep = state.Value == 0; !asleep {
+		asleep = state.Value == 0
+		if !asleep {
 			break
 		}
 	}

@@ -87,8 +87,10 @@ func (s *sieve) take(line []byte, long bool) error {
 	}
 	s.text.Write(line)
 	s.text.WriteByte('\n')
-	if s.samples++; s.samples > maxKeptSamples || s.text.Len() > maxKeptBytes {
-		return fmt.Errorf("the series to keep are over the limit of %d, or %d MiB; turn passthrough off if it is on", maxKeptSamples, maxKeptBytes>>20)
+	s.samples++
+	if s.samples > maxKeptSamples || s.text.Len() > maxKeptBytes {
+		return fmt.Errorf("the series to keep are over the limit of %d, or %d MiB; turn passthrough off if it is on",
+			maxKeptSamples, maxKeptBytes>>20)
 	}
 	return nil
 }
@@ -96,7 +98,8 @@ func (s *sieve) take(line []byte, long bool) error {
 // hasNumber is false for a value that would make the parser refuse the whole page, such as C's -nan.
 func hasNumber(line []byte, nameEnd int) bool {
 	if line[nameEnd] == '{' {
-		if nameEnd = bytes.LastIndexByte(line, '}') + 1; nameEnd == 0 {
+		nameEnd = bytes.LastIndexByte(line, '}') + 1
+		if nameEnd == 0 {
 			return true // so that the parser says what is wrong
 		}
 	}

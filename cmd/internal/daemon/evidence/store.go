@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/collector/scrape"
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
 )
@@ -37,7 +37,7 @@ const (
 
 // Store is safe for concurrent use.
 type Store struct {
-	loadOf  func(target, replica string) (collector.Snapshot, bool)
+	loadOf  func(target, replica string) (scrape.Snapshot, bool)
 	started time.Time
 
 	mu              sync.Mutex
@@ -45,7 +45,7 @@ type Store struct {
 }
 
 // New returns an empty Store.
-func New(loadOf func(target, replica string) (collector.Snapshot, bool)) *Store {
+func New(loadOf func(target, replica string) (scrape.Snapshot, bool)) *Store {
 	return &Store{
 		loadOf:  loadOf,
 		started: time.Now(),

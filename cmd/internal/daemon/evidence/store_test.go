@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/collector/scrape"
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
 )
@@ -21,8 +21,8 @@ type rig struct {
 }
 
 func newRig() *rig {
-	return &rig{Store: New(func(string, string) (collector.Snapshot, bool) {
-		return collector.Snapshot{Values: map[string]float64{"llmload_server_requests_waiting": 7}}, true
+	return &rig{Store: New(func(string, string) (scrape.Snapshot, bool) {
+		return scrape.Snapshot{Values: map[string]float64{"llmload_server_requests_waiting": 7}}, true
 	})}
 }
 

@@ -49,7 +49,8 @@ func (m *Meter) Add(r *Reply) {
 	defer m.mu.Unlock()
 	if beat.step > 0 {
 		const weight = 0.1
-		m.step, m.interrupted = beat.step, m.interrupted+weight*(beat.interrupted-m.interrupted)
+		m.step = beat.step
+		m.interrupted += weight * (beat.interrupted - m.interrupted)
 		m.addStep(r)
 	}
 	// Behind a queue, TTFT says how long the queue is, and most steps hold a prefill.
@@ -62,16 +63,23 @@ func (m *Meter) Add(r *Reply) {
 func (m *Meter) addStep(r *Reply) {
 	const least = 0.01
 	// With no reading, the time that others' prefills take is the only sign of how many they are.
-	s := sample{Cell{catalog.MeasureBlindStep, allSizes}, m.interrupted/(1-m.interrupted) + least, m.step * r.OutputsPerToken}
+	s := sample{
+		Cell: Cell{catalog.MeasureBlindStep, allSizes},
+		x:    m.interrupted/(1-m.interrupted) + least,
+		y:    m.step * r.OutputsPerToken,
+	}
 	if load := r.Load; load != nil {
 		if load.At.Sub(r.Middle()).Abs() > duration(sum(r.Gaps)/2) || !m.decodesFreely(load) {
 			return
 		}
-		if s.Cell, s.x = (Cell{catalog.MeasureStep, load.batchSize()}), load.fullness(); load.Waiting > 0 {
+		s.Cell = Cell{catalog.MeasureStep, load.batchSize()}
+		s.x = load.fullness()
+		if load.Waiting > 0 {
 			s.BatchSize = catalog.Queued
 		}
 	}
-	if m.steps.passes(s.y, 2) && s.y > 0 {
+	usual := m.steps.passes(s.y, 2)
+	if usual && s.y > 0 {
 		m.count(s)
 	}
 }
@@ -95,12 +103,13 @@ func (m *Meter) addFirstToken(r *Reply) {
 		outside = r.Headers
 	}
 	if outside > 0 {
-		if best, picked := m.nearest.add(sample{Cell{catalog.MeasureNetwork, allSizes}, 1, outside}, outside); picked {
+		best, picked := m.nearest.add(sample{Cell: Cell{catalog.MeasureNetwork, allSizes}, x: 1, y: outside}, outside)
+		if picked {
 			m.count(best)
 		}
 	}
 	// A first token waits for the step under way, and then takes one of its own.
-	s := sample{Cell{catalog.MeasureFirstToken, allSizes}, m.step, r.TTFT - outside}
+	s := sample{Cell: Cell{catalog.MeasureFirstToken, allSizes}, x: m.step, y: r.TTFT - outside}
 	switch {
 	case m.step > 0 && r.Load == nil:
 		s.Measure = catalog.MeasureBlindFirstToken
@@ -111,7 +120,12 @@ func (m *Meter) addFirstToken(r *Reply) {
 	case m.interrupted > crowded:
 		s.BatchSize = catalog.Queued
 	}
-	if best, picked := m.quickest.add(s, s.y-m.step); picked && best.y > 0 && m.firstTokens.passes(best.y, 1.5) {
+	best, picked := m.quickest.add(s, s.y-m.step)
+	if !picked || best.y <= 0 {
+		return
+	}
+	usual := m.firstTokens.passes(best.y, 1.5)
+	if usual {
 		m.count(best)
 	}
 }
@@ -126,19 +140,23 @@ func (m *Meter) addOverlaps(r *Reply) {
 	for _, later := range m.starts {
 		since, ended := later.at.Sub(r.FirstOutput).Seconds(), 0.0
 		for i := 0; i+1 < len(r.Gaps) && ended < since; i++ {
-			if ended += r.Gaps[i]; math.Abs(ended-since) > tolerance*m.step {
+			ended += r.Gaps[i]
+			if math.Abs(ended-since) > tolerance*m.step {
 				continue
 			}
-			step, tokens := rhythmOf(r.Gaps[max(0, i-around):min(len(r.Gaps), i+around)]).step, float64(cmp.Or(later.tokens, 1))
+			step := rhythmOf(r.Gaps[max(0, i-around):min(len(r.Gaps), i+around)]).step
+			tokens := float64(cmp.Or(later.tokens, 1))
 			if step == 0 || r.Gaps[i+1] < together { // a merged gap holds two steps
 				break
 			}
 			// A prefill that is small beside a step, or is done elsewhere, is lost in the step's noise.
 			extra := r.Gaps[i] - step
-			passed, usual := m.prefills.passes(extra/tokens, 1.5), m.prefills.usual*tokens
+			passed := m.prefills.passes(extra/tokens, 1.5)
+			usual := m.prefills.usual * tokens
 			if passed && usual > leastShare*step && extra > usual/2 {
 				// A short prompt of someone else's passes the screen, but seldom twice in a row.
-				m.count(sample{Cell{catalog.MeasurePrefill, allSizes}, tokens, min(extra, cmp.Or(m.lastPrefill*tokens, extra))})
+				shorter := min(extra, cmp.Or(m.lastPrefill*tokens, extra))
+				m.count(sample{Cell: Cell{catalog.MeasurePrefill, allSizes}, x: tokens, y: shorter})
 				m.lastPrefill = extra / tokens
 			}
 			break

@@ -1,4 +1,4 @@
-package collector
+package scrape
 
 import (
 	"math/bits"
@@ -40,7 +40,9 @@ func (c *continuity) observe(started string, tokens float64) {
 	case c.breaks == 0:
 		c.mixed = false
 	}
-	c.known, c.started, c.tokens = true, started, tokens
+	c.known = true
+	c.started = started
+	c.tokens = tokens
 }
 
 // interrupt notes a failed scrape. What changes across one is explained by a restart, even in a crash loop.

@@ -1,4 +1,4 @@
-package collector
+package push
 
 import (
 	"compress/gzip"
@@ -17,18 +17,22 @@ import (
 	"github.com/klauspost/compress/snappy"
 	"github.com/prometheus/prometheus/prompb"
 
+	"github.com/llmload/llmload/collector/internal/fixture"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/config"
 )
 
-func newTestPusher(t *testing.T, c PushConfig, receive http.HandlerFunc) (*Pusher, *lockedLog) {
+func newTestPusher(t *testing.T, c Config, receive http.HandlerFunc) (*Pusher, *fixture.Log) {
 	t.Helper()
 	receiver := httptest.NewServer(receive)
 	t.Cleanup(receiver.Close)
-	c.URL, c.Interval = strings.Replace(c.URL, "HOST", receiver.Listener.Addr().String(), 1), minPushInterval
-	registry, log := prometheus.NewRegistry(), &lockedLog{}
-	registry.MustRegister(prometheus.NewGauge(prometheus.GaugeOpts{Name: "a", ConstLabels: prometheus.Labels{"zone": "own"}}))
-	pusher, err := NewPusher(c, registry, log.logger())
+	c.URL, c.Interval = strings.Replace(c.URL, "HOST", receiver.Listener.Addr().String(), 1), minInterval
+	registry, log := prometheus.NewRegistry(), &fixture.Log{}
+	registry.MustRegister(
+		prometheus.NewGauge(prometheus.GaugeOpts{Name: "a", ConstLabels: prometheus.Labels{"zone": "own"}}),
+	)
+	pusher, err := New(c, registry, log.Logger())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,7 +41,7 @@ func newTestPusher(t *testing.T, c PushConfig, receive http.HandlerFunc) (*Pushe
 
 func TestPushSendsHeadersAndLabels(t *testing.T) {
 	pages := make(chan string, 2)
-	pusher, _ := newTestPusher(t, PushConfig{
+	pusher, _ := newTestPusher(t, Config{
 		URL:     "http://HOST/import",
 		Headers: map[string]config.Secret{"Authorization": "Bearer key"},
 		Labels:  map[string]string{"zone": "extra", "note": `a "b", c`},
@@ -55,7 +59,7 @@ func TestPushSendsHeadersAndLabels(t *testing.T) {
 		if err := pusher.Flush(t.Context()); err != nil {
 			t.Fatal(err)
 		}
-		wantLines(t, <-pages,
+		fixture.WantLines(t, <-pages,
 			fmt.Sprintf(`a{zone="own",instance=%q,job="llmload",note="a \"b\", c"} 0`, host),
 			fmt.Sprintf(`up{instance=%q,job="llmload",note="a \"b\", c",zone="extra"} 1`, host))
 	}
@@ -63,11 +67,15 @@ func TestPushSendsHeadersAndLabels(t *testing.T) {
 
 func TestAFailingReceiverIsLoggedOnceWithoutSecrets(t *testing.T) {
 	pushes := make(chan struct{}, 100)
-	pusher, log := newTestPusher(t, PushConfig{
+	pusher, log := newTestPusher(t, Config{
 		URL:     "http://secret-user:secret-password@HOST/import?token=secret-query",
 		Headers: map[string]config.Secret{"X-Key": "Token secret-header"},
 	}, func(w http.ResponseWriter, r *http.Request) {
-		http.Error(w, fmt.Sprint("no such tenant ", r.URL, r.Header["X-Key"], r.Header["Authorization"]), http.StatusForbidden)
+		http.Error(
+			w,
+			fmt.Sprint("no such tenant ", r.URL, r.Header["X-Key"], r.Header["Authorization"]),
+			http.StatusForbidden,
+		)
 		pushes <- struct{}{}
 	})
 	ctx, stop := context.WithCancel(t.Context())
@@ -78,14 +86,15 @@ func TestAFailingReceiverIsLoggedOnceWithoutSecrets(t *testing.T) {
 		stop()
 	}()
 	pusher.Run(ctx)
-	if text := log.String(); strings.Count(text, "no such tenant") != 1 || strings.Contains(text, "secret-") || strings.Contains(text, "c2VjcmV0") {
+	if text := log.String(); strings.Count(text, "no such tenant") != 1 || strings.Contains(text, "secret-") ||
+		strings.Contains(text, "c2VjcmV0") {
 		t.Errorf("the log is:\n%s", text)
 	}
 }
 
 func TestFlushGivesUpOnAHungReceiver(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
-	pusher, _ := newTestPusher(t, PushConfig{URL: "http://HOST"}, func(_ http.ResponseWriter, r *http.Request) {
+	pusher, _ := newTestPusher(t, Config{URL: "http://HOST"}, func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		stop()
 		<-r.Context().Done()
@@ -95,37 +104,49 @@ func TestFlushGivesUpOnAHungReceiver(t *testing.T) {
 	}
 }
 
-func TestPushConfigFaults(t *testing.T) {
+func TestConfigFaults(t *testing.T) {
 	const address = "http://127.0.0.1:1"
-	for want, faulty := range map[string]PushConfig{
-		"URL":               {URL: "hunter2@host:1", Interval: time.Second},
-		"interval":          {URL: address},
-		"header":            {URL: address, Interval: time.Second, Headers: map[string]config.Secret{"Bearer hunter2": ""}},
+	for want, faulty := range map[string]Config{
+		"URL":      {URL: "hunter2@host:1", Interval: time.Second},
+		"interval": {URL: address},
+		"header": {
+			URL:      address,
+			Interval: time.Second,
+			Headers:  map[string]config.Secret{"Bearer hunter2": ""},
+		},
 		"not a valid label": {URL: address, Interval: time.Second, Labels: map[string]string{"a-b": "c"}},
 		"llmload's own":     {URL: address, Interval: time.Second, Labels: map[string]string{"target": "c"}},
 	} {
-		if err := faulty.Validate(); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if err := faulty.Validate(); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v", want, err)
 		}
 	}
 }
 
 func TestARedirectedPushArrivesWholeAtItsOriginOrFails(t *testing.T) {
-	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a push went to another origin") }))
+	other := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a push went to another origin") }),
+	)
 	defer other.Close()
 	for _, c := range []struct {
 		status   int
 		location string
 		arrives  bool
 	}{{301, "/new", false}, {302, "/new", false}, {308, "/new", true}, {307, other.URL + "/new", false}} {
-		pusher, _ := newTestPusher(t, PushConfig{URL: "http://HOST/old", Headers: map[string]config.Secret{"X-Key": "key"}}, func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path == "/old" {
-				http.Redirect(w, r, c.location, c.status)
-			} else if r.ContentLength <= 0 {
-				t.Errorf("after a %d, the push is empty", c.status)
-			}
-		})
-		if err := pusher.Flush(t.Context()); (err == nil) != c.arrives || err != nil && !strings.Contains(err.Error(), "/new") {
+		pusher, _ := newTestPusher(
+			t,
+			Config{URL: "http://HOST/old", Headers: map[string]config.Secret{"X-Key": "key"}},
+			func(w http.ResponseWriter, r *http.Request) {
+				if r.URL.Path == "/old" {
+					http.Redirect(w, r, c.location, c.status)
+				} else if r.ContentLength <= 0 {
+					t.Errorf("after a %d, the push is empty", c.status)
+				}
+			},
+		)
+		if err := pusher.Flush(t.Context()); (err == nil) != c.arrives ||
+			err != nil && !strings.Contains(err.Error(), "/new") {
 			t.Errorf("%d to %s: %v", c.status, c.location, err)
 		}
 	}
@@ -134,14 +155,19 @@ func TestARedirectedPushArrivesWholeAtItsOriginOrFails(t *testing.T) {
 func TestRemoteWriteOutlastsAnOutageInOrder(t *testing.T) {
 	var status atomic.Int64
 	var times []int64
-	pusher, _ := newTestPusher(t, PushConfig{URL: "http://HOST", RemoteWrite: true}, func(w http.ResponseWriter, r *http.Request) {
-		packed, _ := io.ReadAll(r.Body)
-		body, _ := snappy.Decode(nil, packed)
-		var write prompb.WriteRequest
-		if w.WriteHeader(int(status.Load())); status.Load() == http.StatusNoContent && write.Unmarshal(body) == nil {
-			times = append(times, write.Timeseries[0].Samples[0].Timestamp)
-		}
-	})
+	pusher, _ := newTestPusher(
+		t,
+		Config{URL: "http://HOST", RemoteWrite: true},
+		func(w http.ResponseWriter, r *http.Request) {
+			packed, _ := io.ReadAll(r.Body)
+			body, _ := snappy.Decode(nil, packed)
+			var write prompb.WriteRequest
+			if w.WriteHeader(int(status.Load())); status.Load() == http.StatusNoContent &&
+				write.Unmarshal(body) == nil {
+				times = append(times, write.Timeseries[0].Samples[0].Timestamp)
+			}
+		},
+	)
 	for _, answer := range []int64{400, 503, 429, 500, 204} {
 		status.Store(answer)
 		time.Sleep(2 * time.Millisecond)

@@ -1,4 +1,4 @@
-package collector
+package push
 
 import (
 	"cmp"
@@ -27,10 +27,12 @@ type heldWrite struct {
 // add returns how many of the oldest writes had to go.
 func (b *backlog) add(bodies [][]byte, now time.Time) (dropped int) {
 	for _, body := range bodies {
-		b.writes, b.bytes = append(b.writes, heldWrite{body, now}), b.bytes+len(body)
+		b.writes = append(b.writes, heldWrite{body: body, at: now})
+		b.bytes += len(body)
 	}
-	for ; len(b.writes) > 0 && (b.bytes > maxBacklogBytes || now.Sub(b.writes[0].at) > maxBacklogAge); dropped++ {
+	for len(b.writes) > 0 && (b.bytes > maxBacklogBytes || now.Sub(b.writes[0].at) > maxBacklogAge) {
 		b.shift()
+		dropped++
 	}
 	return dropped
 }
@@ -43,12 +45,14 @@ func (b *backlog) shift() {
 
 // drain stops at the first failure that may pass. It returns that, or else the last refusal.
 func (b *backlog) drain(send func(body []byte) error) (last error) {
-	for ; len(b.writes) > 0; b.shift() {
+	for len(b.writes) > 0 {
 		err := send(b.writes[0].body)
-		if _, final := errors.AsType[refusedError](err); err != nil && !final {
+		_, final := errors.AsType[refusedError](err)
+		if err != nil && !final {
 			return err
 		}
 		last = cmp.Or(err, last)
+		b.shift()
 	}
 	return last
 }

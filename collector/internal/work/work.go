@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/llmload/llmload/internal/catalog"
 )
 
@@ -20,12 +18,6 @@ type Load struct {
 	Running, Waiting float64
 	// KVCacheUsage is negative if the server does not say.
 	KVCacheUsage float64
-}
-
-// NewAllowance bounds the extra readings of a server that is scraped at this interval.
-func NewAllowance(interval time.Duration) *rate.Limiter {
-	const perInterval, burst = 3, 4
-	return rate.NewLimiter(rate.Every(interval/perInterval), burst)
 }
 
 // Cell holds the samples of one measure that can be compared.
@@ -93,5 +85,11 @@ func (m *Meter) count(s sample) {
 		m.sums = make(map[Cell]Sums)
 	}
 	old := m.sums[s.Cell]
-	m.sums[s.Cell] = Sums{old.N + 1, old.X + s.x, old.Y + s.y, old.XX + s.x*s.x, old.XY + s.x*s.y}
+	m.sums[s.Cell] = Sums{
+		N:  old.N + 1,
+		X:  old.X + s.x,
+		Y:  old.Y + s.y,
+		XX: old.XX + s.x*s.x,
+		XY: old.XY + s.x*s.y,
+	}
 }

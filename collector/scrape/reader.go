@@ -1,0 +1,161 @@
+package scrape
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"net/url"
+	"time"
+
+	"github.com/llmload/llmload/collector/internal/enginepage"
+	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/internal/secret"
+	"github.com/llmload/llmload/internal/shortage"
+	"github.com/llmload/llmload/internal/throttle"
+)
+
+const (
+	// A timeout that is noticed this late passed while llmload was not running, and says nothing of the server.
+	frozenAfter = 500 * time.Millisecond
+	// After patientMisses, a server that never had metrics is asked absentSlowdown times less often.
+	patientMisses   = 20
+	absentSlowdown  = 4
+	failureReminder = 10 * time.Minute
+)
+
+// reader makes one server's scrapes, and judges each in the light of those before. It is for one goroutine.
+type reader struct {
+	address *url.URL
+	// page is address, until that turns out to be one that must not be read; nil if there is no other.
+	page *url.URL
+	log  *slog.Logger
+
+	found      bool
+	misses     int
+	continuity continuity
+
+	failures        *throttle.Throttle
+	warnedOfMetrics bool
+	warnedOfQueue   bool
+}
+
+func newReader(id ID, address *url.URL, log *slog.Logger) *reader {
+	log = log.With("target", id.Target)
+	if id.Replica != "" {
+		log = log.With("replica", id.Replica)
+	}
+	return &reader{
+		address:  address,
+		page:     address,
+		log:      log.With("url", secret.SafeURL(address.String())),
+		failures: throttle.Every(failureReminder),
+	}
+}
+
+func (r *reader) hasPage() bool { return r.page != nil }
+
+// interval is the usual time between scrapes.
+func (r *reader) interval(server *Server) time.Duration {
+	if r.misses > patientMisses && !r.expectsMetrics(server) {
+		return server.Config.interval() * absentSlowdown
+	}
+	return server.Config.interval()
+}
+
+func (r *reader) expectsMetrics(server *Server) bool { return r.found || server.Config.required() }
+
+// read makes one scrape. ended is false if ctx cut it short.
+func (r *reader) read(ctx context.Context, server *Server) (reading Reading, ended bool) {
+	began := time.Now()
+	deadline := began.Add(server.Config.timeout())
+	limited, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	page, err := server.fetch(limited, r.page, enginepage.Options{
+		Buckets:     server.KeepsBuckets(),
+		Passthrough: !server.Hidden && server.Config.Passthrough,
+	})
+	if ctx.Err() != nil {
+		return Reading{}, false
+	}
+	reading = Reading{Server: server, At: time.Now(), Err: err, url: r.page}
+	switch {
+	case err == nil:
+		r.succeed(server, page)
+		reading.fill(page, began)
+	case errors.Is(err, enginepage.ErrDrained):
+		reading.Status = r.fail(server, err)
+		r.leavePage()
+	case time.Since(deadline) > frozenAfter:
+		reading.Status = Void
+	default:
+		reading.Status = r.fail(server, err)
+	}
+	reading.Mixed = r.continuity.mixed
+	return reading, true
+}
+
+func (r *reader) succeed(server *Server, page *enginepage.Page) {
+	if !r.found {
+		r.log.Debug("Found server metrics", "engine", page.Engine)
+	}
+	r.found = true
+	if r.failures.Recovered(0) {
+		r.log.Info("Scraping server metrics works again")
+	}
+
+	wasMixed := r.continuity.mixed
+	tokens := page.Total(catalog.ServerPromptTokens) + page.Total(catalog.ServerOutputTokens)
+	r.continuity.observe(page.Started, tokens)
+	switch {
+	case r.continuity.mixed && !wasMixed:
+		r.log.Warn("Scrapes of server metrics land on different replicas, so the metrics are withheld; " +
+			"use discovery, or point server_metrics.url at one replica")
+	case wasMixed && !r.continuity.mixed:
+		r.log.Info("Scrapes of server metrics land on one replica again")
+	}
+
+	if server.Yields && !page.Has(catalog.ServerWaiting) && !r.warnedOfQueue {
+		r.warnedOfQueue = true
+		r.log.Warn("The server's metrics have no queue, so backoff cannot see one; " +
+			"if this is a router, use discovery to reach its engines")
+	}
+}
+
+func (r *reader) fail(server *Server, err error) Status {
+	r.misses++
+	r.continuity.interrupt()
+	expected := r.expectsMetrics(server)
+	switch {
+	case expected || server.Config.URL != "":
+		if times, due := r.failures.Due(""); due {
+			r.log.Warn("Cannot scrape server metrics", "err", err, "failures", times)
+		}
+	case server.Yields && !r.warnedOfMetrics:
+		r.warnedOfMetrics = true
+		r.log.Warn("Found no server metrics, so backoff has nothing to go by", "err", err)
+	case r.misses == 1:
+		r.log.Info("Found no server metrics; will keep looking", "err", err)
+	}
+	if expected && !isOwnFault(err) {
+		return Down
+	}
+	return Absent
+}
+
+// leavePage turns from trtllm-serve's /metrics, whose figures belong to whoever reads it, to its other page.
+func (r *reader) leavePage() {
+	if r.page != r.address {
+		r.page = nil
+		return
+	}
+	r.page = r.address.JoinPath("../prometheus/metrics")
+	r.log.Info("Will not read that page again, and tries the one that TensorRT-LLM has for Prometheus",
+		"path", r.page.Path)
+}
+
+// isOwnFault reports whether err says nothing about the server: a shortage here, or an unreadable key file.
+func isOwnFault(err error) bool {
+	_, unreadable := errors.AsType[*fs.PathError](err)
+	return unreadable || shortage.Caused(err)
+}
