@@ -113,8 +113,10 @@ func TestAnOutagePagesOnceWithinThreeMinutes(t *testing.T) {
 					if len(pages) != 1 {
 						t.Fatalf("seed %d: %d pages, want one", seed, len(pages))
 					}
-					if after := pages[0].From - c.outage; after < 0 || after > 3*time.Minute || pages[0].To < end-15*second {
-						t.Errorf("seed %d: it pages from %s to %s after the outage began", seed, after, pages[0].To-c.outage)
+					after := pages[0].From - c.outage
+					if after < 0 || after > 3*time.Minute || pages[0].To < end-15*second {
+						t.Errorf("seed %d: it pages from %s to %s after the outage began",
+							seed, after, pages[0].To-c.outage)
 					}
 				}
 			})
@@ -125,7 +127,8 @@ func TestAnOutagePagesOnceWithinThreeMinutes(t *testing.T) {
 func TestAnOutageAtAVeryLowRatePagesOnce(t *testing.T) {
 	t.Parallel()
 	c := canary{gap: every(5 * time.Minute), maxInFlight: 8, reply: time.Second, outage: 20 * time.Minute}
-	pages := runRules(t, ruler.NeededFor(loadRules(t, DefaultOptions()), targetDown), c.scraped(1, time.Minute, 70*time.Minute), 70*time.Minute).Firing
+	rules := ruler.NeededFor(loadRules(t, DefaultOptions()), targetDown)
+	pages := runRules(t, rules, c.scraped(1, time.Minute, 70*time.Minute), 70*time.Minute).Firing
 	if len(pages) != 1 || pages[0].From > c.outage+36*time.Minute || pages[0].To < 70*time.Minute {
 		t.Errorf("got %d pages, want one that comes within 36 minutes and stays: %+v", len(pages), pages)
 	}
@@ -142,7 +145,12 @@ func TestAHealthyTargetNeverPages(t *testing.T) {
 		return time.Second
 	}
 	for name, c := range map[string]canary{
-		"replies of five minutes":             {gap: poisson(1), maxInFlight: 30, reply: 5 * time.Minute, streamed: true},
+		"replies of five minutes": {
+			gap:         poisson(1),
+			maxInFlight: 30,
+			reply:       5 * time.Minute,
+			streamed:    true,
+		},
 		"replies of five minutes, unstreamed": {gap: poisson(1), maxInFlight: 30, reply: 5 * time.Minute},
 		"replies of 100s at a low rate":       {gap: poisson(0.02), maxInFlight: 8, reply: 100 * time.Second},
 		"a very low rate":                     {gap: poisson(0.005), maxInFlight: 8, reply: 15 * time.Second},

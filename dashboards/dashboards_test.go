@@ -90,7 +90,8 @@ func TestPanelsHaveTheirOwnIDAndPlace(t *testing.T) {
 				id, at = p.RowPanel.Id, p.RowPanel.GridPos
 			}
 			place := image.Rect(int(at.X), int(at.Y), int(at.X+at.W), int(at.Y+at.H))
-			if id == 0 || slices.Contains(ids, id) || place.Empty() || place.Max.X > 24 || slices.ContainsFunc(places, place.Overlaps) {
+			offGrid := place.Empty() || place.Max.X > 24
+			if id == 0 || slices.Contains(ids, id) || offGrid || slices.ContainsFunc(places, place.Overlaps) {
 				t.Errorf("panel %d at %v repeats an id, is off the grid or overlaps another", id, place)
 			}
 			ids, places = append(ids, id), append(places, place)
@@ -108,7 +109,8 @@ func TestPanelsAreExplainedAndNeverStacked(t *testing.T) {
 			if *p.Title == "" || *p.Description == "" || len(p.Targets) == 0 || *p.Datasource.Uid != "${datasource}" {
 				t.Errorf("panel %d lacks a title, a description, a query or the data source variable", *p.Id)
 			}
-			if unit := *p.FieldConfig.Defaults.Unit; !slices.Contains([]string{"s", "percentunit", "reqps", "ops", "short", "bool_yes_no"}, unit) {
+			known := []string{"s", "percentunit", "reqps", "ops", "short", "bool_yes_no"}
+			if unit := *p.FieldConfig.Defaults.Unit; !slices.Contains(known, unit) {
 				t.Errorf("%s has the unit %q", *p.Title, unit)
 			}
 			if text, _ := json.Marshal(p); bytes.Contains(text, []byte(`"stacking"`)) {
@@ -119,11 +121,17 @@ func TestPanelsAreExplainedAndNeverStacked(t *testing.T) {
 }
 
 func TestQueriesMatchTheCatalogue(t *testing.T) {
+	fromRules := []string{
+		"ALERTS",
+		"ALERTS_FOR_STATE",
+		"llmload:work_seconds:observed",
+		"llmload:work_seconds:expected",
+	}
 	eachDashboard(t, func(t *testing.T, d classic, native bool) {
 		var defined []string
 		check := func(where, query string) {
 			query = strings.NewReplacer("$__rate_interval", "1m", "$__range", "1h").Replace(query)
-			if err := promqltest.Check(query, native, "ALERTS", "ALERTS_FOR_STATE", "llmload:work_seconds:observed", "llmload:work_seconds:expected"); err != nil {
+			if err := promqltest.Check(query, native, fromRules...); err != nil {
 				t.Errorf("%s: %v", where, err)
 			}
 			// Only in this form does Grafana's escaping of a value keep it text.
@@ -138,7 +146,8 @@ func TestQueriesMatchTheCatalogue(t *testing.T) {
 			check(v.Name, fmt.Sprintf("group by (%s) (%s)", parts[2], parts[1]))
 			defined = append(defined, v.Name)
 		}
-		if !slices.Equal(defined[:3], []string{"target", "model", "profile"}) || d.Templating.List[0].Type != dashboard.VariableTypeDatasource {
+		if !slices.Equal(defined[:3], []string{"target", "model", "profile"}) ||
+			d.Templating.List[0].Type != dashboard.VariableTypeDatasource {
 			t.Errorf("the variables are %v", defined)
 		}
 		check("reloads", *d.Annotations.List[0].Expr)

@@ -107,7 +107,8 @@ func (r *replica) step() {
 		}
 	}
 	stairs := float64(min(4, bits.Len(uint(sequences/16))))
-	took := r.decodeCost*(r.A*(1+r.Stairs*stairs)+r.B*float64(sequences)+r.C*float64(r.context)) + r.prefillCost*r.D*float64(prefill)
+	took := r.decodeCost*(r.A*(1+r.Stairs*stairs)+r.B*float64(sequences)+r.C*float64(r.context)) +
+		r.prefillCost*r.D*float64(prefill)
 	if len(r.streams) > 0 { // unseen jitter only averages out
 		took *= math.Exp(r.Jitter * r.noise.NormFloat64())
 	}
@@ -129,7 +130,13 @@ func (r *replica) startDecoding(q request) {
 	end.requests, end.tokens = end.requests+1, end.tokens+q.prompt+q.output
 	if q.canary {
 		sent := q.arrived - frontEnd*math.Exp(0.25*r.noise.NormFloat64())
-		r.streams = append(r.streams, &stream{Reply: Reply{PromptTokens: q.prompt, Gaps: make([]float64, 0, q.output-1)}, last: sent})
+		r.streams = append(r.streams, &stream{
+			Reply: Reply{
+				PromptTokens: q.prompt,
+				Gaps:         make([]float64, 0, q.output-1),
+			},
+			last: sent,
+		})
 	}
 }
 
@@ -172,7 +179,17 @@ func (r *replica) scrape(at float64) {
 	}
 	shared := r.Shared * (1 + math.Tanh(wander(r.Seed, sharedStream, at))) / 2
 	usage := round((1 - shared) * float64(r.context) / float64(r.KVTokens))
-	r.emit(Event{At: round(at), Replica: r.name(), Scrape: &Scrape{running, waiting, usage, r.promptTokens, r.outputTokens}})
+	r.emit(Event{
+		At:      round(at),
+		Replica: r.name(),
+		Scrape: &Scrape{
+			Running:           running,
+			Waiting:           waiting,
+			KVCacheUsage:      usage,
+			PromptTokensTotal: r.promptTokens,
+			OutputTokensTotal: r.outputTokens,
+		},
+	})
 }
 
 func (r *replica) name() string { return "r" + strconv.Itoa(r.index) }

@@ -52,7 +52,8 @@ func (c Config) validate() error {
 		return errors.New("days, rate, replicas, a and d must be above zero, and start not below")
 	case !(min(c.B, c.C, c.Peak, c.Load, c.At, c.Ramp, c.Decode, c.Prefill) >= 0):
 		return errors.New("b, c, peak, load, at, ramp, decode and prefill cannot be negative")
-	case !(min(c.Skew, c.Jitter, c.Wander, c.Stairs, c.Shared, c.Merge) >= 0 && max(c.Skew, c.Jitter, c.Wander, c.Stairs, c.Shared, c.Merge) <= 0.5):
+	case !(min(c.Skew, c.Jitter, c.Wander, c.Stairs, c.Shared, c.Merge) >= 0 &&
+		max(c.Skew, c.Jitter, c.Wander, c.Stairs, c.Shared, c.Merge) <= 0.5):
 		return errors.New("skew, jitter, wander, stairs, shared and merge must be from 0 to 0.5")
 	case c.Peak > 1:
 		return errors.New("peak must be at most 100")

@@ -17,7 +17,13 @@ import (
 )
 
 // judged are the alerts that a recording has the figures for.
-var judged = []string{"LLMLoadLatencyRegression", "LLMLoadLatencyCreep", "LLMLoadBusier", "LLMLoadReplicaSlow", "LLMLoadStreamsStuttering"}
+var judged = []string{
+	"LLMLoadLatencyRegression",
+	"LLMLoadLatencyCreep",
+	"LLMLoadBusier",
+	"LLMLoadReplicaSlow",
+	"LLMLoadStreamsStuttering",
+}
 
 type firing struct {
 	At     float64           `json:"at"`
@@ -57,7 +63,12 @@ func replay(lines io.Reader) ([]firing, error) {
 	}
 	var all []firing
 	for _, e := range outcome.Firing {
-		all = append(all, firing{e.From.Seconds(), e.To.Seconds(), e.Rule.Alert, labels.NewBuilder(e.Labels).Del("severity").Labels().Map()})
+		all = append(all, firing{
+			At:     e.From.Seconds(),
+			Until:  e.To.Seconds(),
+			Alert:  e.Rule.Alert,
+			Labels: labels.NewBuilder(e.Labels).Del("severity").Labels().Map(),
+		})
 	}
 	slices.SortStableFunc(all, func(a, b firing) int { return cmp.Compare(a.At, b.At) })
 	return all, nil

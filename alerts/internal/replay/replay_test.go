@@ -57,12 +57,37 @@ func TestSlowerIsCaughtAndNamedTwoHoursAfterAStart(t *testing.T) {
 		within         float64
 		phase, replica string
 	}{
-		"decode":     {func(c *canarysim.Config) { c.Decode = 12 }, 10, "decode", ""},
-		"prefill":    {func(c *canarysim.Config) { c.Prefill = 30 }, 30, "prefill", ""},
-		"one of two": {func(c *canarysim.Config) { c.Decode, c.Replicas, c.Slow = 15, 2, 1 }, 10, "decode", "r0"},
-		"merged":     {func(c *canarysim.Config) { c.Decode, c.Merge = 15, 0.3 }, 10, "decode", ""},
-		"no metrics": {func(c *canarysim.Config) { c.Decode, c.Blind, c.Peak = 30, true, 0.3 }, 10, "unknown", ""},
-		"so slow that the load is one never seen": {func(c *canarysim.Config) { c.Decode, c.Peak = 200, 0.2 }, 10, "decode", ""},
+		"decode": {
+			change: func(c *canarysim.Config) { c.Decode = 12 },
+			within: 10,
+			phase:  "decode",
+		},
+		"prefill": {
+			change: func(c *canarysim.Config) { c.Prefill = 30 },
+			within: 30,
+			phase:  "prefill",
+		},
+		"one of two": {
+			change:  func(c *canarysim.Config) { c.Decode, c.Replicas, c.Slow = 15, 2, 1 },
+			within:  10,
+			phase:   "decode",
+			replica: "r0",
+		},
+		"merged": {
+			change: func(c *canarysim.Config) { c.Decode, c.Merge = 15, 0.3 },
+			within: 10,
+			phase:  "decode",
+		},
+		"no metrics": {
+			change: func(c *canarysim.Config) { c.Decode, c.Blind, c.Peak = 30, true, 0.3 },
+			within: 10,
+			phase:  "unknown",
+		},
+		"so slow that the load is one never seen": {
+			change: func(c *canarysim.Config) { c.Decode, c.Peak = 200, 0.2 },
+			within: 10,
+			phase:  "decode",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -70,7 +95,8 @@ func TestSlowerIsCaughtAndNamedTwoHoursAfterAStart(t *testing.T) {
 			test.change(&c)
 			got := named(simulate(t, c, nil), regression, busier)
 			got = slices.DeleteFunc(got, func(f firing) bool { return f.Alert == busier && f.At < c.At })
-			if len(got) == 0 || got[0].At < c.At || got[0].At > c.At+test.within*minute || got[0].Labels["phase"] != test.phase || got[0].Labels["replica"] != test.replica {
+			if len(got) == 0 || got[0].At < c.At || got[0].At > c.At+test.within*minute ||
+				got[0].Labels["phase"] != test.phase || got[0].Labels["replica"] != test.replica {
 				t.Errorf("the change came at %v, and the alerts were %v", c.At, got)
 			}
 		})
@@ -82,7 +108,8 @@ func TestTwiceTheUsersIsOnlyBusier(t *testing.T) {
 	c := afterTwoHours()
 	c.Peak, c.Load = 0.35, 2
 	got := simulate(t, c, nil)
-	if len(named(got, regression)) > 0 || !slices.ContainsFunc(named(got, busier), func(f firing) bool { return f.At > c.At }) {
+	afterTheChange := func(f firing) bool { return f.At > c.At }
+	if len(named(got, regression)) > 0 || !slices.ContainsFunc(named(got, busier), afterTheChange) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -126,7 +153,11 @@ func TestANewReplicaIsJudgedAgainstThoseBeforeIt(t *testing.T) {
 
 // TestRealEngines takes recordings in which the users swing and then double, and the engine slows down last.
 func TestRealEngines(t *testing.T) {
-	for name, slowerFrom := range map[string]float64{"h200": 220 * minute, "llama.cpp": 170 * minute, "vllm": 170 * minute} {
+	for name, slowerFrom := range map[string]float64{
+		"h200":      220 * minute,
+		"llama.cpp": 170 * minute,
+		"vllm":      170 * minute,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			file, err := os.Open("testdata/" + name + ".jsonl.gz")
@@ -140,7 +171,8 @@ func TestRealEngines(t *testing.T) {
 			}
 			all, err := replay(lines)
 			got := named(all, regression)
-			if err != nil || len(got) == 0 || got[0].At < slowerFrom || !slices.ContainsFunc(got, func(f firing) bool { return f.Labels["phase"] == "decode" }) {
+			ofDecode := func(f firing) bool { return f.Labels["phase"] == "decode" }
+			if err != nil || len(got) == 0 || got[0].At < slowerFrom || !slices.ContainsFunc(got, ofDecode) {
 				t.Errorf("got %v, %v", all, err)
 			}
 			t.Log(all)
@@ -149,7 +181,11 @@ func TestRealEngines(t *testing.T) {
 }
 
 func TestBadLinesAreRefusedByNumber(t *testing.T) {
-	for text, want := range map[string]string{"": "no lines", `{"at":1,"running":1}` + "\n{": "line 2", `{"at":1}`: "line 1 has neither"} {
+	for text, want := range map[string]string{
+		"":                             "no lines",
+		`{"at":1,"running":1}` + "\n{": "line 2",
+		`{"at":1}`:                     "line 1 has neither",
+	} {
 		if _, err := replay(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v", text, err)
 		}

@@ -15,7 +15,9 @@ import (
 // drawn is a server and its users: any shape, any hour of it, and step costs from 0.7 to 1.4 times the model's own.
 func drawn(seed int) canarysim.Config {
 	random, c := rand.New(rand.NewPCG(uint64(seed), 7)), canarysim.Default()
-	c.Seed, c.Shape, c.Start = uint64(1000+seed), []string{"mid", "large", "small"}[seed%3], float64(random.IntN(14*24))*hour
+	c.Seed = uint64(1000 + seed)
+	c.Shape = []string{"mid", "large", "small"}[seed%3]
+	c.Start = float64(random.IntN(14*24)) * hour
 	for _, cost := range []*float64{&c.A, &c.B, &c.C, &c.D} {
 		*cost *= 0.7 + 0.7*random.Float64()
 	}
@@ -33,16 +35,87 @@ func BenchmarkStudy(b *testing.B) {
 		phase, replica string
 		change         func(*config)
 	}{
-		{"calm", 6, 10 * day, 0, "", "", "", func(c *config) { c.Peak = 0.3 }},
-		{"busy", 6, 10 * day, 0, "", "", "", func(c *config) { c.Peak = 0.7 }},
-		{"bursty", 3, 5 * day, 0, "", "", "", func(c *config) { c.Mix = "code" }},
-		{"double", 40, 4 * hour, 30 * minute, busier, "", "", func(c *config) { c.Peak, c.Load = 0.35, 2 }},
-		{"decode", 60, 4 * hour, 10 * minute, regression, "decode", "", func(c *config) { c.Decode = 10 }},
-		{"replica", 20, 4 * hour, 10 * minute, regression, "decode", "r0", func(c *config) { c.Decode, c.Replicas, c.Slow, c.Skew = 10, 3, 1, 0.15 }},
-		{"prefill", 60, 4 * hour, 30 * minute, regression, "prefill", "", func(c *config) { c.Prefill = 25 }},
-		{"untidy", 20, 4 * hour, 30 * minute, regression, "decode", "", func(c *config) { c.Decode, c.Merge, c.Shared, c.Stairs = 20, 0.2, 0.4, 0.08 }},
-		{"blind", 20, 4 * hour, 30 * minute, regression, "unknown", "", func(c *config) { c.Decode, c.Blind, c.Peak = 25, true, 0.3 }},
-		{"creep", 4, day, 5 * day, creep, "decode", "", func(c *config) { c.Decode, c.Ramp = 20, 7*day }},
+		{
+			name:   "calm",
+			runs:   6,
+			before: 10 * day,
+			change: func(c *config) { c.Peak = 0.3 },
+		},
+		{
+			name:   "busy",
+			runs:   6,
+			before: 10 * day,
+			change: func(c *config) { c.Peak = 0.7 },
+		},
+		{
+			name:   "bursty",
+			runs:   3,
+			before: 5 * day,
+			change: func(c *config) { c.Mix = "code" },
+		},
+		{
+			name:   "double",
+			runs:   40,
+			before: 4 * hour,
+			after:  30 * minute,
+			alert:  busier,
+			change: func(c *config) { c.Peak, c.Load = 0.35, 2 },
+		},
+		{
+			name:   "decode",
+			runs:   60,
+			before: 4 * hour,
+			after:  10 * minute,
+			alert:  regression,
+			phase:  "decode",
+			change: func(c *config) { c.Decode = 10 },
+		},
+		{
+			name:    "replica",
+			runs:    20,
+			before:  4 * hour,
+			after:   10 * minute,
+			alert:   regression,
+			phase:   "decode",
+			replica: "r0",
+			change:  func(c *config) { c.Decode, c.Replicas, c.Slow, c.Skew = 10, 3, 1, 0.15 },
+		},
+		{
+			name:   "prefill",
+			runs:   60,
+			before: 4 * hour,
+			after:  30 * minute,
+			alert:  regression,
+			phase:  "prefill",
+			change: func(c *config) { c.Prefill = 25 },
+		},
+		{
+			name:   "untidy",
+			runs:   20,
+			before: 4 * hour,
+			after:  30 * minute,
+			alert:  regression,
+			phase:  "decode",
+			change: func(c *config) { c.Decode, c.Merge, c.Shared, c.Stairs = 20, 0.2, 0.4, 0.08 },
+		},
+		{
+			name:   "blind",
+			runs:   20,
+			before: 4 * hour,
+			after:  30 * minute,
+			alert:  regression,
+			phase:  "unknown",
+			change: func(c *config) { c.Decode, c.Blind, c.Peak = 25, true, 0.3 },
+		},
+		{
+			name:   "creep",
+			runs:   4,
+			before: day,
+			after:  5 * day,
+			alert:  creep,
+			phase:  "decode",
+			change: func(c *config) { c.Decode, c.Ramp = 20, 7*day },
+		},
 	} {
 		b.Run(row.name, func(b *testing.B) {
 			var seed, caught, wrong atomic.Int64
@@ -71,7 +144,8 @@ func BenchmarkStudy(b *testing.B) {
 				})
 			}
 			running.Wait()
-			fmt.Printf("%s: caught in %d of %d runs; %d false alerts in %.0f days\n", row.name, caught.Load(), row.runs, wrong.Load(), float64(row.runs)*row.before/day)
+			fmt.Printf("%s: caught in %d of %d runs; %d false alerts in %.0f days\n",
+				row.name, caught.Load(), row.runs, wrong.Load(), float64(row.runs)*row.before/day)
 		})
 	}
 }

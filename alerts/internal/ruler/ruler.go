@@ -39,7 +39,16 @@ type Episode struct {
 // Run gives what Prometheus's rule manager would, but evaluates each rule over as long a span at once
 // as it can: the whole run, or for rules that read one another's past, as far as they look back.
 func Run(rules []Rule, store *Store, from, to time.Duration) (*Outcome, error) {
-	o := &Outcome{store: store, from: from, to: to, engine: promql.NewEngine(promql.EngineOpts{MaxSamples: math.MaxInt32, Timeout: time.Hour, Parser: Parser})}
+	o := &Outcome{
+		store: store,
+		from:  from,
+		to:    to,
+		engine: promql.NewEngine(promql.EngineOpts{
+			MaxSamples: math.MaxInt32,
+			Timeout:    time.Hour,
+			Parser:     Parser,
+		}),
+	}
 	for len(rules) > 0 {
 		length, offset := loop(rules)
 		var err error
@@ -63,7 +72,9 @@ func Run(rules []Rule, store *Store, from, to time.Duration) (*Outcome, error) {
 
 // Query evaluates expr at each step.
 func (o *Outcome) Query(expr string, from, to, step time.Duration) (promql.Matrix, error) {
-	query, err := o.engine.NewRangeQuery(context.Background(), o.store, nil, expr, time.UnixMilli(from.Milliseconds()), time.UnixMilli(to.Milliseconds()), step)
+	start := time.UnixMilli(from.Milliseconds())
+	end := time.UnixMilli(to.Milliseconds())
+	query, err := o.engine.NewRangeQuery(context.Background(), o.store, nil, expr, start, end, step)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", expr, err)
 	}
@@ -92,7 +103,8 @@ func (o *Outcome) record(rules []Rule, span time.Duration) error {
 	return nil
 }
 
-// recordSpan reports whether the rule gave anything. Each sample is followed by a stale one, until the next replaces that.
+// recordSpan reports whether the rule gave anything. Each sample is followed by a stale one,
+// until the next replaces that.
 func (o *Outcome) recordSpan(rule Rule, from, to time.Duration) (gave bool, _ error) {
 	results, err := o.Query(rule.Expr, from, to, rule.Interval)
 	for _, result := range results {
@@ -149,8 +161,17 @@ func (o *Outcome) alert(rule Rule) error {
 				continue
 			}
 			stretch := points[start : i+1]
-			if waited := slices.IndexFunc(stretch, func(p promql.FPoint) bool { return timeOf(p)-timeOf(stretch[0]) >= time.Duration(rule.For) }); waited >= 0 {
-				o.Firing = append(o.Firing, Episode{rule, rule.labelled(result.Metric), timeOf(stretch[waited]), timeOf(points[i]), stretch[waited:]})
+			waited := slices.IndexFunc(stretch, func(p promql.FPoint) bool {
+				return timeOf(p)-timeOf(stretch[0]) >= time.Duration(rule.For)
+			})
+			if waited >= 0 {
+				o.Firing = append(o.Firing, Episode{
+					Rule:   rule,
+					Labels: rule.labelled(result.Metric),
+					From:   timeOf(stretch[waited]),
+					To:     timeOf(points[i]),
+					values: stretch[waited:],
+				})
 			}
 			start = i + 1
 		}
@@ -179,10 +200,13 @@ func (o *Outcome) Annotations(e Episode, at time.Duration) (map[string]string, e
 	expanded := make(map[string]string)
 	for name, text := range e.Rule.Annotations {
 		const variables = "{{$labels := .Labels}}{{$value := .Value}}"
-		var err error
-		if expanded[name], err = template.NewTemplateExpander(context.Background(), variables+text, name, data, model.Time(point.T), instant, &url.URL{}, nil).Expand(); err != nil {
+		expander := template.NewTemplateExpander(
+			context.Background(), variables+text, name, data, model.Time(point.T), instant, &url.URL{}, nil)
+		result, err := expander.Expand()
+		if err != nil {
 			return nil, err
 		}
+		expanded[name] = result
 	}
 	return expanded, nil
 }

@@ -51,11 +51,14 @@ func (s *Store) Querier(_, _ int64) (storage.Querier, error) { return s, nil }
 func (s *Store) Close() error { return nil }
 
 // Select needs a matcher for the name.
-func (s *Store) Select(_ context.Context, _ bool, _ *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
+func (s *Store) Select(
+	_ context.Context, _ bool, _ *storage.SelectHints, matchers ...*labels.Matcher,
+) storage.SeriesSet {
 	name := matchers[slices.IndexFunc(matchers, func(m *labels.Matcher) bool { return m.Name == "__name__" })].Value
 	found := &seriesSet{}
 	for _, candidate := range s.ByName[name] {
-		if !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return !m.Matches(candidate.Set.Get(m.Name)) }) {
+		refuses := func(m *labels.Matcher) bool { return !m.Matches(candidate.Set.Get(m.Name)) }
+		if !slices.ContainsFunc(matchers, refuses) {
 			found.rest = append(found.rest, candidate)
 		}
 	}
