@@ -3,6 +3,8 @@ package main
 import (
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+
+	"github.com/llmload/llmload/internal/promql"
 )
 
 // grafana10Schema is the schema version of Grafana 10.0. Later versions migrate up from it.
@@ -53,7 +55,9 @@ func reloads() *dashboard.AnnotationQueryBuilder {
 		Datasource(datasource()).
 		Enable(true).
 		IconColor("blue").
-		Expr(`1000 * max by (instance) (` + process("llmload_config_last_reload_success_timestamp_seconds") + `)`).
+		Expr(oneLine(`
+			1000 * max by (instance) (llmload_config_last_reload_success_timestamp_seconds
+			and on (job, instance) llmload_target_replicas{target=~"$target"})`)).
 		UseValueForTime(true).
 		Step("1m").
 		TitleFormat("Config loaded").
@@ -61,15 +65,20 @@ func reloads() *dashboard.AnnotationQueryBuilder {
 }
 
 //nolint:staticcheck // the SDK prefers a newer format, which Grafana 10 cannot read
-func (b board) build() (dashboard.Dashboard, error) {
+func (b board) build(edits []promql.Edit) (dashboard.Dashboard, error) {
+	others := dashboard.NewDashboardLinkBuilder("llmload").
+		Type(dashboard.DashboardLinkTypeDashboards).
+		Tags([]string{"llmload"}).
+		IncludeVars(true).
+		KeepTime(true)
 	builder := dashboard.NewDashboardBuilder(b.title).
 		Uid(b.uid).
-		Description(b.description).
+		Description(oneLine(b.description)).
 		Tags([]string{"llmload"}).
 		Time(b.from, "now").
 		Refresh("1m").
 		Tooltip(dashboard.DashboardCursorSyncCrosshair).
-		Link(dashboard.NewDashboardLinkBuilder("llmload").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{"llmload"}).IncludeVars(true).KeepTime(true)).
+		Link(others).
 		Annotation(reloads()).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")).
 		WithVariable(variable("target", "Target", "llmload_target_replicas")).
@@ -89,8 +98,12 @@ func (b board) build() (dashboard.Dashboard, error) {
 		for _, line := range r.lines {
 			for _, p := range line {
 				id++
-				p.id, p.width = id, 24/uint32(len(line))
-				builder.WithPanel(p)
+				builder.WithPanel(placedPanel{
+					panel: p,
+					id:    id,
+					width: 24 / uint32(len(line)),
+					edits: edits,
+				})
 			}
 		}
 	}

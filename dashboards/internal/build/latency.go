@@ -1,83 +1,238 @@
 package main
 
-import (
-	"github.com/grafana/grafana-foundation-sdk/go/units"
-
-	"github.com/llmload/llmload/internal/promql"
-)
+import "github.com/grafana/grafana-foundation-sdk/go/units"
 
 const (
 	ttft = "llmload_time_to_first_token_seconds"
 	tpot = "llmload_time_per_output_token_seconds"
-	itl  = "llmload_inter_token_latency_seconds"
 )
 
-func latencyBoard(h promql.Histograms) board {
-	percentiles := func(title, description, histogram string) panel {
-		at := func(q float64) string { return h.Quantile(q, canary(histogram), interval, perModel) }
-		return graph(title, description+" At a canary's rate, p99 rests on one or two requests: trust the median.", units.Seconds,
-			overTime(at(0.5), modelName+" p50"), overTime(at(0.9), modelName+" p90"), overTime(at(0.99), modelName+" p99").Exemplar(true))
-	}
-	spread := func(title, histogram string) panel {
-		return distribution(title, "Where the chosen requests fell. Each dot is an exemplar, with a request id and a trace id. Choose one profile if their bucket edges differ.",
-			h.Buckets(canary(histogram), interval, ""))
-	}
+func latencyBoard() board {
 	return board{
-		uid: "llmload-latency", title: "llmload / Latency", from: "now-3h",
+		uid:         "llmload-latency",
+		title:       "llmload / Latency",
+		from:        "now-3h",
 		description: "What the canary felt, and where the time went.",
-		rows: []row{
-			{title: "What a user would have felt", lines: [][]panel{
-				{percentiles("Time to first token", "From the send to the first output, connecting included.", ttft), spread("Time to first token, distribution", ttft)},
-				{percentiles("Time per output token", "From the first output to the last, for each token after the first.", tpot), spread("Time per output token, distribution", tpot)},
-				{
-					percentiles("Request duration", "From the send to the end of a successful reply.", "llmload_request_duration_seconds"),
-					percentiles("Gap between outputs", "A high p99 over a flat median is a stream that stutters.", itl),
-					percentiles("Time to first answer token", "To the first output that is not reasoning.", "llmload_time_to_first_answer_token_seconds"),
-				},
-			}},
-			{title: "Slower, or busier?", lines: [][]panel{workPanels(h)}},
-			{title: "Where the time went", lines: whereTheTimeWent(h)},
-			{title: "Requests and errors", lines: [][]panel{requestPanels(h)}},
-			{title: "Are the answers right?", lines: qualityPanels()},
+		rows:        []row{feltRow, workRow, timeRow, requestsRow, qualityRow},
+	}
+}
+
+var feltRow = row{
+	title: "What a user would have felt",
+	lines: [][]panel{
+		{
+			percentiles("Time to first token", ttft, "From the send to the first output, connecting included."),
+			spread("Time to first token, distribution", ttft),
+		},
+		{
+			percentiles("Time per output token", tpot,
+				"From the first output to the last, for each token after the first."),
+			spread("Time per output token, distribution", tpot),
+		},
+		{
+			percentiles("Request duration", "llmload_request_duration_seconds",
+				"From the send to the end of a successful reply."),
+			percentiles("Gap between outputs", "llmload_inter_token_latency_seconds",
+				"A high p99 over a flat median is a stream that stutters."),
+			percentiles("Time to first answer token", "llmload_time_to_first_answer_token_seconds",
+				"To the first output that is not reasoning."),
+		},
+	},
+}
+
+var timeRow = row{
+	title: "Where the time went",
+	lines: [][]panel{
+		{canaryBeforeFirstToken, serverBeforeFirstToken},
+		{canaryAfterFirstToken, serverAfterFirstToken},
+	},
+}
+
+var requestsRow = row{
+	title: "Requests and errors",
+	lines: [][]panel{{outcomes, errorClasses, requestLengths}},
+}
+
+const quantileQuery = `
+	histogram_quantile({{.Quantile}},
+	  sum by (target, model, profile, le) (
+	    increase({{.Metric}}_bucket{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval])
+	  )
+	)`
+
+func percentiles(title, histogram, description string) panel {
+	return panel{
+		title:       title,
+		description: description + " At a canary's rate, p99 rests on one or two requests: trust the median.",
+		unit:        units.Seconds,
+		queries: []query{
+			{
+				expr:   quantileQuery,
+				with:   fields{Metric: histogram, Quantile: 0.5},
+				legend: "{{target}} {{model}} {{profile}} p50",
+			},
+			{
+				expr:   quantileQuery,
+				with:   fields{Metric: histogram, Quantile: 0.9},
+				legend: "{{target}} {{model}} {{profile}} p90",
+			},
+			{
+				expr:      quantileQuery,
+				with:      fields{Metric: histogram, Quantile: 0.99},
+				legend:    "{{target}} {{model}} {{profile}} p99",
+				exemplars: true,
+			},
 		},
 	}
 }
 
-const allTraffic = " These are means over all the server's traffic, not only the canary's, so compare their shapes and do not subtract them."
-
-func whereTheTimeWent(h promql.Histograms) [][]panel {
-	mean := func(histogram string) string { return h.Mean(canary(histogram), interval, perProfile) }
-	server := func(histogram string) string { return serverMean(ofTarget(histogram), "target") }
-	return [][]panel{
-		{
-			graph("Before the first token: the canary", "Mean TTFT, and the mean time to open a connection when one was opened. If TTFT rises here and not on the server, look at the network and the gateway.", units.Seconds,
-				overTime(mean(ttft), profileName+" TTFT"),
-				overTime(mean("llmload_connect_duration_seconds"), profileName+" connect"),
-			).drawnAs(lines().Min(0).ShowPoints("always").PointSize(3)),
-			graph("Before the first token: the server", "The server's own TTFT, time in its queue and time in prefill."+allTraffic, units.Seconds,
-				overTime(server("llmload_server_time_to_first_token_seconds"), "{{target}} TTFT"),
-				overTime(server("llmload_server_queue_time_seconds"), "{{target}} queue"),
-				overTime(server("llmload_server_prefill_time_seconds"), "{{target}} prefill"),
-			).orElse(noServerMetrics),
-		},
-		{
-			graph("After the first token: the canary", "Mean time per output token.", units.Seconds, overTime(mean(tpot), profileName)),
-			graph("After the first token: the server", "The server's own gap between tokens."+allTraffic, units.Seconds,
-				overTime(server("llmload_server_inter_token_latency_seconds"), "{{target}}")).orElse(noServerMetrics),
-		},
+func spread(title, histogram string) panel {
+	return panel{
+		title: title,
+		description: `
+			Where the chosen requests fell. Each dot is an exemplar, with a request id and a trace id. Choose one
+			profile if their bucket edges differ.`,
+		unit: units.Short,
+		look: distribution(),
+		queries: []query{{
+			expr: `
+				sum by (le) (increase(
+				  {{.Metric}}_bucket{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval]
+				))`,
+			with:      fields{Metric: histogram},
+			legend:    "{{le}}",
+			heatmap:   true,
+			exemplars: true,
+		}},
 	}
 }
 
-func requestPanels(h promql.Histograms) []panel {
-	return []panel{
-		graph("Requests by outcome", "Requests that ended. Incomplete ones were llmload's own doing.", units.RequestsPerSecond,
-			overTime(rate(canary("llmload_requests_total"), interval, "target, outcome"), "{{target}} {{outcome}}")),
-		graph("Errors by class", "Failed requests. The status page has the server's messages.", units.RequestsPerSecond,
-			overTime(rate(canary("llmload_errors_total"), interval, "target, class")+" > 0", "{{target}} {{class}}"),
-		).drawnAs(lines().Min(0).ShowPoints("always")).orElse("No errors"),
-		graph("Tokens in a request", "Mean prompt and output length. When these move, latency moves with them.", units.Short,
-			overTime(h.Mean(canary("llmload_prompt_length_tokens"), interval, perProfile), profileName+" prompt"),
-			overTime(h.Mean(canary("llmload_output_length_tokens"), interval, perProfile), profileName+" output"),
-		),
-	}
+const canaryMeanQuery = `
+	sum by (target, profile) (
+	  increase({{.Metric}}_sum{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval])
+	)
+	/ (sum by (target, profile) (increase(
+	  {{.Metric}}_count{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval]
+	)) > 0)`
+
+const serverMeanQuery = `
+	sum by (target) (increase({{.Metric}}_sum{target=~"$target"}[$__rate_interval]))
+	/ (sum by (target) (increase({{.Metric}}_count{target=~"$target"}[$__rate_interval])) > 0)`
+
+var canaryBeforeFirstToken = panel{
+	title: "Before the first token: the canary",
+	description: `
+		Mean TTFT, and the mean time to open a connection when one was opened. If TTFT rises here and not on the
+		server, look at the network and the gateway.`,
+	unit: units.Seconds,
+	look: lines().Min(0).ShowPoints("always").PointSize(3),
+	queries: []query{
+		{
+			expr:   canaryMeanQuery,
+			with:   fields{Metric: ttft},
+			legend: "{{target}} {{profile}} TTFT",
+		},
+		{
+			expr:   canaryMeanQuery,
+			with:   fields{Metric: "llmload_connect_duration_seconds"},
+			legend: "{{target}} {{profile}} connect",
+		},
+	},
+}
+
+var serverBeforeFirstToken = panel{
+	title: "Before the first token: the server",
+	description: `
+		The server's own TTFT, time in its queue and time in prefill. These are means over all the server's traffic,
+		not only the canary's, so compare their shapes and do not subtract them.`,
+	unit:  units.Seconds,
+	empty: noServerMetrics,
+	queries: []query{
+		{
+			expr:   serverMeanQuery,
+			with:   fields{Metric: "llmload_server_time_to_first_token_seconds"},
+			legend: "{{target}} TTFT",
+		},
+		{
+			expr:   serverMeanQuery,
+			with:   fields{Metric: "llmload_server_queue_time_seconds"},
+			legend: "{{target}} queue",
+		},
+		{
+			expr:   serverMeanQuery,
+			with:   fields{Metric: "llmload_server_prefill_time_seconds"},
+			legend: "{{target}} prefill",
+		},
+	},
+}
+
+var canaryAfterFirstToken = panel{
+	title:       "After the first token: the canary",
+	description: "Mean time per output token.",
+	unit:        units.Seconds,
+	queries: []query{{
+		expr:   canaryMeanQuery,
+		with:   fields{Metric: tpot},
+		legend: "{{target}} {{profile}}",
+	}},
+}
+
+var serverAfterFirstToken = panel{
+	title: "After the first token: the server",
+	description: `
+		The server's own gap between tokens. These are means over all the server's traffic, not only the canary's,
+		so compare their shapes and do not subtract them.`,
+	unit:  units.Seconds,
+	empty: noServerMetrics,
+	queries: []query{{
+		expr:   serverMeanQuery,
+		with:   fields{Metric: "llmload_server_inter_token_latency_seconds"},
+		legend: "{{target}}",
+	}},
+}
+
+var outcomes = panel{
+	title:       "Requests by outcome",
+	description: "Requests that ended. Incomplete ones were llmload's own doing.",
+	unit:        units.RequestsPerSecond,
+	queries: []query{{
+		expr: `
+			sum by (target, outcome) (
+			  rate(llmload_requests_total{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval])
+			)`,
+		legend: "{{target}} {{outcome}}",
+	}},
+}
+
+var errorClasses = panel{
+	title:       "Errors by class",
+	description: "Failed requests. The status page has the server's messages.",
+	unit:        units.RequestsPerSecond,
+	look:        lines().Min(0).ShowPoints("always"),
+	empty:       "No errors",
+	queries: []query{{
+		expr: `
+			sum by (target, class) (
+			  rate(llmload_errors_total{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval])
+			) > 0`,
+		legend: "{{target}} {{class}}",
+	}},
+}
+
+var requestLengths = panel{
+	title:       "Tokens in a request",
+	description: "Mean prompt and output length. When these move, latency moves with them.",
+	unit:        units.Short,
+	queries: []query{
+		{
+			expr:   canaryMeanQuery,
+			with:   fields{Metric: "llmload_prompt_length_tokens"},
+			legend: "{{target}} {{profile}} prompt",
+		},
+		{
+			expr:   canaryMeanQuery,
+			with:   fields{Metric: "llmload_output_length_tokens"},
+			legend: "{{target}} {{profile}} output",
+		},
+	},
 }

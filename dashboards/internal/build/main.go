@@ -34,9 +34,9 @@ func write() error {
 // render returns the JSON of every dashboard by its path.
 func render() (map[string][]byte, error) {
 	files := make(map[string][]byte)
-	for folder, h := range map[string]promql.Histograms{".": {}, "native": {Native: true}} {
-		for _, b := range []board{sloBoard(h), latencyBoard(h), fleetBoard(h)} {
-			built, err := b.build()
+	for folder, edits := range map[string][]promql.Edit{".": nil, "native": {promql.NativeHistograms}} {
+		for _, b := range []board{sloBoard(), latencyBoard(), fleetBoard()} {
+			built, err := b.build(edits)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", b.uid, err)
 			}

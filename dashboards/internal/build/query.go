@@ -1,61 +1,102 @@
 package main
 
 import (
-	"fmt"
 	"strings"
+	"text/template"
+
+	"github.com/grafana/grafana-foundation-sdk/go/cog/variants"
+	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
 
 	"github.com/llmload/llmload/internal/promql"
 )
 
-// But for the list of firing alerts and the expected times, the dashboards read only llmload's own series, so they work without the rules.
+// query is written whole, for classic histograms. But for the firing alerts and the expected times, queries read
+// only llmload's own series, so that the dashboards work without the rules.
+//
+// A server's series are chosen by target alone, since they cover all its traffic under its own model names. Each
+// process of a redundant pair exports them, so max makes them one before they are added up. A divisor is kept only
+// above zero, which leaves a gap, not a made-up value, where nothing was counted.
+type query struct {
+	// expr is a template over with.
+	expr   string
+	with   fields
+	legend string
 
-const (
-	interval = "$__rate_interval"
+	// worst keeps the eight series with the highest peak in the time range. More cannot be told apart.
+	worst     bool
+	instant   bool
+	exemplars bool
+	heatmap   bool
+}
 
-	perProfile = "target, profile"
-	perModel   = "target, model, profile"
-	perReplica = "target, replica"
+// fields is what differs between the panels or lines that share a query.
+type fields struct {
+	Metric   string
+	Quantile float64
+	Window   string
+	Measures string
+}
 
-	profileName = "{{target}} {{profile}}"
-	modelName   = "{{target}} {{model}} {{profile}}"
-	replicaName = "{{target}} {{replica}}"
+// worstOf is the template for query.worst, in which the dot is the query.
+const worstOf = `
+	(
+	{{.}}
+	)
+	and topk(8, max_over_time((
+	{{.}}
+	)[$__range:] @ end()))`
 
-	onReplicas = `replica=~"$replica"`
+// Grafana's durations are not PromQL, so others stand in for them while a query is parsed.
+var (
+	fromGrafana = strings.NewReplacer("$__rate_interval", "1d1ms", "$__range", "1d2ms")
+	toGrafana   = strings.NewReplacer("1d1ms", "$__rate_interval", "1d2ms", "$__range")
 )
 
-// canary selects one of the canary's series by the variables.
-func canary(name string, matchers ...string) string {
-	return ofTarget(name, append([]string{`model=~"$model"`, `profile=~"$profile"`}, matchers...)...)
+func (q query) text(edits []promql.Edit) (string, error) {
+	text, err := fill(q.expr, q.with)
+	if err != nil {
+		return "", err
+	}
+	if q.worst {
+		indented := "  " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n  ")
+		if text, err = fill(worstOf, indented); err != nil {
+			return "", err
+		}
+	}
+	text, err = promql.Fit(fromGrafana.Replace(text), edits...)
+	return toGrafana.Replace(text), err
 }
 
-// ofTarget selects by target alone. A server's series cover all its traffic, under its own model names.
-func ofTarget(name string, matchers ...string) string {
-	return name + "{" + strings.Join(append([]string{`target=~"$target"`}, matchers...), ", ") + "}"
+func fill[T fields | string](text string, data T) (string, error) {
+	parsed, err := template.New("query").Parse(text)
+	if err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	err = parsed.Execute(&out, data)
+	return out.String(), err
 }
 
-// process keeps the series of the llmload processes that probe the chosen targets.
-func process(expr string) string {
-	return expr + " and on (job, instance) " + ofTarget("llmload_target_replicas")
-}
-
-func rate(series, window, by string) string {
-	return fmt.Sprintf("sum by (%s) (rate(%s[%s]))", by, series, window)
-}
-
-// worst keeps the eight series with the highest peak in the time range. More cannot be told apart.
-func worst(expr string) string {
-	return fmt.Sprintf("(%[1]s) and topk(8, max_over_time((%[1]s)[$__range:] @ end()))", expr)
-}
-
-// ratio has a gap, not a made-up value, where nothing was counted.
-func ratio(part, whole string) string { return part + " / (" + whole + " > 0)" }
-
-// serverRate counts a server once, even if each of a redundant pair of processes exports it.
-func serverRate(series, by string) string {
-	return fmt.Sprintf("sum by (%s) (max by (target, replica, model, engine) (rate(%s[%s])))", by, series, interval)
-}
-
-// serverMean reads classic series in either form of the dashboards: a server's histograms have no native form.
-func serverMean(series, by string) string {
-	return promql.Histograms{}.Mean(series, interval, by)
+func (q query) build(refID string, edits []promql.Edit) (variants.Dataquery, error) {
+	text, err := q.text(edits)
+	if err != nil {
+		return nil, err
+	}
+	target := prometheus.NewDataqueryBuilder().
+		RefId(refID).
+		Datasource(datasource()).
+		Expr(text).
+		LegendFormat(q.legend)
+	if q.instant {
+		target.Instant()
+	} else {
+		target.Range()
+	}
+	if q.exemplars {
+		target.Exemplar(true)
+	}
+	if q.heatmap {
+		target.Format(prometheus.PromQueryFormatHeatmap)
+	}
+	return target.Build()
 }

@@ -3,66 +3,202 @@ package main
 import (
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/units"
-
-	"github.com/llmload/llmload/internal/promql"
 )
 
-func sloBoard(h promql.Histograms) board {
+func sloBoard() board {
+	const objectives = `llmload_slo_objective_ratio{target=~"$target", model=~"$model", profile=~"$profile"}`
 	return board{
-		uid: "llmload-slo", title: "llmload / SLO", from: "now-24h",
-		description: "What is wrong now, how many of the canary's requests meet each SLO, and how fast the error budget is going.",
-		variables:   []*dashboard.QueryVariableBuilder{eachValue("slo", "SLO", canary("llmload_slo_objective_ratio"))},
-		rows:        []row{nowRow(h), {title: "SLO $slo", repeat: "slo", lines: [][]panel{sloFigures(), sloGraphs()}}},
+		uid:   "llmload-slo",
+		title: "llmload / SLO",
+		from:  "now-24h",
+		description: `
+			What is wrong now, how many of the canary's requests meet each SLO, and how fast the error budget is
+			going.`,
+		variables: []*dashboard.QueryVariableBuilder{eachValue("slo", "SLO", objectives)},
+		rows:      []row{nowRow, sloRow},
 	}
 }
 
-func judged(window string, matchers ...string) string {
-	return rate(canary("llmload_slo_requests_total", append(matchers, `slo=~"$slo"`)...), window, perProfile)
+var sloRow = row{
+	title:  "SLO $slo",
+	repeat: "slo",
+	lines: [][]panel{
+		{attainment, skipped, budgetLeft, hourlyBurn},
+		{attainmentOverTime, skippedOverTime, burnOverTime, goodput},
+	},
 }
 
-func attainment(window string) string { return ratio(judged(window, `result="met"`), judged(window)) }
+const attainmentQuery = `
+	sum by (target, profile) (rate(llmload_slo_requests_total{
+	  target=~"$target", model=~"$model", profile=~"$profile", result="met", slo=~"$slo"
+	}[{{.Window}}]))
+	/ (sum by (target, profile) (rate(llmload_slo_requests_total{
+	  target=~"$target", model=~"$model", profile=~"$profile", slo=~"$slo"
+	}[{{.Window}}])) > 0)`
 
-func objective() string {
-	return "min by (" + perProfile + ") (" + canary("llmload_slo_objective_ratio", `slo=~"$slo"`) + ")"
+const skippedQuery = `
+	sum by (target, profile) (
+	  rate(llmload_requests_skipped_total{target=~"$target", model=~"$model", profile=~"$profile"}[{{.Window}}])
+	)
+	/ (
+	  sum by (target, profile) (
+	    rate(llmload_requests_skipped_total{target=~"$target", model=~"$model", profile=~"$profile"}[{{.Window}}])
+	  )
+	  + sum by (target, profile) (
+	    rate(llmload_requests_total{target=~"$target", model=~"$model", profile=~"$profile"}[{{.Window}}])
+	  ) > 0
+	)
+	and min by (target, profile) (
+	  llmload_slo_objective_ratio{target=~"$target", model=~"$model", profile=~"$profile", slo=~"$slo"}
+	)`
+
+const burnQuery = `
+	sum by (target, profile) (rate(llmload_slo_requests_total{
+	  target=~"$target", model=~"$model", profile=~"$profile", result="missed", slo=~"$slo"
+	}[{{.Window}}]))
+	/ (sum by (target, profile) (rate(llmload_slo_requests_total{
+	  target=~"$target", model=~"$model", profile=~"$profile", slo=~"$slo"
+	}[{{.Window}}])) > 0)
+	/ (1 - min by (target, profile) (
+	  llmload_slo_objective_ratio{target=~"$target", model=~"$model", profile=~"$profile", slo=~"$slo"}
+	))`
+
+var attainment = panel{
+	title:       "Attainment",
+	description: "Share of the judged requests in the time range that met the SLO. A failure misses.",
+	unit:        units.PercentUnit,
+	look:        figure("text"),
+	queries: []query{{
+		expr:    attainmentQuery,
+		with:    fields{Window: "$__range"},
+		legend:  "{{target}} {{profile}}",
+		instant: true,
+	}},
 }
 
-func burnRate(window string) string {
-	return ratio(judged(window, `result="missed"`), judged(window)) + " / (1 - " + objective() + ")"
+var skipped = panel{
+	title: "Skipped",
+	description: `
+		Share of the planned requests in the time range that were never sent. Attainment says nothing of those, and
+		they are often the ones that would have missed.`,
+	unit: units.PercentUnit,
+	look: figure("green", from(0.01, "orange"), from(0.1, "red")),
+	queries: []query{{
+		expr:    skippedQuery,
+		with:    fields{Window: "$__range"},
+		legend:  "{{target}} {{profile}}",
+		instant: true,
+	}},
 }
 
-func skippedShare(window string) string {
-	skipped := rate(canary("llmload_requests_skipped_total"), window, perProfile)
-	return ratio(skipped, skipped+" + "+rate(canary("llmload_requests_total"), window, perProfile)) + " and " + objective()
+var budgetLeft = panel{
+	title: "Error budget left, 30 days",
+	description: `
+		Share of the allowed misses not yet used, over the last 30 days or as much of them as is stored. Below zero,
+		the objective is broken.`,
+	unit: units.PercentUnit,
+	look: figure("red", from(0, "orange"), from(0.25, "green")),
+	queries: []query{{
+		expr: `
+			1 - sum by (target, profile) (rate(llmload_slo_requests_total{
+			  target=~"$target", model=~"$model", profile=~"$profile", result="missed", slo=~"$slo"
+			}[30d]))
+			/ (sum by (target, profile) (rate(
+			  llmload_slo_requests_total{target=~"$target", model=~"$model", profile=~"$profile", slo=~"$slo"}[30d]
+			)) > 0)
+			/ (1 - min by (target, profile) (
+			  llmload_slo_objective_ratio{target=~"$target", model=~"$model", profile=~"$profile", slo=~"$slo"}
+			))`,
+		legend:  "{{target}} {{profile}}",
+		instant: true,
+	}},
 }
 
-func sloFigures() []panel {
-	return []panel{
-		figure("Attainment", "Share of the judged requests in the time range that met the SLO. A failure misses.",
-			units.PercentUnit, atEnd(attainment("$__range"), profileName), colours("text")),
-		figure("Skipped", "Share of the planned requests in the time range that were never sent. Attainment says nothing of those, and they are often the ones that would have missed.",
-			units.PercentUnit, atEnd(skippedShare("$__range"), profileName), colours("green", from(0.01, "orange"), from(0.1, "red"))),
-		figure("Error budget left, 30 days", "Share of the allowed misses not yet used, over the last 30 days or as much of them as is stored. Below zero, the objective is broken.",
-			units.PercentUnit, atEnd("1 - "+burnRate("30d"), profileName), colours("red", from(0, "orange"), from(0.25, "green"))),
-		figure("Burn rate, 1 hour", "Misses in the last hour, as a multiple of what the objective allows. At 14.4, a month's budget lasts two days.",
-			units.Short, atEnd(burnRate("1h"), profileName), colours("green", from(1, "orange"), from(14.4, "red"))),
-	}
+var hourlyBurn = panel{
+	title: "Burn rate, 1 hour",
+	description: `
+		Misses in the last hour, as a multiple of what the objective allows. At 14.4, a month's budget lasts two
+		days.`,
+	unit: units.Short,
+	look: figure("green", from(1, "orange"), from(14.4, "red")),
+	queries: []query{{
+		expr:    burnQuery,
+		with:    fields{Window: "1h"},
+		legend:  "{{target}} {{profile}}",
+		instant: true,
+	}},
 }
 
-func sloGraphs() []panel {
-	return []panel{
-		graph("Attainment over time", "Share of the judged requests that met the SLO, and the objective.", units.PercentUnit,
-			overTime(attainment(interval), profileName),
-			overTime(objective(), profileName+" objective"),
-		).drawnAs(lines().Max(1)),
-		graph("Skipped over time", "Share of the planned requests that were never sent. The fleet dashboard gives the reasons.", units.PercentUnit,
-			overTime(skippedShare(interval), profileName)).drawnAs(lines().Min(0).AxisSoftMax(0.1)),
-		graph("Burn rate", "Misses as a multiple of what the objective allows. Unlike the alerts, this counts every miss, also on the worst replica and while llmload was late.", units.Short,
-			overTime(burnRate("1h"), profileName+" 1h"),
-			overTime(burnRate("6h"), profileName+" 6h"),
-		),
-		graph("Goodput", "Requests a second that met the SLO, beside all that were judged.", units.RequestsPerSecond,
-			overTime(judged(interval, `result="met"`), profileName+" met"),
-			overTime(judged(interval), profileName+" judged"),
-		),
-	}
+var attainmentOverTime = panel{
+	title:       "Attainment over time",
+	description: "Share of the judged requests that met the SLO, and the objective.",
+	unit:        units.PercentUnit,
+	look:        lines().Max(1),
+	queries: []query{
+		{
+			expr:   attainmentQuery,
+			with:   fields{Window: "$__rate_interval"},
+			legend: "{{target}} {{profile}}",
+		},
+		{
+			expr: `
+			min by (target, profile) (
+			  llmload_slo_objective_ratio{target=~"$target", model=~"$model", profile=~"$profile", slo=~"$slo"}
+			)`,
+			legend: "{{target}} {{profile}} objective",
+		},
+	},
+}
+
+var skippedOverTime = panel{
+	title:       "Skipped over time",
+	description: "Share of the planned requests that were never sent. The fleet dashboard gives the reasons.",
+	unit:        units.PercentUnit,
+	queries: []query{{
+		expr:   skippedQuery,
+		with:   fields{Window: "$__rate_interval"},
+		legend: "{{target}} {{profile}}",
+	}},
+}
+
+var burnOverTime = panel{
+	title: "Burn rate",
+	description: `
+		Misses as a multiple of what the objective allows. Unlike the alerts, this counts every miss, also on the
+		worst replica and while llmload was late.`,
+	unit: units.Short,
+	queries: []query{
+		{
+			expr:   burnQuery,
+			with:   fields{Window: "1h"},
+			legend: "{{target}} {{profile}} 1h",
+		},
+		{
+			expr:   burnQuery,
+			with:   fields{Window: "6h"},
+			legend: "{{target}} {{profile}} 6h",
+		},
+	},
+}
+
+var goodput = panel{
+	title:       "Goodput",
+	description: "Requests a second that met the SLO, beside all that were judged.",
+	unit:        units.RequestsPerSecond,
+	queries: []query{
+		{
+			expr: `
+			sum by (target, profile) (rate(llmload_slo_requests_total{
+			  target=~"$target", model=~"$model", profile=~"$profile", result="met", slo=~"$slo"
+			}[$__rate_interval]))`,
+			legend: "{{target}} {{profile}} met",
+		},
+		{
+			expr: `
+			sum by (target, profile) (rate(llmload_slo_requests_total{
+			  target=~"$target", model=~"$model", profile=~"$profile", slo=~"$slo"
+			}[$__rate_interval]))`,
+			legend: "{{target}} {{profile}} judged",
+		},
+	},
 }
