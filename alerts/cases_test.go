@@ -80,7 +80,7 @@ func (c promtoolCase) run(t *testing.T, rules []ruler.Rule, input *ruler.Store) 
 		end, alerts = max(end, time.Duration(check.At)), append(alerts, check.Alert)
 	}
 	rules = ruler.NeededFor(rules, alerts...)
-	if slices.Contains(input.Names(), drift) {
+	if slices.Contains(input.Names(), workDrift.record) {
 		// Days of recorded input: only the alert runs, and hourly, as under promtool.
 		rules = rules[len(rules)-1:]
 		rules[0].Interval = time.Hour
@@ -154,8 +154,12 @@ func TestCasesWithNativeHistograms(t *testing.T) {
 	})
 }
 
-// awkward would end a string, a selector or a template, or be taken for a series or a duration, if it were ever read as code.
+// awkward would end a string, a selector or a template, or be taken for a series or a duration,
+// if it were ever read as code.
 const awkward = "a\"b\\ '`} {{ $x }} %s llmload_paused 5m by (target\n# é"
+
+// processAlerts are about llmload itself, and not about any one target.
+var processAlerts = []string{"LLMLoadAbsent", "LLMLoadProcessDown", "LLMLoadPaused", "LLMLoadReloadFailed"}
 
 func TestCasesOverTwoProcessesWithASelector(t *testing.T) {
 	o := DefaultOptions()
@@ -170,7 +174,7 @@ func TestCasesOverTwoProcessesWithASelector(t *testing.T) {
 		r := c.run(t, rules, input)
 		for _, check := range c.Checks {
 			kept, ignored := map[string]string{"env": awkward, "team": awkward}, []string{"zone", "instance"}
-			if slices.Contains([]string{"LLMLoadAbsent", "LLMLoadProcessDown", "LLMLoadPaused", "LLMLoadReloadFailed"}, check.Alert) {
+			if slices.Contains(processAlerts, check.Alert) {
 				check.verify(t, r, kept, append(ignored, "team")...) // a target's label is not on a process
 				continue
 			}
@@ -182,16 +186,17 @@ func TestCasesOverTwoProcessesWithASelector(t *testing.T) {
 
 // addHalf adds the series of a process that sends half of the traffic, and sees the same servers.
 func addHalf(into, whole *ruler.Store, pairs ...string) {
+	same := []string{"up", "llmload_target_replicas", "llmload_profile_info", "llmload_slo_objective_ratio"}
 	for _, name := range whole.Names() {
-		shared := strings.HasPrefix(name, "llmload:") || strings.HasPrefix(name, "llmload_server_") || slices.Contains(processMetrics, name) ||
-			slices.Contains([]string{"up", "llmload_target_replicas", "llmload_profile_info", "llmload_slo_objective_ratio"}, name)
+		shared := strings.HasPrefix(name, "llmload:") || strings.HasPrefix(name, "llmload_server_") ||
+			slices.Contains(processMetrics, name) || slices.Contains(same, name)
 		for _, source := range whole.ByName[name] {
 			builder := labels.NewBuilder(source.Set)
 			for pair := range slices.Chunk(pairs, 2) {
 				builder.Set(pair[0], pair[1])
 			}
 			builder.Set("instance", source.Set.Get("instance")+builder.Get("env")+builder.Get("zone"))
-			if name == drift {
+			if name == workDrift.record {
 				builder.Del("instance", "zone")
 			}
 			half := into.Series(builder.Labels())
@@ -231,7 +236,10 @@ func addBucket(s *ruler.Store, family string, bucket *ruler.Series) {
 	edge, _ := strconv.ParseFloat(bucket.Set.Get("le"), 64)
 	for i, cumulative := range bucket.Floats {
 		if i == len(whole.Histograms) {
-			whole.AddHistogram(time.Duration(bucket.Times[i])*time.Millisecond, &histogram.FloatHistogram{Schema: histogram.CustomBucketsSchema, PositiveSpans: []histogram.Span{{}}})
+			whole.AddHistogram(time.Duration(bucket.Times[i])*time.Millisecond, &histogram.FloatHistogram{
+				Schema:        histogram.CustomBucketsSchema,
+				PositiveSpans: []histogram.Span{{}},
+			})
 		}
 		h := whole.Histograms[i]
 		h.PositiveBuckets, h.Count = append(h.PositiveBuckets, cumulative-h.Count), cumulative

@@ -4,9 +4,18 @@ groups:
     interval: 15s
     rules:
       - record: llmload:successes:increase90s
-        expr: sum by (target, replica) (llmload_requests_total{outcome="success"} - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 90s) >= 0 or llmload_requests_total{outcome="success"})
+        expr: |-
+          sum by (target, replica) (
+            llmload_requests_total{outcome="success"}
+              - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 90s) >= 0
+            or llmload_requests_total{outcome="success"}
+          )
       - record: llmload:failures:increase3m
-        expr: sum by (target, replica, class) (llmload_errors_total{class!="auth"} - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 3m) >= 0 or llmload_errors_total{class!="auth"}) > 0
+        expr: |-
+          sum by (target, replica, class) (
+            llmload_errors_total{class!="auth"} - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 3m) >= 0
+            or llmload_errors_total{class!="auth"}
+          ) > 0
       - record: llmload:requests_hanging:sum
         expr: |-
           sum by (target, profile) (
@@ -14,23 +23,47 @@ groups:
             unless on (target, replica) increase(llmload_requests_skipped_total{reason="asleep"}[90s]) > 0
           )
           and on (target) sum by (target) (llmload:successes:increase90s) == 0
-          and (sum by (target, profile) (increase(llmload_request_duration_seconds_sum[30m])) / (sum by (target, profile) (increase(llmload_request_duration_seconds_count[30m])) > 0)) < 20
+          and (
+            sum by (target, profile) (increase(llmload_request_duration_seconds_sum[30m]))
+            / (sum by (target, profile) (increase(llmload_request_duration_seconds_count[30m])) > 0)
+          ) < 20
           unless sum by (target, profile) (increase(llmload_inter_token_latency_seconds_count[1m])) > 0
-          unless on (target) (llmload_target_replicas and on (job, instance) (changes(llmload_clock_timestamp_seconds[1m]) == 0 and count_over_time(llmload_clock_timestamp_seconds[1m]) > 1))
+          unless on (target) (
+            llmload_target_replicas and on (job, instance) (
+              changes(llmload_clock_timestamp_seconds[1m]) == 0
+              and count_over_time(llmload_clock_timestamp_seconds[1m]) > 1
+            )
+          )
       - record: llmload:target_down:bool
         expr: |-
           group by (target) (
             (
               sum by (target) (llmload:failures:increase3m) >= 2
-              and sum by (target) (llmload_errors_total{class!="auth"} - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 90s) >= 0 or llmload_errors_total{class!="auth"}) > 0
-              unless (sum by (target) (increase(llmload_schedule_delay_seconds_count[90s])) - sum by (target) (increase(llmload_requests_total{outcome="incomplete"}[90s])) or sum by (target) (increase(llmload_schedule_delay_seconds_count[90s]))) > 4 * sum by (target) (llmload:failures:increase3m)
+              and sum by (target) (
+                llmload_errors_total{class!="auth"}
+                  - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 90s) >= 0
+                or llmload_errors_total{class!="auth"}
+              ) > 0
+              unless (
+                sum by (target) (increase(llmload_schedule_delay_seconds_count[90s]))
+                  - sum by (target) (increase(llmload_requests_total{outcome="incomplete"}[90s]))
+                or sum by (target) (increase(llmload_schedule_delay_seconds_count[90s]))
+              ) > 4 * sum by (target) (llmload:failures:increase3m)
             )
             or sum by (target) (llmload:requests_hanging:sum) >= 2
             or (sum by (target) (llmload:requests_hanging:sum) and sum by (target) (llmload:failures:increase3m))
             or (
-              sum by (target) (llmload_errors_total{class!="auth"} - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 30m) >= 0 or llmload_errors_total{class!="auth"}) >= 2
+              sum by (target) (
+                llmload_errors_total{class!="auth"}
+                  - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 30m) >= 0
+                or llmload_errors_total{class!="auth"}
+              ) >= 2
               and sum by (target) (llmload:failures:increase3m)
-              and sum by (target) (llmload_requests_total{outcome="success"} - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 30m) >= 0 or llmload_requests_total{outcome="success"}) == 0
+              and sum by (target) (
+                llmload_requests_total{outcome="success"}
+                  - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 30m) >= 0
+                or llmload_requests_total{outcome="success"}
+              ) == 0
               and on (target) llmload_target_replicas offset 10m
             )
           )
@@ -40,14 +73,15 @@ groups:
             llmload:target_down:bool
             and on (target) last_over_time(llmload_target_replicas[2m])
             unless sum by (target) (llmload:successes:increase90s) > 0
-            unless sum by (target) (llmload_errors_total{class="auth"} - last_over_time(llmload_errors_total{class="auth"}[5m] offset 90s) >= 0 or llmload_errors_total{class="auth"}) > 0
+            unless sum by (target) (
+              llmload_errors_total{class="auth"} - last_over_time(llmload_errors_total{class="auth"}[5m] offset 90s) >= 0
+              or llmload_errors_total{class="auth"}
+            ) > 0
             unless on (target) llmload_target_paused == 1
           )
       - alert: LLMLoadTargetDown
         expr: |-
-          (
           llmload:target_down:bool
-          )
           unless on (target) llmload_target_paused == 1
         for: 15s
         labels:
@@ -58,9 +92,7 @@ groups:
           summary: '{{ $labels.target }} is not answering'
       - alert: LLMLoadNoReplicas
         expr: |-
-          (
           max by (target) (llmload_target_replicas) == 0
-          )
           unless on (target) llmload_target_paused == 1
         for: 90s
         labels:
@@ -71,11 +103,9 @@ groups:
           summary: '{{ $labels.target }} has no replicas'
       - alert: LLMLoadReplicaDown
         expr: |-
-          (
           sum by (target, replica) (llmload:failures:increase3m{replica!=""}) >= 2
           and on (target, replica) llmload:successes:increase90s == 0
           unless on (target) llmload:target_down:bool
-          )
           unless on (target) llmload_target_paused == 1
         for: 3m
         labels:
@@ -90,7 +120,9 @@ groups:
       - record: llmload:late:bool
         expr: |-
           group by (target) (
-            histogram_quantile(0.9, sum by (target, job, instance, le) (increase(llmload_schedule_delay_seconds_bucket[2m]))) > 0.02
+            histogram_quantile(0.9,
+              sum by (target, job, instance, le) (increase(llmload_schedule_delay_seconds_bucket[2m]))
+            ) > 0.02
             or sum by (target, job, instance) (increase(llmload_requests_skipped_total{reason="late"}[2m]))
               > 0.1 * sum by (target, job, instance) (increase(llmload_requests_total[2m]))
             or (llmload_target_replicas and on (job, instance) rate(llmload_frozen_seconds_total[2m]) > 0.1)
@@ -98,10 +130,8 @@ groups:
           or 0 * group by (target) (llmload_target_replicas)
       - alert: LLMLoadLate
         expr: |-
-          (
           sum_over_time(llmload:late:bool[30m]) * 30 >= 300
           and max_over_time(llmload:late:bool[10m]) == 1
-          )
           unless on (target) llmload_target_paused == 1
         labels:
           severity: warning
@@ -119,7 +149,15 @@ groups:
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadabsent
           summary: llmload is not reporting
       - alert: LLMLoadProcessDown
-        expr: (up == 0 or (changes(llmload_clock_timestamp_seconds[2m]) == 0 and count_over_time(llmload_clock_timestamp_seconds[2m]) > 1)) and on (job, instance) last_over_time(llmload_target_replicas[1d])
+        expr: |-
+          (
+            up == 0
+            or (
+              changes(llmload_clock_timestamp_seconds[2m]) == 0
+              and count_over_time(llmload_clock_timestamp_seconds[2m]) > 1
+            )
+          )
+          and on (job, instance) last_over_time(llmload_target_replicas[1d])
         for: 5m
         labels:
           severity: warning
@@ -129,12 +167,10 @@ groups:
           summary: llmload{{ with $labels.instance }} at {{ . }}{{ end }} cannot be scraped
       - alert: LLMLoadReplicasUnprobed
         expr: |-
-          (
           max by (target) (llmload_target_replicas) - (
             count by (target) (group by (target, replica) (llmload_requests_in_flight))
             or 0 * max by (target) (llmload_target_replicas)
           ) > 0
-          )
           unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
@@ -145,9 +181,7 @@ groups:
           summary: Some replicas of {{ $labels.target }} are not probed
       - alert: LLMLoadDiscoveryFailing
         expr: |-
-          (
           sum by (target) (increase(llmload_discovery_errors_total[6m])) > 0
-          )
           unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
@@ -159,15 +193,26 @@ groups:
       - alert: LLMLoadSendingNothing
         expr: |-
           (
-          (
-            (sum by (target, profile) (increase(llmload_requests_total[5m])) == 0 and sum by (target, profile) (avg_over_time(llmload_configured_requests_per_second[5m])) * 300 >= 10 and on (target, profile) llmload_configured_requests_per_second offset 5m)
-            or (sum by (target, profile) (increase(llmload_requests_total[1h])) == 0 and sum by (target, profile) (avg_over_time(llmload_configured_requests_per_second[1h])) * 3600 >= 10 and on (target, profile) llmload_configured_requests_per_second offset 1h)
-            or (sum by (target, profile) (increase(llmload_requests_total[5m])) == 0 unless on (target, profile) llmload_configured_requests_per_second)
+            (
+              sum by (target, profile) (increase(llmload_requests_total[5m])) == 0
+              and sum by (target, profile) (avg_over_time(llmload_configured_requests_per_second[5m]))
+                * 300 >= 10
+              and on (target, profile) llmload_configured_requests_per_second offset 5m
+            )
+            or (
+              sum by (target, profile) (increase(llmload_requests_total[1h])) == 0
+              and sum by (target, profile) (avg_over_time(llmload_configured_requests_per_second[1h]))
+                * 3600 >= 10
+              and on (target, profile) llmload_configured_requests_per_second offset 1h
+            )
+            or (
+              sum by (target, profile) (increase(llmload_requests_total[5m])) == 0
+              unless on (target, profile) llmload_configured_requests_per_second
+            )
           )
           and sum by (target, profile) (llmload_requests_in_flight) == 0
           unless sum by (target, profile) (increase(llmload_requests_skipped_total{reason="blind"}[1h])) > 0
           unless on (target) (llmload_target_replicas and on (job, instance) llmload_paused == 1)
-          )
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
@@ -178,12 +223,10 @@ groups:
           summary: llmload is sending nothing to {{ $labels.target }}
       - alert: LLMLoadWentBlind
         expr: |-
-          (
           group by (target, what, reason) (
             llmload_blind and on (target, model, profile, what) last_over_time(llmload_watched[1d])
           )
           unless on (target) (llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0)
-          )
           unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
@@ -194,14 +237,14 @@ groups:
           summary: llmload can no longer watch {{ $labels.what }} on {{ $labels.target }}
       - alert: LLMLoadSkipping
         expr: |-
-          (
-          sum by (target, profile, reason) (increase(llmload_requests_skipped_total{reason=~"max_in_flight|budget|unready"}[5m]))
+          sum by (target, profile, reason) (
+            increase(llmload_requests_skipped_total{reason=~"max_in_flight|budget|unready"}[5m])
+          )
           / on (target, profile) group_left () (
             sum by (target, profile) (increase(llmload_requests_skipped_total[5m]))
             + sum by (target, profile) (increase(llmload_requests_total[5m]))
           ) > 0.1
           unless on (target) llmload:target_down:bool
-          )
           unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
@@ -212,14 +255,12 @@ groups:
           summary: llmload is skipping requests to {{ $labels.target }}
       - alert: LLMLoadBackedOff
         expr: |-
-          (
           sum by (target, profile, reason) (increase(llmload_requests_skipped_total{reason="backoff"}[5m]))
           / on (target, profile) group_left () (
             sum by (target, profile) (increase(llmload_requests_skipped_total[5m]))
             + sum by (target, profile) (increase(llmload_requests_total[5m]))
           ) > 0.5
           unless on (target) llmload:target_down:bool
-          )
           unless on (target) llmload_target_paused == 1
         for: 30m
         labels:
@@ -239,10 +280,8 @@ groups:
           summary: llmload{{ with $labels.instance }} at {{ . }}{{ end }} is paused
       - alert: LLMLoadKeyRefused
         expr: |-
-          (
           (sum by (target) (increase(llmload_errors_total{class="auth"}[10m])) >= 2)
           / sum by (target) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.25
-          )
           unless on (target) llmload_target_paused == 1
         for: 2m
         labels:
@@ -254,12 +293,12 @@ groups:
       - alert: LLMLoadRequestsIncomplete
         expr: |-
           (
-          (sum by (target) (
-            sum by (target, profile) (increase(llmload_requests_total{outcome="incomplete"}[10m]))
-            unless sum by (target, profile) (increase(llmload_requests_skipped_total{reason="blind"}[1h])) > 0
-          ) >= 2)
-          / sum by (target) (increase(llmload_requests_total[10m])) > 0.1
+            sum by (target) (
+              sum by (target, profile) (increase(llmload_requests_total{outcome="incomplete"}[10m]))
+              unless sum by (target, profile) (increase(llmload_requests_skipped_total{reason="blind"}[1h])) > 0
+            ) >= 2
           )
+          / sum by (target) (increase(llmload_requests_total[10m])) > 0.1
           unless on (target) llmload_target_paused == 1
         for: 15m
         labels:
@@ -279,10 +318,8 @@ groups:
           summary: llmload{{ with $labels.instance }} at {{ . }}{{ end }} could not load its config
       - alert: LLMLoadHistogramsMissing
         expr: |-
-          (
           sum by (target) (increase(llmload_requests_total{outcome="success"}[10m])) > 0
           unless count by (target) (group by (target, le) (llmload_request_duration_seconds_bucket)) > 1
-          )
           unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
@@ -303,7 +340,8 @@ groups:
       - record: llmload:slo_failures:increase
         expr: |-
           sum by (target, profile, replica) (
-            increase(llmload_requests_total{outcome="error"}[5m]) or -increase(llmload_errors_total{class="auth"}[5m])
+            increase(llmload_requests_total{outcome="error"}[5m])
+            or -increase(llmload_errors_total{class="auth"}[5m])
           )
         labels:
           window: 5m
@@ -311,11 +349,14 @@ groups:
         expr: |-
           clamp_min(
             sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[5m]))
-            - sum without (window) (llmload:slo_judged:increase{window="5m"}) * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[5m]))
-            - on (target, profile, replica) group_left () sum without (window) (llmload:slo_failures:increase{window="5m"}),
+            - sum without (window) (llmload:slo_judged:increase{window="5m"})
+              * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[5m]))
+            - on (target, profile, replica) group_left ()
+              sum without (window) (llmload:slo_failures:increase{window="5m"}),
             0
           )
-          + on (target, profile, replica) group_left () sum without (window) (llmload:slo_failures:increase{window="5m"})
+          + on (target, profile, replica) group_left ()
+            sum without (window) (llmload:slo_failures:increase{window="5m"})
         labels:
           window: 5m
       - record: llmload:slo_judged:increase
@@ -325,7 +366,8 @@ groups:
       - record: llmload:slo_failures:increase
         expr: |-
           sum by (target, profile, replica) (
-            increase(llmload_requests_total{outcome="error"}[30m]) or -increase(llmload_errors_total{class="auth"}[30m])
+            increase(llmload_requests_total{outcome="error"}[30m])
+            or -increase(llmload_errors_total{class="auth"}[30m])
           )
         labels:
           window: 30m
@@ -333,11 +375,14 @@ groups:
         expr: |-
           clamp_min(
             sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[30m]))
-            - sum without (window) (llmload:slo_judged:increase{window="30m"}) * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[30m]))
-            - on (target, profile, replica) group_left () sum without (window) (llmload:slo_failures:increase{window="30m"}),
+            - sum without (window) (llmload:slo_judged:increase{window="30m"})
+              * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[30m]))
+            - on (target, profile, replica) group_left ()
+              sum without (window) (llmload:slo_failures:increase{window="30m"}),
             0
           )
-          + on (target, profile, replica) group_left () sum without (window) (llmload:slo_failures:increase{window="30m"})
+          + on (target, profile, replica) group_left ()
+            sum without (window) (llmload:slo_failures:increase{window="30m"})
         labels:
           window: 30m
       - record: llmload:slo_judged:increase
@@ -347,7 +392,8 @@ groups:
       - record: llmload:slo_failures:increase
         expr: |-
           sum by (target, profile, replica) (
-            increase(llmload_requests_total{outcome="error"}[1h]) or -increase(llmload_errors_total{class="auth"}[1h])
+            increase(llmload_requests_total{outcome="error"}[1h])
+            or -increase(llmload_errors_total{class="auth"}[1h])
           )
         labels:
           window: 1h
@@ -355,11 +401,14 @@ groups:
         expr: |-
           clamp_min(
             sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[1h]))
-            - sum without (window) (llmload:slo_judged:increase{window="1h"}) * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[1h]))
-            - on (target, profile, replica) group_left () sum without (window) (llmload:slo_failures:increase{window="1h"}),
+            - sum without (window) (llmload:slo_judged:increase{window="1h"})
+              * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[1h]))
+            - on (target, profile, replica) group_left ()
+              sum without (window) (llmload:slo_failures:increase{window="1h"}),
             0
           )
-          + on (target, profile, replica) group_left () sum without (window) (llmload:slo_failures:increase{window="1h"})
+          + on (target, profile, replica) group_left ()
+            sum without (window) (llmload:slo_failures:increase{window="1h"})
         labels:
           window: 1h
       - record: llmload:slo_judged:increase
@@ -369,7 +418,8 @@ groups:
       - record: llmload:slo_failures:increase
         expr: |-
           sum by (target, profile, replica) (
-            increase(llmload_requests_total{outcome="error"}[6h]) or -increase(llmload_errors_total{class="auth"}[6h])
+            increase(llmload_requests_total{outcome="error"}[6h])
+            or -increase(llmload_errors_total{class="auth"}[6h])
           )
         labels:
           window: 6h
@@ -377,36 +427,58 @@ groups:
         expr: |-
           clamp_min(
             sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[6h]))
-            - sum without (window) (llmload:slo_judged:increase{window="6h"}) * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[6h]))
-            - on (target, profile, replica) group_left () sum without (window) (llmload:slo_failures:increase{window="6h"}),
+            - sum without (window) (llmload:slo_judged:increase{window="6h"})
+              * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[6h]))
+            - on (target, profile, replica) group_left ()
+              sum without (window) (llmload:slo_failures:increase{window="6h"}),
             0
           )
-          + on (target, profile, replica) group_left () sum without (window) (llmload:slo_failures:increase{window="6h"})
+          + on (target, profile, replica) group_left ()
+            sum without (window) (llmload:slo_failures:increase{window="6h"})
         labels:
           window: 6h
       - record: llmload:slo_missed_without_worst_replica:ratio
         expr: |-
           sum by (target, profile, slo, window) (
             llmload:slo_missed:increase unless (
-              topk by (target, profile, slo, window) (1, llmload:slo_missed:increase) and on (target) llmload_target_replicas > 1
+              topk by (target, profile, slo, window) (1, llmload:slo_missed:increase)
+              and on (target) llmload_target_replicas > 1
             )
-          ) / sum by (target, profile, slo, window) (
-            llmload:slo_judged:increase > 0 and (llmload:slo_missed:increase unless (
-              topk by (target, profile, slo, window) (1, llmload:slo_missed:increase) and on (target) llmload_target_replicas > 1
-            ))
+          )
+          / sum by (target, profile, slo, window) (
+            llmload:slo_judged:increase > 0
+            and (
+              llmload:slo_missed:increase unless (
+                topk by (target, profile, slo, window) (1, llmload:slo_missed:increase)
+                and on (target) llmload_target_replicas > 1
+              )
+            )
           )
       - alert: LLMLoadSLOFastBurn
         expr: |-
           (
-          (
-            llmload:slo_missed_without_worst_replica:ratio{window="1h"} > on (target, profile, slo) (14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or (1 + llmload:slo_budget:ratio) / 2)
-            and llmload:slo_missed_without_worst_replica:ratio{window="5m"} > on (target, profile, slo) (14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or (1 + llmload:slo_budget:ratio) / 2)
-            and sum by (target, profile, slo) (llmload:slo_missed:increase{window="1h"}) >= 10
-          ) or (
-            llmload:slo_missed_without_worst_replica:ratio{window="6h"} > on (target, profile, slo) (6 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or (1 + llmload:slo_budget:ratio) / 2)
-            and llmload:slo_missed_without_worst_replica:ratio{window="30m"} > on (target, profile, slo) (6 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or (1 + llmload:slo_budget:ratio) / 2)
-            and sum by (target, profile, slo) (llmload:slo_missed:increase{window="6h"}) >= 10
-          )
+            (
+              llmload:slo_missed_without_worst_replica:ratio{window="1h"} > on (target, profile, slo) (
+                14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+                or (1 + llmload:slo_budget:ratio) / 2
+              )
+              and llmload:slo_missed_without_worst_replica:ratio{window="5m"} > on (target, profile, slo) (
+                14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+                or (1 + llmload:slo_budget:ratio) / 2
+              )
+              and sum by (target, profile, slo) (llmload:slo_missed:increase{window="1h"}) >= 10
+            )
+            or (
+              llmload:slo_missed_without_worst_replica:ratio{window="6h"} > on (target, profile, slo) (
+                6 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+                or (1 + llmload:slo_budget:ratio) / 2
+              )
+              and llmload:slo_missed_without_worst_replica:ratio{window="30m"} > on (target, profile, slo) (
+                6 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+                or (1 + llmload:slo_budget:ratio) / 2
+              )
+              and sum by (target, profile, slo) (llmload:slo_missed:increase{window="6h"}) >= 10
+            )
           )
           unless on (target) llmload_target_paused == 1
         for: 2m
@@ -434,29 +506,12 @@ groups:
           metric: ttft
       - record: llmload:latency_seconds:recent
         expr: |-
-          histogram_quantile(0.25, sum by (target, model, profile, le) (increase(llmload_time_to_first_token_seconds_bucket[8m])))
-          * on (target, model, profile) group_left (hash, metric) llmload:latency_samples:recent{metric="ttft"} ^ 0
-        labels:
-          metric: ttft
-          statistic: p25
-      - record: llmload:latency_seconds:recent
-        expr: |-
-          histogram_quantile(0.5, sum by (target, model, profile, le) (increase(llmload_time_to_first_token_seconds_bucket[8m])))
-          * on (target, model, profile) group_left (hash, metric) llmload:latency_samples:recent{metric="ttft"} ^ 0
-        labels:
-          metric: ttft
-          statistic: p50
-      - record: llmload:latency_seconds:recent
-        expr: |-
-          histogram_quantile(0.75, sum by (target, model, profile, le) (increase(llmload_time_to_first_token_seconds_bucket[8m])))
-          * on (target, model, profile) group_left (hash, metric) llmload:latency_samples:recent{metric="ttft"} ^ 0
-        labels:
-          metric: ttft
-          statistic: p75
-      - record: llmload:latency_seconds:recent
-        expr: |-
-          (sum by (target, model, profile) (increase(llmload_time_to_first_token_seconds_sum[8m])) / (sum by (target, model, profile) (increase(llmload_time_to_first_token_seconds_count[8m])) > 0))
-          * on (target, model, profile) group_left (hash, metric) llmload:latency_samples:recent{metric="ttft"} ^ 0
+          (
+            sum by (target, model, profile) (increase(llmload_time_to_first_token_seconds_sum[8m]))
+            / (sum by (target, model, profile) (increase(llmload_time_to_first_token_seconds_count[8m])) > 0)
+          )
+          * on (target, model, profile) group_left (hash, metric)
+            llmload:latency_samples:recent{metric="ttft"} ^ 0
         labels:
           metric: ttft
           statistic: mean
@@ -468,29 +523,12 @@ groups:
           metric: tpot
       - record: llmload:latency_seconds:recent
         expr: |-
-          histogram_quantile(0.25, sum by (target, model, profile, le) (increase(llmload_time_per_output_token_seconds_bucket[8m])))
-          * on (target, model, profile) group_left (hash, metric) llmload:latency_samples:recent{metric="tpot"} ^ 0
-        labels:
-          metric: tpot
-          statistic: p25
-      - record: llmload:latency_seconds:recent
-        expr: |-
-          histogram_quantile(0.5, sum by (target, model, profile, le) (increase(llmload_time_per_output_token_seconds_bucket[8m])))
-          * on (target, model, profile) group_left (hash, metric) llmload:latency_samples:recent{metric="tpot"} ^ 0
-        labels:
-          metric: tpot
-          statistic: p50
-      - record: llmload:latency_seconds:recent
-        expr: |-
-          histogram_quantile(0.75, sum by (target, model, profile, le) (increase(llmload_time_per_output_token_seconds_bucket[8m])))
-          * on (target, model, profile) group_left (hash, metric) llmload:latency_samples:recent{metric="tpot"} ^ 0
-        labels:
-          metric: tpot
-          statistic: p75
-      - record: llmload:latency_seconds:recent
-        expr: |-
-          (sum by (target, model, profile) (increase(llmload_time_per_output_token_seconds_sum[8m])) / (sum by (target, model, profile) (increase(llmload_time_per_output_token_seconds_count[8m])) > 0))
-          * on (target, model, profile) group_left (hash, metric) llmload:latency_samples:recent{metric="tpot"} ^ 0
+          (
+            sum by (target, model, profile) (increase(llmload_time_per_output_token_seconds_sum[8m]))
+            / (sum by (target, model, profile) (increase(llmload_time_per_output_token_seconds_count[8m])) > 0)
+          )
+          * on (target, model, profile) group_left (hash, metric)
+            llmload:latency_samples:recent{metric="tpot"} ^ 0
         labels:
           metric: tpot
           statistic: mean
@@ -498,33 +536,20 @@ groups:
         expr: |-
           quantile_over_time(0.5, llmload:latency_seconds:recent[30m] offset 8m)
           and count_over_time(llmload:latency_seconds:recent[30m] offset 8m) >= 15
-      - record: llmload:latency_step:ratio
-        expr: |-
-          quantile without (statistic) (0.5, llmload:latency_seconds:recent{statistic!="mean"} / llmload:latency_seconds:before) > exp(sqrt(
-            0.113329 ^ 2
-            + (4.4 * ln(max without (statistic) (llmload:latency_seconds:before{statistic="p75"}) / max without (statistic) (llmload:latency_seconds:before{statistic="p25"}))) ^ 2
-            * (0.75 / llmload:latency_samples:recent + 0.25 / avg_over_time(llmload:latency_samples:recent[30m] offset 8m))
-          ))
-          and max without (statistic) (llmload:latency_seconds:recent{statistic="mean"}) / max without (statistic) (llmload:latency_seconds:before{statistic="mean"}) > 1.08
-          unless on (target) sum by (target) (avg by (target, model, profile) (avg_over_time(llmload_configured_requests_per_second[8m])))
-            > 1.5 * sum by (target) (avg by (target, model, profile) (avg_over_time(llmload_configured_requests_per_second[40m] offset 20m)))
-      - record: llmload:latency_seconds:before_step
-        expr: |-
-          (
-            llmload:latency_seconds:before_step
-            and ignoring (statistic) last_over_time(llmload:latency_step:ratio[2h])
-            unless ignoring (statistic) quantile without (statistic) (0.5, llmload:latency_seconds:recent{statistic!="mean"} / llmload:latency_seconds:before_step) < 1.08
-          )
-          or (llmload:latency_seconds:before and ignoring (statistic) llmload:latency_step:ratio)
   - name: llmload-work
     interval: 1m
     rules:
       - record: llmload:work:recent
         expr: |-
           (
-            sum by (target, model, profile, hash, measure, replica, batch_up_to, moment) (increase(llmload_work_total{moment=~"n|x|y"}[7m]))
-            and on (target, model, profile, hash, measure, replica) sum by (target, model, profile, hash, measure, replica) (increase(llmload_work_total{moment="n"}[7m])) >= 20
-            or sum by (target, model, profile, hash, measure, replica, batch_up_to, moment) (increase(llmload_work_total{moment=~"n|x|y"}[25m]))
+            sum by (target, model, profile, hash, measure, replica, batch_up_to, moment) (
+              increase(llmload_work_total{moment=~"n|x|y"}[7m])
+            )
+            and on (target, model, profile, hash, measure, replica)
+              sum by (target, model, profile, hash, measure, replica) (increase(llmload_work_total{moment="n"}[7m])) >= 20
+            or sum by (target, model, profile, hash, measure, replica, batch_up_to, moment) (
+              increase(llmload_work_total{moment=~"n|x|y"}[25m])
+            )
           )
           unless on (target) max_over_time(llmload:late:bool[7m]) == 1
       - record: llmload:work_seconds:observed
@@ -534,27 +559,78 @@ groups:
       - record: llmload:work_seconds:expected
         expr: |-
           sum by (target, model, profile, hash, measure, replica) (
-          (
-            sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:cost{term="y"} offset 20m)
-            + (sum without (moment) (llmload:work:recent{moment="x"}) - sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:cost{term="x"} offset 20m)) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:cost{term="slope"} offset 20m)
-            + clamp_min((sum without (moment) (llmload:work:recent{moment="x"}) - sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:cost{term="x"} offset 20m)), 0) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:cost{term="doubt"} offset 20m)
+            (
+              sum without (moment) (llmload:work:recent{moment="n"})
+                * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+                sum without (term) (llmload:work:cost{term="y"} offset 20m)
+              + (
+                sum without (moment) (llmload:work:recent{moment="x"})
+                - sum without (moment) (llmload:work:recent{moment="n"})
+                  * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+                  sum without (term) (llmload:work:cost{term="x"} offset 20m)
+              )
+                * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+                sum without (term) (llmload:work:cost{term="slope"} offset 20m)
+              + clamp_min(
+                sum without (moment) (llmload:work:recent{moment="x"})
+                - sum without (moment) (llmload:work:recent{moment="n"})
+                  * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+                  sum without (term) (llmload:work:cost{term="x"} offset 20m),
+                0
+              )
+                * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+                sum without (term) (llmload:work:cost{term="doubt"} offset 20m)
+            )
+            or 1.25 * (
+              clamp_min(
+                sum without (moment) (llmload:work:recent{moment="n"})
+                  * on (target, model, profile, hash, measure) group_left ()
+                  sum without (term) (llmload:work:cost{term="y", batch_up_to="overall"} offset 20m)
+                + (
+                  sum without (moment) (llmload:work:recent{moment="x"})
+                  - sum without (moment) (llmload:work:recent{moment="n"})
+                    * on (target, model, profile, hash, measure) group_left ()
+                    sum without (term) (llmload:work:cost{term="x", batch_up_to="overall"} offset 20m)
+                )
+                  * on (target, model, profile, hash, measure) group_left ()
+                  sum without (term) (llmload:work:cost{term="slope", batch_up_to="overall"} offset 20m)
+                + clamp_min(
+                  sum without (moment) (llmload:work:recent{moment="x"})
+                  - sum without (moment) (llmload:work:recent{moment="n"})
+                    * on (target, model, profile, hash, measure) group_left ()
+                    sum without (term) (llmload:work:cost{term="x", batch_up_to="overall"} offset 20m),
+                  0
+                )
+                  * on (target, model, profile, hash, measure) group_left ()
+                  sum without (term) (llmload:work:cost{term="doubt", batch_up_to="overall"} offset 20m),
+                0
+              ) > 0
+            ) < sum without (moment) (llmload:work:recent{moment="y"})
+            or sum without (moment) (llmload:work:recent{moment="y"})
+              and on (target, model, profile, hash, measure)
+              sum without (term) (llmload:work:cost{term="y", batch_up_to="overall"} offset 20m)
           )
-          or 1.25 * (clamp_min((
-            sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure) group_left () sum without (term) (llmload:work:cost{term="y", batch_up_to="overall"} offset 20m)
-            + (sum without (moment) (llmload:work:recent{moment="x"}) - sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure) group_left () sum without (term) (llmload:work:cost{term="x", batch_up_to="overall"} offset 20m)) * on (target, model, profile, hash, measure) group_left () sum without (term) (llmload:work:cost{term="slope", batch_up_to="overall"} offset 20m)
-            + clamp_min((sum without (moment) (llmload:work:recent{moment="x"}) - sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure) group_left () sum without (term) (llmload:work:cost{term="x", batch_up_to="overall"} offset 20m)), 0) * on (target, model, profile, hash, measure) group_left () sum without (term) (llmload:work:cost{term="doubt", batch_up_to="overall"} offset 20m)
-          ), 0) > 0) < sum without (moment) (llmload:work:recent{moment="y"})
-          or sum without (moment) (llmload:work:recent{moment="y"}) and on (target, model, profile, hash, measure) sum without (term) (llmload:work:cost{term="y", batch_up_to="overall"} offset 20m)
-          ) / (sum by (target, model, profile, hash, measure, replica) (llmload:work:recent{moment="n"}) >= 3) > 0
+          / (sum by (target, model, profile, hash, measure, replica) (llmload:work:recent{moment="n"}) >= 3) > 0
       - record: llmload:work:ratio
         expr: llmload:work_seconds:observed / llmload:work_seconds:expected
       - record: llmload:work:usual_ratio
         expr: |-
           (
-            max by (target, model, profile, hash, measure, replica) (last_over_time(llmload:work:usual_ratio{statistic="mean"}[1d] offset 20m)) and llmload:work_slowdown:lasting offset 20m
-            or avg_over_time(llmload:work:calm_ratio[1d] offset 20m) and count_over_time(llmload:work:calm_ratio[1d] offset 20m) >= 30
-            or max by (target, model, profile, hash, measure, replica) (last_over_time(llmload:work:usual_ratio{statistic="mean"}[1d] offset 20m))
-            or llmload:work_seconds:observed * 0 + on (target, model, profile, hash, measure) group_left () max by (target, model, profile, hash, measure) (max by (target, model, profile, hash, measure, replica) (last_over_time(llmload:work:usual_ratio{statistic="mean"}[1d] offset 20m)))
+            max by (target, model, profile, hash, measure, replica) (
+              last_over_time(llmload:work:usual_ratio{statistic="mean"}[1d] offset 20m)
+            )
+              and llmload:work_slowdown:lasting offset 20m
+            or avg_over_time(llmload:work:calm_ratio[1d] offset 20m)
+              and count_over_time(llmload:work:calm_ratio[1d] offset 20m) >= 30
+            or max by (target, model, profile, hash, measure, replica) (
+              last_over_time(llmload:work:usual_ratio{statistic="mean"}[1d] offset 20m)
+            )
+            or llmload:work_seconds:observed * 0 + on (target, model, profile, hash, measure) group_left ()
+              max by (target, model, profile, hash, measure) (
+                max by (target, model, profile, hash, measure, replica) (
+                  last_over_time(llmload:work:usual_ratio{statistic="mean"}[1d] offset 20m)
+                )
+              )
           )
           and on (target, model, profile, hash, measure, replica) llmload_work_total{moment="n"}
         labels:
@@ -562,10 +638,21 @@ groups:
       - record: llmload:work:usual_ratio
         expr: |-
           (
-            max by (target, model, profile, hash, measure, replica) (last_over_time(llmload:work:usual_ratio{statistic="stddev"}[1d] offset 20m)) and llmload:work_slowdown:lasting offset 20m
-            or stddev_over_time(llmload:work:calm_ratio[1d] offset 20m) and count_over_time(llmload:work:calm_ratio[1d] offset 20m) >= 30
-            or max by (target, model, profile, hash, measure, replica) (last_over_time(llmload:work:usual_ratio{statistic="stddev"}[1d] offset 20m))
-            or llmload:work_seconds:observed * 0 + on (target, model, profile, hash, measure) group_left () max by (target, model, profile, hash, measure) (max by (target, model, profile, hash, measure, replica) (last_over_time(llmload:work:usual_ratio{statistic="stddev"}[1d] offset 20m)))
+            max by (target, model, profile, hash, measure, replica) (
+              last_over_time(llmload:work:usual_ratio{statistic="stddev"}[1d] offset 20m)
+            )
+              and llmload:work_slowdown:lasting offset 20m
+            or stddev_over_time(llmload:work:calm_ratio[1d] offset 20m)
+              and count_over_time(llmload:work:calm_ratio[1d] offset 20m) >= 30
+            or max by (target, model, profile, hash, measure, replica) (
+              last_over_time(llmload:work:usual_ratio{statistic="stddev"}[1d] offset 20m)
+            )
+            or llmload:work_seconds:observed * 0 + on (target, model, profile, hash, measure) group_left ()
+              max by (target, model, profile, hash, measure) (
+                max by (target, model, profile, hash, measure, replica) (
+                  last_over_time(llmload:work:usual_ratio{statistic="stddev"}[1d] offset 20m)
+                )
+              )
           )
           and on (target, model, profile, hash, measure, replica) llmload_work_total{moment="n"}
         labels:
@@ -574,7 +661,8 @@ groups:
         expr: llmload:work:ratio / max without (statistic) (llmload:work:usual_ratio{statistic="mean"}) - 1
       - record: llmload:work_slowdown:limit
         expr: |-
-          5 * max without (statistic) (llmload:work:usual_ratio{statistic="stddev"}) / max without (statistic) (llmload:work:usual_ratio{statistic="mean"}) > (
+          5 * max without (statistic) (llmload:work:usual_ratio{statistic="stddev"})
+          / max without (statistic) (llmload:work:usual_ratio{statistic="mean"}) > (
             llmload:work:ratio{measure="decode_tpot"} * 0 + 0.06
             or llmload:work:ratio{measure="prefill_ttft_overlap"} * 0 + 0.132
             or llmload:work:ratio{measure="prefill_ttft"} * 0 + 0.15
@@ -594,12 +682,16 @@ groups:
         expr: |-
           llmload:work_slowdown:ratio > llmload:work_slowdown:limit
           unless llmload:work_seconds:observed{measure="network_ttft"} - llmload:work_seconds:expected < 0.02
-          unless (llmload:work_slowdown:ratio{measure="prefill_ttft_overlap"} unless ignoring (measure) llmload:work_slowdown:ratio{measure="prefill_ttft"} > 0.024)
+          unless (
+            llmload:work_slowdown:ratio{measure="prefill_ttft_overlap"}
+            unless ignoring (measure) llmload:work_slowdown:ratio{measure="prefill_ttft"} > 0.024
+          )
       - record: llmload:work_slowdown:lasting
         expr: |-
           last_over_time(llmload:work_slowdown:ratio[1h]) * 1
           and last_over_time(llmload:work_slowdown:over_limit[2h])
-          and (max_over_time(llmload:work_slowdown:ratio[10m]) or last_over_time(llmload:work_slowdown:ratio[1h])) > 0.666667 * last_over_time(llmload:work_slowdown:limit[1h])
+          and (max_over_time(llmload:work_slowdown:ratio[10m]) or last_over_time(llmload:work_slowdown:ratio[1h]))
+            > 0.666667 * last_over_time(llmload:work_slowdown:limit[1h])
           and on (target, model, profile, hash, measure, replica) last_over_time(llmload_work_total{moment="n"}[10m])
       - record: llmload:work:calm_ratio
         expr: llmload:work:ratio unless llmload:work_slowdown:lasting
@@ -608,16 +700,22 @@ groups:
           sum by (target, model, profile, hash, measure, batch_up_to, moment) (
             label_replace(0.9952 * last_over_time(llmload:work:learnt[1d] offset 20m), "replica", "#past", "", "")
             or increase(llmload_work_total{batch_up_to!="queued"}[20m] offset 10m)
-              unless on (target, model, profile, hash, measure, replica) last_over_time(llmload:work_slowdown:lasting[30m])
+              unless on (target, model, profile, hash, measure, replica)
+                last_over_time(llmload:work_slowdown:lasting[30m])
               unless on (target) max_over_time(llmload:late:bool[30m]) == 1
           )
           and on (target, model, profile, hash) llmload_profile_info
       - record: llmload:work:mean
         expr: |-
           sum by (target, model, profile, hash, measure, batch_up_to, moment) (llmload:work:learnt)
-          / on (target, model, profile, hash, measure, batch_up_to) group_left () (sum by (target, model, profile, hash, measure, batch_up_to) (llmload:work:learnt{moment="n"}) >= 10)
-          or label_replace(sum by (target, model, profile, hash, measure, moment) (llmload:work:learnt)
-          / on (target, model, profile, hash, measure) group_left () (sum by (target, model, profile, hash, measure) (llmload:work:learnt{moment="n"}) >= 10), "batch_up_to", "overall", "", "")
+          / on (target, model, profile, hash, measure, batch_up_to) group_left ()
+            (sum by (target, model, profile, hash, measure, batch_up_to) (llmload:work:learnt{moment="n"}) >= 10)
+          or label_replace(
+            sum by (target, model, profile, hash, measure, moment) (llmload:work:learnt)
+            / on (target, model, profile, hash, measure) group_left ()
+              (sum by (target, model, profile, hash, measure) (llmload:work:learnt{moment="n"}) >= 10),
+            "batch_up_to", "overall", "", ""
+          )
       - record: llmload:work:cost
         expr: sum without (moment) (llmload:work:mean{moment="x"})
         labels:
@@ -628,14 +726,42 @@ groups:
           term: 'y'
       - record: llmload:work:cost
         expr: |-
-          clamp_min(sum without (moment) (llmload:work:mean{moment="xy"}) - sum without (moment) (llmload:work:mean{moment="x"}) * sum without (moment) (llmload:work:mean{moment="y"}), 0)
-          / (clamp_min(sum without (moment) (llmload:work:mean{moment="xx"}) - sum without (moment) (llmload:work:mean{moment="x"}) ^ 2, 0) + (sum without (moment) (llmload:work:mean{moment="x", batch_up_to="overall"}) * 0.3 or sum without (moment) (llmload:work:mean{moment="x"}) * 0.05) ^ 2)
+          clamp_min(
+            sum without (moment) (llmload:work:mean{moment="xy"})
+            - sum without (moment) (llmload:work:mean{moment="x"}) * sum without (moment) (llmload:work:mean{moment="y"}),
+            0
+          )
+          / (
+            clamp_min(
+              sum without (moment) (llmload:work:mean{moment="xx"})
+              - sum without (moment) (llmload:work:mean{moment="x"}) ^ 2,
+              0
+            )
+            + (
+              sum without (moment) (llmload:work:mean{moment="x", batch_up_to="overall"}) * 0.3
+              or sum without (moment) (llmload:work:mean{moment="x"}) * 0.05
+            ) ^ 2
+          )
         labels:
           term: slope
       - record: llmload:work:cost
         expr: |-
-          (sum without (moment) (llmload:work:mean{moment="x", batch_up_to="overall"}) * 0.3 or sum without (moment) (llmload:work:mean{moment="x"}) * 0.05) ^ 2 * sum without (moment) (llmload:work:mean{moment="y"}) / sum without (moment) (llmload:work:mean{moment="x"})
-          / (clamp_min(sum without (moment) (llmload:work:mean{moment="xx"}) - sum without (moment) (llmload:work:mean{moment="x"}) ^ 2, 0) + (sum without (moment) (llmload:work:mean{moment="x", batch_up_to="overall"}) * 0.3 or sum without (moment) (llmload:work:mean{moment="x"}) * 0.05) ^ 2)
+          (
+            sum without (moment) (llmload:work:mean{moment="x", batch_up_to="overall"}) * 0.3
+            or sum without (moment) (llmload:work:mean{moment="x"}) * 0.05
+          ) ^ 2
+          * sum without (moment) (llmload:work:mean{moment="y"}) / sum without (moment) (llmload:work:mean{moment="x"})
+          / (
+            clamp_min(
+              sum without (moment) (llmload:work:mean{moment="xx"})
+              - sum without (moment) (llmload:work:mean{moment="x"}) ^ 2,
+              0
+            )
+            + (
+              sum without (moment) (llmload:work:mean{moment="x", batch_up_to="overall"}) * 0.3
+              or sum without (moment) (llmload:work:mean{moment="x"}) * 0.05
+            ) ^ 2
+          )
         labels:
           term: doubt
       - record: llmload:work:old_cost
@@ -648,26 +774,61 @@ groups:
           or llmload:work:cost offset 1d
       - record: llmload:work_drift:ratio
         expr: |-
-          sum by (target, model, profile, hash, measure) (sum without (moment) (llmload:work:recent{moment="y"}) and on (target, model, profile, hash, measure, batch_up_to) llmload:work:old_cost
-          and on (target, model, profile, hash, measure, replica) llmload:work:calm_ratio)
-          / (sum by (target, model, profile, hash, measure) ((
-            sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:old_cost{term="y"})
-            + (sum without (moment) (llmload:work:recent{moment="x"}) - sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:old_cost{term="x"})) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:old_cost{term="slope"})
-            + clamp_min((sum without (moment) (llmload:work:recent{moment="x"}) - sum without (moment) (llmload:work:recent{moment="n"}) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:old_cost{term="x"})), 0) * on (target, model, profile, hash, measure, batch_up_to) group_left () sum without (term) (llmload:work:old_cost{term="doubt"})
+          sum by (target, model, profile, hash, measure) (
+            sum without (moment) (llmload:work:recent{moment="y"})
+            and on (target, model, profile, hash, measure, batch_up_to) llmload:work:old_cost
+            and on (target, model, profile, hash, measure, replica) llmload:work:calm_ratio
           )
-          and on (target, model, profile, hash, measure, replica) llmload:work:calm_ratio) > 0) - 1
+          / (
+            sum by (target, model, profile, hash, measure) (
+              (
+                sum without (moment) (llmload:work:recent{moment="n"})
+                  * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+                  sum without (term) (llmload:work:old_cost{term="y"})
+                + (
+                  sum without (moment) (llmload:work:recent{moment="x"})
+                  - sum without (moment) (llmload:work:recent{moment="n"})
+                    * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+                    sum without (term) (llmload:work:old_cost{term="x"})
+                )
+                  * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+                  sum without (term) (llmload:work:old_cost{term="slope"})
+                + clamp_min(
+                  sum without (moment) (llmload:work:recent{moment="x"})
+                  - sum without (moment) (llmload:work:recent{moment="n"})
+                    * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+                    sum without (term) (llmload:work:old_cost{term="x"}),
+                  0
+                )
+                  * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+                  sum without (term) (llmload:work:old_cost{term="doubt"})
+              )
+              and on (target, model, profile, hash, measure, replica) llmload:work:calm_ratio
+            ) > 0
+          ) - 1
       - alert: LLMLoadLatencyRegression
         expr: |-
-          (
-          max without (hash, measure) (label_replace(label_replace(
-
-          avg by (target, model, profile, hash, measure) (llmload:work_slowdown:lasting) and (
-          count by (target, model, profile, hash, measure) (llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting)
-          >= 0.9 * count by (target, model, profile, hash, measure) (group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"})))
-          or llmload:work_slowdown:lasting unless on (target, model, profile, hash, measure) (
-          count by (target, model, profile, hash, measure) (llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting)
-          >= 0.9 * count by (target, model, profile, hash, measure) (group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"}))),
-          "phase", "$1", "measure", "([a-z]+)_([a-z]+).*"), "metric", "$2", "measure", "([a-z]+)_([a-z]+).*"))
+          max without (hash, measure) (
+            label_replace(
+              label_replace(
+                avg by (target, model, profile, hash, measure) (llmload:work_slowdown:lasting) and (
+                  count by (target, model, profile, hash, measure) (
+                    llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting
+                  ) >= 0.9 * count by (target, model, profile, hash, measure) (
+                    group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"})
+                  )
+                )
+                or llmload:work_slowdown:lasting unless on (target, model, profile, hash, measure) (
+                  count by (target, model, profile, hash, measure) (
+                    llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting
+                  ) >= 0.9 * count by (target, model, profile, hash, measure) (
+                    group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"})
+                  )
+                ),
+                "phase", "$1", "measure", "([a-z]+)_([a-z]+).*"
+              ),
+              "metric", "$2", "measure", "([a-z]+)_([a-z]+).*"
+            )
           )
           unless on (target) llmload_target_paused == 1
         labels:
@@ -678,15 +839,31 @@ groups:
           summary: '{{ $labels.metric | toUpper }} of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} has stepped up'
       - alert: LLMLoadBusier
         expr: |-
-          (
-          max by (target, model, profile) (llmload:latency_seconds:recent{statistic="mean"} / llmload:latency_seconds:before{statistic="mean"}) - 1 > 0.06
-          and on (target) ((sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[8m]))) + sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[8m]))))
-           - (sum by (target) (rate(llmload_prompt_tokens_total[8m])) + sum by (target) (rate(llmload_output_tokens_total[8m]))))
-          > 1.4 * clamp_min(((sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[30m] offset 8m))) + sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[30m] offset 8m))))
-           - (sum by (target) (rate(llmload_prompt_tokens_total[30m] offset 8m)) + sum by (target) (rate(llmload_output_tokens_total[30m] offset 8m)))), 1)
+          max by (target, model, profile) (
+            llmload:latency_seconds:recent{statistic="mean"} / llmload:latency_seconds:before{statistic="mean"}
+          ) - 1 > 0.06
+          and on (target) (
+            sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[8m])))
+            + sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[8m])))
+            - (
+              sum by (target) (rate(llmload_prompt_tokens_total[8m]))
+              + sum by (target) (rate(llmload_output_tokens_total[8m]))
+            )
+          ) > 1.4 * clamp_min(
+            sum by (target) (
+              max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[30m] offset 8m))
+            )
+            + sum by (target) (
+              max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[30m] offset 8m))
+            )
+            - (
+              sum by (target) (rate(llmload_prompt_tokens_total[30m] offset 8m))
+              + sum by (target) (rate(llmload_output_tokens_total[30m] offset 8m))
+            ),
+            1
+          )
           and group by (target, model, profile) (llmload:work_slowdown:ratio{measure="decode_tpot"})
           unless on (target, model, profile) llmload:work_slowdown:lasting
-          )
           unless on (target) llmload_target_paused == 1
         for: 2m
         labels:
@@ -700,32 +877,60 @@ groups:
     rules:
       - record: llmload:replica_latency_seconds:median10m
         expr: |-
-          histogram_quantile(0.5, sum by (target, model, profile, replica, le) (increase(llmload_time_to_first_token_seconds_bucket{replica!=""}[10m])))
+          histogram_quantile(0.5,
+            sum by (target, model, profile, replica, le) (increase(llmload_time_to_first_token_seconds_bucket{replica!=""}[10m]))
+          )
           and sum by (target, model, profile, replica) (increase(llmload_time_to_first_token_seconds_count{replica!=""}[10m])) >= 30
         labels:
           metric: ttft
       - record: llmload:replica_latency_seconds:median10m
         expr: |-
-          histogram_quantile(0.5, sum by (target, model, profile, replica, le) (increase(llmload_time_per_output_token_seconds_bucket{replica!=""}[10m])))
+          histogram_quantile(0.5,
+            sum by (target, model, profile, replica, le) (increase(llmload_time_per_output_token_seconds_bucket{replica!=""}[10m]))
+          )
           and sum by (target, model, profile, replica) (increase(llmload_time_per_output_token_seconds_count{replica!=""}[10m])) >= 30
         labels:
           metric: tpot
       - alert: LLMLoadReplicaSlow
         expr: |-
-          (
           llmload:replica_latency_seconds:median10m / exp(
-            (sum by (target, model, profile, metric) (ln(llmload:replica_latency_seconds:median10m)) - on (target, model, profile, metric) group_right () ln(llmload:replica_latency_seconds:median10m))
-            / on (target, model, profile, metric) group_left () (count by (target, model, profile, metric) (llmload:replica_latency_seconds:median10m) - 1 > 0)
+            (
+              sum by (target, model, profile, metric) (ln(llmload:replica_latency_seconds:median10m))
+              - on (target, model, profile, metric) group_right () ln(llmload:replica_latency_seconds:median10m)
+            )
+            / on (target, model, profile, metric) group_left ()
+              (count by (target, model, profile, metric) (llmload:replica_latency_seconds:median10m) - 1 > 0)
           ) - 1 > 0.5
           unless on (target, model, profile, replica) (
             max by (target, model, profile, replica) (llmload:work:ratio{measure=~"decode.*|prefill.*"}) < 1.15
-            and on (target, replica) ((sum by (target, replica) (max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[10m]))) + sum by (target, replica) (max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[10m]))))
-           - (sum by (target, replica) (rate(llmload_prompt_tokens_total[10m])) + sum by (target, replica) (rate(llmload_output_tokens_total[10m]))))
-            > on (target) group_left () 1.1 * clamp_min(avg by (target) ((sum by (target, replica) (max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[10m]))) + sum by (target, replica) (max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[10m]))))
-           - (sum by (target, replica) (rate(llmload_prompt_tokens_total[10m])) + sum by (target, replica) (rate(llmload_output_tokens_total[10m])))), 1)
+            and on (target, replica) (
+              sum by (target, replica) (
+                max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[10m]))
+              )
+              + sum by (target, replica) (
+                max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[10m]))
+              )
+              - (
+                sum by (target, replica) (rate(llmload_prompt_tokens_total[10m]))
+                + sum by (target, replica) (rate(llmload_output_tokens_total[10m]))
+              )
+            ) > on (target) group_left () 1.1 * clamp_min(
+              avg by (target) (
+                sum by (target, replica) (
+                  max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[10m]))
+                )
+                + sum by (target, replica) (
+                  max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[10m]))
+                )
+                - (
+                  sum by (target, replica) (rate(llmload_prompt_tokens_total[10m]))
+                  + sum by (target, replica) (rate(llmload_output_tokens_total[10m]))
+                )
+              ),
+              1
+            )
           )
           unless on (target) max_over_time(llmload:late:bool[10m]) == 1
-          )
           unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
@@ -736,13 +941,18 @@ groups:
           summary: Replica {{ $labels.replica }} of {{ $labels.target }} is slower than its peers
       - alert: LLMLoadReplicaFailing
         expr: |-
-          (
           (sum by (target, replica) (increase(llmload_errors_total{class!="auth", replica!=""}[10m])) >= 5)
-          / sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.05
-          > 3 * (sum by (target) (increase(llmload_errors_total{class!="auth"}[10m])) - on (target) group_right () sum by (target, replica) (increase(llmload_errors_total{class!="auth"}[10m])))
-            / (sum by (target) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) - on (target) group_right () sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m])))
-          and on (target, replica) llmload:successes:increase90s > 0
+          / sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+          > 0.05
+          > 3 * (
+            sum by (target) (increase(llmload_errors_total{class!="auth"}[10m]))
+            - on (target) group_right () sum by (target, replica) (increase(llmload_errors_total{class!="auth"}[10m]))
+          ) / (
+            sum by (target) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+            - on (target) group_right ()
+              sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
           )
+          and on (target, replica) llmload:successes:increase90s > 0
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
@@ -753,12 +963,11 @@ groups:
           summary: Replica {{ $labels.replica }} of {{ $labels.target }} fails more than its peers
       - alert: LLMLoadRequestsFailing
         expr: |-
-          (
           (sum by (target, model, profile) (increase(llmload_errors_total{class!="auth"}[10m])) >= 5)
-          / sum by (target, model, profile) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.05
+          / sum by (target, model, profile) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+          > 0.05
           and on (target) llmload:failures:increase3m
           unless on (target) llmload:target_down:bool
-          )
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
@@ -769,10 +978,8 @@ groups:
           summary: Requests to {{ $labels.target }} are failing
       - alert: LLMLoadStreamsStalling
         expr: |-
-          (
           sum by (target, replica) (increase(llmload_errors_total{class="stall"}[15m])) >= 3
           unless on (target) llmload:target_down:bool
-          )
           unless on (target) llmload_target_paused == 1
         for: 1m
         labels:
@@ -783,11 +990,11 @@ groups:
           summary: Replies from {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} stop halfway
       - alert: LLMLoadStreamsStuttering
         expr: |-
-          (
-          histogram_quantile(0.999, sum by (target, model, profile, le) (increase(llmload_inter_token_latency_seconds_bucket[15m]))) > 1
+          histogram_quantile(0.999,
+            sum by (target, model, profile, le) (increase(llmload_inter_token_latency_seconds_bucket[15m]))
+          ) > 1
           and sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds_count[15m])) >= 3000
           unless on (target) max_over_time(llmload:late:bool[15m]) == 1
-          )
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
@@ -799,15 +1006,22 @@ groups:
       - alert: LLMLoadModelChanged
         expr: |-
           (
-          (
-          sum by (target, model, profile, replica) (increase(llmload_checks_total{check="fingerprint", result="fail"}[2m]))
-          / (sum by (target, model, profile, replica) (increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[2m])) >= 10)
-          or sum by (target, model, profile, replica) (increase(llmload_checks_total{check="fingerprint", result="fail"}[10m]))
-          / (sum by (target, model, profile, replica) (increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[10m])) >= 10)
-          or sum by (target, model, profile, replica) (increase(llmload_checks_total{check="fingerprint", result="fail"}[1h]))
-          / (sum by (target, model, profile, replica) (increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[1h])) >= 10)
+            sum by (target, model, profile, replica) (
+              increase(llmload_checks_total{check="fingerprint", result="fail"}[2m])
+            ) / (sum by (target, model, profile, replica) (
+              increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[2m])
+            ) >= 10)
+            or sum by (target, model, profile, replica) (
+              increase(llmload_checks_total{check="fingerprint", result="fail"}[10m])
+            ) / (sum by (target, model, profile, replica) (
+              increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[10m])
+            ) >= 10)
+            or sum by (target, model, profile, replica) (
+              increase(llmload_checks_total{check="fingerprint", result="fail"}[1h])
+            ) / (sum by (target, model, profile, replica) (
+              increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[1h])
+            ) >= 10)
           ) > 0.5
-          )
           unless on (target) llmload_target_paused == 1
         for: 1m
         labels:
@@ -818,10 +1032,10 @@ groups:
           summary: '{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} serves a changed model'
       - alert: LLMLoadChecksFailing
         expr: |-
-          (
           (sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="fail"}[15m])) >= 10)
-          / sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result!="inconclusive", check!="fingerprint"}[15m])) > 0.2
-          )
+          / sum by (target, model, profile, replica, check) (
+            increase(llmload_checks_total{result!="inconclusive", check!="fingerprint"}[15m])
+          ) > 0.2
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
@@ -833,9 +1047,11 @@ groups:
       - alert: LLMLoadChecksInconclusive
         expr: |-
           (
-          (sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="inconclusive"}[15m])) >= 10)
-          / sum by (target, model, profile, replica, check) (increase(llmload_checks_total{check!="fingerprint"}[15m])) > 0.5
+            sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="inconclusive"}[15m]))
+            >= 10
           )
+          / sum by (target, model, profile, replica, check) (increase(llmload_checks_total{check!="fingerprint"}[15m]))
+          > 0.5
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
@@ -849,9 +1065,8 @@ groups:
     rules:
       - alert: LLMLoadQueueFull
         expr: |-
-          (
-          max by (target, replica, model, engine) (quantile_over_time(0.5, llmload_server_requests_waiting[5m])) > 8
-          )
+          max by (target, replica, model, engine) (quantile_over_time(0.5, llmload_server_requests_waiting[5m]))
+          > 8
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
@@ -862,9 +1077,8 @@ groups:
           summary: Requests are queueing on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }}
       - alert: LLMLoadKVCacheFull
         expr: |-
-          (
-          max by (target, replica, model, engine) (quantile_over_time(0.5, llmload_server_kv_cache_usage_ratio[5m])) > 0.95
-          )
+          max by (target, replica, model, engine) (quantile_over_time(0.5, llmload_server_kv_cache_usage_ratio[5m]))
+          > 0.95
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
@@ -876,15 +1090,31 @@ groups:
       - alert: LLMLoadPrefixCacheFlattering
         expr: |-
           (
-          (
             sum by (target, profile) (increase(llmload_cached_prompt_tokens_total[15m]))
-            / ((sum by (target, profile) (increase(llmload_prompt_tokens_total[15m])) unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}) > 0)
+            / ((
+              sum by (target, profile) (increase(llmload_prompt_tokens_total[15m]))
+              unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}
+            ) > 0)
             or on (target) (
-              sum by (target) (max by (target, replica, model, engine) (increase(llmload_server_prefix_cache_hits_total[15m])))
-              - clamp_min(sum by (target) (max by (target, replica, model, engine) (increase(llmload_server_prefix_cache_queries_total[15m]))) - sum by (target) (sum by (target, profile) (increase(llmload_prompt_tokens_total[15m])) unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}), 0)
-            ) / (sum by (target) (sum by (target, profile) (increase(llmload_prompt_tokens_total[15m])) unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}) > 0)
+              sum by (target) (
+                max by (target, replica, model, engine) (increase(llmload_server_prefix_cache_hits_total[15m]))
+              )
+              - clamp_min(
+                sum by (target) (
+                  max by (target, replica, model, engine) (increase(llmload_server_prefix_cache_queries_total[15m]))
+                )
+                - sum by (target) (
+                  sum by (target, profile) (increase(llmload_prompt_tokens_total[15m]))
+                  unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}
+                ),
+                0
+              )
+            )
+            / (sum by (target) (
+              sum by (target, profile) (increase(llmload_prompt_tokens_total[15m]))
+              unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}
+            ) > 0)
           ) > 0.5
-          )
           unless on (target) llmload_target_paused == 1
         for: 15m
         labels:
@@ -895,9 +1125,9 @@ groups:
           summary: The prefix cache of {{ $labels.target }} is flattering the canary
       - alert: LLMLoadServerMetricsDown
         expr: |-
-          (
           max by (target, replica) (llmload_server_up) == 0
-          unless on (target, replica) (llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0)
+          unless on (target, replica) (
+            llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0
           )
           unless on (target) llmload_target_paused == 1
         for: 15m
@@ -909,9 +1139,7 @@ groups:
           summary: The metrics of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} cannot be read
       - alert: LLMLoadServerMetricsMixed
         expr: |-
-          (
           max by (target, replica) (llmload_server_mixed_replicas) == 1
-          )
           unless on (target) llmload_target_paused == 1
         for: 15m
         labels:
@@ -925,7 +1153,9 @@ groups:
     rules:
       - record: llmload:checks:increase30m
         expr: |-
-          sum by (target, model, profile, replica, check, result) (increase(llmload_checks_total{result!="inconclusive", check!="fingerprint"}[30m]))
+          sum by (target, model, profile, replica, check, result) (
+            increase(llmload_checks_total{result!="inconclusive", check!="fingerprint"}[30m])
+          )
           * on (target, model, profile) group_left (hash) (
             llmload:steady_profile:info and on (target, model, profile, hash) llmload_profile_info offset 30m
           )
@@ -933,21 +1163,91 @@ groups:
         expr: sum without (replica) (llmload:checks:increase30m)
       - alert: LLMLoadChecksRegressed
         expr: |-
-          (
           max without (hash) (
-          (((sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"}) / sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""})) > 1.5 * ((sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"})) / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""})))
-          and 2 * (asin(sqrt(clamp((sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"}) / sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""})), 0, 1))) - asin(sqrt(clamp(((sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"})) / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""}))), 0, 1))))
-          > 5 * sqrt(1 / sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""}) + 1 / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""}))))
-          or (((sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15) / (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)) > 1.5 * (((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15) - on (target, model, profile, hash, check) group_right () (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15)) / ((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15) - on (target, model, profile, hash, check) group_right () (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)))
-          and 2 * (asin(sqrt(clamp(((sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15) / (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)), 0, 1))) - asin(sqrt(clamp((((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15) - on (target, model, profile, hash, check) group_right () (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15)) / ((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15) - on (target, model, profile, hash, check) group_right () (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15))), 0, 1))))
-          > 5 * sqrt(1 / (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15) + 1 / ((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15) - on (target, model, profile, hash, check) group_right () (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)))))
-          or on (target, model, profile, hash, check) ((sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}) / sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""})) > 1.5 * ((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 1h)) / 15) / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 1h)) / 15))
-          and 2 * (asin(sqrt(clamp((sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}) / sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""})), 0, 1))) - asin(sqrt(clamp(((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 1h)) / 15) / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 1h)) / 15)), 0, 1))))
-          > 5 * sqrt(1 / sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}) + 1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 1h)) / 15)))
-          or on (target, model, profile, hash, check) (((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15) / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15)) > 1.5 * ((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 7h)) / 15) / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 7h)) / 15))
-          and 2 * (asin(sqrt(clamp(((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15) / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15)), 0, 1))) - asin(sqrt(clamp(((sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 7h)) / 15) / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 7h)) / 15)), 0, 1))))
-          > 5 * sqrt(1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15) + 1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 7h)) / 15)))
-          )
+            (
+              (sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"}))
+              / (sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""}))
+              > 1.5 * (
+                (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"}))
+                / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""}))
+              )
+              and 2 * (
+                asin(sqrt(clamp(
+                  (sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"}))
+                  / (sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""})),
+                0, 1)))
+                - asin(sqrt(clamp(
+                  (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"}))
+                  / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""})),
+                0, 1)))
+              ) > 5 * sqrt(
+                1 / (sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""}))
+                + 1 / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""}))
+              )
+            )
+            or (
+              (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15)
+              / (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)
+              > 1.5 * (
+                (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15 - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15)
+                / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15 - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)
+              )
+              and 2 * (
+                asin(sqrt(clamp(
+                  (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15)
+                  / (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15),
+                0, 1)))
+                - asin(sqrt(clamp(
+                  (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15 - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15)
+                  / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15 - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15),
+                0, 1)))
+              ) > 5 * sqrt(
+                1 / (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)
+                + 1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15 - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)
+              )
+            )
+            or on (target, model, profile, hash, check) (
+              (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}))
+              / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}))
+              > 1.5 * (
+                (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 1h)) / 15)
+                / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 1h)) / 15)
+              )
+              and 2 * (
+                asin(sqrt(clamp(
+                  (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}))
+                  / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""})),
+                0, 1)))
+                - asin(sqrt(clamp(
+                  (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 1h)) / 15)
+                  / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 1h)) / 15),
+                0, 1)))
+              ) > 5 * sqrt(
+                1 / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}))
+                + 1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 1h)) / 15)
+              )
+            )
+            or on (target, model, profile, hash, check) (
+              (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15)
+              / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15)
+              > 1.5 * (
+                (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 7h)) / 15)
+                / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 7h)) / 15)
+              )
+              and 2 * (
+                asin(sqrt(clamp(
+                  (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15)
+                  / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15),
+                0, 1)))
+                - asin(sqrt(clamp(
+                  (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 7h)) / 15)
+                  / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 7h)) / 15),
+                0, 1)))
+              ) > 5 * sqrt(
+                1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15)
+                + 1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 7h)) / 15)
+              )
+            )
           )
           unless on (target) llmload_target_paused == 1
         for: 4m
@@ -967,7 +1267,8 @@ groups:
       - record: llmload:slo_failures:increase
         expr: |-
           sum by (target, profile, replica) (
-            increase(llmload_requests_total{outcome="error"}[3d]) or -increase(llmload_errors_total{class="auth"}[3d])
+            increase(llmload_requests_total{outcome="error"}[3d])
+            or -increase(llmload_errors_total{class="auth"}[3d])
           )
         labels:
           window: 3d
@@ -975,24 +1276,31 @@ groups:
         expr: |-
           clamp_min(
             sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[3d]))
-            - sum without (window) (llmload:slo_judged:increase{window="3d"}) * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[3d]))
-            - on (target, profile, replica) group_left () sum without (window) (llmload:slo_failures:increase{window="3d"}),
+            - sum without (window) (llmload:slo_judged:increase{window="3d"})
+              * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[3d]))
+            - on (target, profile, replica) group_left ()
+              sum without (window) (llmload:slo_failures:increase{window="3d"}),
             0
           )
-          + on (target, profile, replica) group_left () sum without (window) (llmload:slo_failures:increase{window="3d"})
+          + on (target, profile, replica) group_left ()
+            sum without (window) (llmload:slo_failures:increase{window="3d"})
         labels:
           window: 3d
       - record: llmload:slo_missed:ratio
-        expr: sum without (replica) (llmload:slo_missed:increase) / (sum without (replica) (llmload:slo_judged:increase) > 0)
+        expr: |-
+          sum without (replica) (llmload:slo_missed:increase)
+          / (sum without (replica) (llmload:slo_judged:increase) > 0)
       - alert: LLMLoadSLOSlowBurn
         expr: |-
-          (
-          (
-            llmload:slo_missed:ratio{window="3d"} > on (target, profile, slo) (1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or (1 + llmload:slo_budget:ratio) / 2)
-            and llmload:slo_missed:ratio{window="6h"} > on (target, profile, slo) (1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or (1 + llmload:slo_budget:ratio) / 2)
-            and sum by (target, profile, slo) (llmload:slo_missed:increase{window="3d"}) >= 10
+          llmload:slo_missed:ratio{window="3d"} > on (target, profile, slo) (
+            1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+            or (1 + llmload:slo_budget:ratio) / 2
           )
+          and llmload:slo_missed:ratio{window="6h"} > on (target, profile, slo) (
+            1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+            or (1 + llmload:slo_budget:ratio) / 2
           )
+          and sum by (target, profile, slo) (llmload:slo_missed:increase{window="3d"}) >= 10
           unless on (target) llmload_target_paused == 1
         for: 30m
         labels:
@@ -1003,19 +1311,22 @@ groups:
           summary: '{{ $labels.target }} is using up the error budget of SLO {{ $labels.slo }}'
       - alert: LLMLoadLatencyCreep
         expr: |-
-          (
-          max without (hash, measure) (label_replace(label_replace(
-
-          quantile_over_time(0.5, llmload:work_drift:ratio{measure!="network_ttft"}[6h]) > (
-            last_over_time(llmload:work_drift:ratio{measure="decode_tpot"}[1h]) * 0 + 0.1
-            or last_over_time(llmload:work_drift:ratio{measure="prefill_ttft_overlap"}[1h]) * 0 + 0.22
-            or last_over_time(llmload:work_drift:ratio{measure="prefill_ttft"}[1h]) * 0 + 0.25
-            or last_over_time(llmload:work_drift:ratio{measure="unknown_tpot"}[1h]) * 0 + 0.25
-            or last_over_time(llmload:work_drift:ratio{measure="unknown_ttft"}[1h]) * 0 + 0.5
-            or last_over_time(llmload:work_drift:ratio{measure="network_ttft"}[1h]) * 0 + 0.8
-          )
-          and count_over_time(llmload:work_drift:ratio{measure!="network_ttft"}[6h]) >= 180,
-          "phase", "$1", "measure", "([a-z]+)_([a-z]+).*"), "metric", "$2", "measure", "([a-z]+)_([a-z]+).*"))
+          max without (hash, measure) (
+            label_replace(
+              label_replace(
+                quantile_over_time(0.5, llmload:work_drift:ratio{measure!="network_ttft"}[6h]) > (
+                  last_over_time(llmload:work_drift:ratio{measure="decode_tpot"}[1h]) * 0 + 0.1
+                  or last_over_time(llmload:work_drift:ratio{measure="prefill_ttft_overlap"}[1h]) * 0 + 0.22
+                  or last_over_time(llmload:work_drift:ratio{measure="prefill_ttft"}[1h]) * 0 + 0.25
+                  or last_over_time(llmload:work_drift:ratio{measure="unknown_tpot"}[1h]) * 0 + 0.25
+                  or last_over_time(llmload:work_drift:ratio{measure="unknown_ttft"}[1h]) * 0 + 0.5
+                  or last_over_time(llmload:work_drift:ratio{measure="network_ttft"}[1h]) * 0 + 0.8
+                )
+                and count_over_time(llmload:work_drift:ratio{measure!="network_ttft"}[6h]) >= 180,
+                "phase", "$1", "measure", "([a-z]+)_([a-z]+).*"
+              ),
+              "metric", "$2", "measure", "([a-z]+)_([a-z]+).*"
+            )
           )
           unless on (target) llmload_target_paused == 1
         for: 1h

@@ -88,11 +88,13 @@ func (o Options) validate() error {
 		{"threshold.waiting", float64(o.Waiting), 0, 1e6},
 	} {
 		if !(limit.value >= limit.low && limit.value <= limit.high) {
-			return fmt.Errorf("--%s is %v, but must be from %v to %v (a share of 20%% is written 0.2)", limit.flag, limit.value, limit.low, limit.high)
+			return fmt.Errorf("--%s is %v, but must be from %v to %v (a share of 20%% is written 0.2)",
+				limit.flag, limit.value, limit.low, limit.high)
 		}
 	}
 	if o.Gap <= 0 || o.ScheduleDelay <= 0 {
-		return fmt.Errorf("--threshold.gap (%s) and --threshold.schedule-delay (%s) must be above zero", o.Gap, o.ScheduleDelay)
+		return fmt.Errorf("--threshold.gap (%s) and --threshold.schedule-delay (%s) must be above zero",
+			o.Gap, o.ScheduleDelay)
 	}
 	if page, err := url.Parse(o.RunbookURL); err != nil || page.Host == "" || page.User != nil || strings.Contains(o.RunbookURL, "#") {
 		return fmt.Errorf("--runbook-url must be a whole URL with no password and no #fragment, such as %s", DefaultOptions().RunbookURL)
@@ -115,7 +117,8 @@ func validateKept(labels []string) error {
 
 // reserved says whether a label has a meaning in llmload's traffic series or in the rules.
 func reserved(label string) bool {
-	if strings.HasPrefix(label, "__") || slices.Contains([]string{"le", "window", "statistic", "severity", "alertname"}, label) {
+	ofRules := []string{"le", "window", "statistic", "severity", "alertname"}
+	if strings.HasPrefix(label, "__") || slices.Contains(ofRules, label) {
 		return true
 	}
 	return slices.ContainsFunc(catalog.All(), func(metric *catalog.Metric) bool {

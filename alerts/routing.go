@@ -16,18 +16,70 @@ type mute struct {
 
 // No warning mutes a page. A page that mutes LLMLoadQueueFull names the queue itself.
 var mutes = []mute{
-	{causes: "NoReplicas", equal: []string{"target"}},
-	{causes: "TargetDown", spared: "NoReplicas", equal: []string{"target"}},
-	{causes: "SLOFastBurn", equal: []string{"target"}, effects: "SLOSlowBurn RequestsFailing LatencyRegression LatencyCreep StreamsStalling StreamsStuttering " +
-		"QueueFull KVCacheFull Skipping BackedOff Busier"},
-	{causes: "ReplicaDown", spared: "NoReplicas TargetDown SLOFastBurn", equal: []string{"target", "replica"}},
-	{causes: "ReplicaDown ReplicaFailing ReplicaSlow", effects: "RequestsFailing SLOSlowBurn Skipping", equal: []string{"target"}},
-	{causes: "LatencyRegression", effects: "ReplicaSlow LatencyCreep Busier", equal: []string{"target"}},
-	{causes: "QueueFull", effects: "KVCacheFull Busier SLOSlowBurn StreamsStuttering Skipping BackedOff", equal: []string{"target"}},
-	{causes: "ModelChanged", effects: "ChecksRegressed ChecksFailing", equal: []string{"target"}},
-	{causes: "ChecksRegressed", effects: "ChecksFailing", equal: []string{"target", "check"}},
-	{causes: "KeyRefused", effects: "ServerMetricsDown Skipping BackedOff WentBlind", equal: []string{"target"}},
-	{causes: "ProcessDown", effects: "Absent ReplicasUnprobed"},
+	{
+		causes: "NoReplicas",
+		equal:  []string{"target"},
+	},
+	{
+		causes: "TargetDown",
+		spared: "NoReplicas",
+		equal:  []string{"target"},
+	},
+	{
+		causes: "SLOFastBurn",
+		effects: "SLOSlowBurn RequestsFailing LatencyRegression LatencyCreep " +
+			"StreamsStalling StreamsStuttering QueueFull KVCacheFull Skipping BackedOff Busier",
+		equal: []string{"target"},
+	},
+	{
+		causes: "ReplicaDown",
+		spared: "NoReplicas TargetDown SLOFastBurn",
+		equal:  []string{"target", "replica"},
+	},
+	{
+		causes:  "ReplicaDown ReplicaFailing ReplicaSlow",
+		effects: "RequestsFailing SLOSlowBurn Skipping",
+		equal:   []string{"target"},
+	},
+	{
+		causes:  "LatencyRegression",
+		effects: "ReplicaSlow LatencyCreep Busier",
+		equal:   []string{"target"},
+	},
+	{
+		causes:  "QueueFull",
+		effects: "KVCacheFull Busier SLOSlowBurn StreamsStuttering Skipping BackedOff",
+		equal:   []string{"target"},
+	},
+	{
+		causes:  "ModelChanged",
+		effects: "ChecksRegressed ChecksFailing",
+		equal:   []string{"target"},
+	},
+	{
+		causes:  "ChecksRegressed",
+		effects: "ChecksFailing",
+		equal:   []string{"target", "check"},
+	},
+	{
+		causes:  "KeyRefused",
+		effects: "ServerMetricsDown Skipping BackedOff WentBlind",
+		equal:   []string{"target"},
+	},
+	{
+		causes:  "ProcessDown",
+		effects: "Absent ReplicasUnprobed",
+	},
+}
+
+type alertmanagerConfig struct {
+	Route     route         `yaml:"route"`
+	Receivers []receiver    `yaml:"receivers"`
+	Inhibit   []inhibitRule `yaml:"inhibit_rules"`
+}
+
+type receiver struct {
+	Name string `yaml:"name"`
 }
 
 type inhibitRule struct {
@@ -58,7 +110,10 @@ func Alertmanager(o Options) ([]byte, error) {
 	}
 	var inhibitions []inhibitRule
 	for _, m := range mutes {
-		r := inhibitRule{Source: []string{named("=~", m.causes)}, Target: []string{named("=~", cmp.Or(m.effects, ".*"))}}
+		r := inhibitRule{
+			Source: []string{named("=~", m.causes)},
+			Target: []string{named("=~", cmp.Or(m.effects, ".*"))},
+		}
 		if m.effects == "" {
 			r.Target = append(r.Target, named("!~", m.causes+" "+m.spared))
 		}
@@ -67,9 +122,14 @@ func Alertmanager(o Options) ([]byte, error) {
 		}
 		inhibitions = append(inhibitions, r)
 	}
-	return encode(struct {
-		Route     route               `yaml:"route"`
-		Receivers []map[string]string `yaml:"receivers"`
-		Inhibit   []inhibitRule       `yaml:"inhibit_rules"`
-	}{route{"llmload", append([]string{"target"}, s.kept...), s.duration("30s"), s.duration("5m")}, []map[string]string{{"name": "llmload"}}, inhibitions})
+	return encode(alertmanagerConfig{
+		Route: route{
+			Receiver:      "llmload",
+			GroupBy:       append([]string{"target"}, s.kept...),
+			GroupWait:     s.duration("30s"),
+			GroupInterval: s.duration("5m"),
+		},
+		Receivers: []receiver{{Name: "llmload"}},
+		Inhibit:   inhibitions,
+	})
 }

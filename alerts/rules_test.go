@@ -1,11 +1,8 @@
 package alerts
 
 import (
-	"flag"
-
-	"github.com/llmload/llmload/alerts/internal/ruler"
-
 	"bytes"
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -19,6 +16,8 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/llmload/llmload/alerts/internal/ruler"
+	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/internal/promql/promqltest"
 	"github.com/llmload/llmload/loadgen"
 )
@@ -40,7 +39,8 @@ func TestRulesReadOnlyWhatExists(t *testing.T) {
 		for _, r := range rules {
 			// Only the past of a later rule can be read.
 			for _, read := range r.Reads {
-				if read.OriginalOffset > 0 && slices.ContainsFunc(rules, func(later ruler.Rule) bool { return later.Record == read.Name }) {
+				records := func(later ruler.Rule) bool { return later.Record == read.Name }
+				if read.OriginalOffset > 0 && slices.ContainsFunc(rules, records) {
 					recorded = append(recorded, read.Name)
 				}
 			}
@@ -53,12 +53,23 @@ func TestRulesReadOnlyWhatExists(t *testing.T) {
 }
 
 func TestRulesMatchOnlyValuesThatOccur(t *testing.T) {
-	values := map[string]string{"outcome": fmt.Sprint(loadgen.Outcomes()), "class": fmt.Sprint(loadgen.Classes()), "reason": fmt.Sprint(loadgen.SkipReasons())}
+	values := map[string]string{
+		"outcome":     fmt.Sprint(loadgen.Outcomes()),
+		"class":       fmt.Sprint(loadgen.Classes()),
+		"reason":      fmt.Sprint(loadgen.SkipReasons()),
+		"batch_up_to": catalog.Queued + " overall",
+	}
+	for _, f := range floors {
+		values["measure"] += " " + string(f.Measure)
+	}
 	for _, r := range loadRules(t, DefaultOptions()) {
 		for _, series := range r.Reads {
 			for _, m := range series.LabelMatchers {
 				known := strings.Fields(strings.Trim(values[m.Name], "[]"))
-				if len(known) > 0 && slices.ContainsFunc(strings.Split(m.Value, "|"), func(v string) bool { return !slices.Contains(known, v) }) {
+				unknown := func(pattern string) bool {
+					return !slices.ContainsFunc(known, regexp.MustCompile("^"+pattern+"$").MatchString)
+				}
+				if len(known) > 0 && slices.ContainsFunc(strings.Split(m.Value, "|"), unknown) {
 					t.Errorf("%s%s: %s is not among %v", r.Record, r.Alert, m, known)
 				}
 			}
@@ -80,7 +91,8 @@ func TestEachAlertIsDocumented(t *testing.T) {
 			continue
 		}
 		alerts = append(alerts, r.Alert)
-		if row := "[" + r.Alert + "](runbook.md#" + strings.ToLower(r.Alert) + ") | " + r.Labels["severity"] + " |"; !bytes.Contains(reference, []byte(row)) {
+		row := "[" + r.Alert + "](runbook.md#" + strings.ToLower(r.Alert) + ") | " + r.Labels["severity"] + " |"
+		if !bytes.Contains(reference, []byte(row)) {
 			t.Errorf("docs/alerts.md has no row with %s", row)
 		}
 	}
@@ -92,6 +104,24 @@ func TestEachAlertIsDocumented(t *testing.T) {
 	slices.Sort(sections)
 	if !slices.Equal(alerts, sections) {
 		t.Errorf("the alerts are\n%v, but docs/runbook.md has sections for\n%v", alerts, sections)
+	}
+}
+
+func TestEachAlertAboutATargetYieldsToAPauseAndLinksToItsPage(t *testing.T) {
+	for _, r := range loadRules(t, DefaultOptions()) {
+		if r.Alert == "" || slices.Contains(processAlerts, r.Alert) {
+			continue
+		}
+		// At the root, since an `or` above the guard would get round it.
+		expr, _ := ruler.Parser.ParseExpr(r.Expr)
+		root, ok := expr.(*parser.BinaryExpr)
+		const guard = "unless on (target) llmload_target_paused == 1"
+		if !ok || root.String() != root.LHS.String()+" "+guard {
+			t.Errorf("%s must end with `%s`, with any `or` before it in brackets", r.Alert, guard)
+		}
+		if !strings.Contains(r.Annotations["description"], "/?target=") {
+			t.Errorf("%s does not link to its target's page", r.Alert)
+		}
 	}
 }
 
@@ -115,7 +145,8 @@ func TestHistogramsInTheOtherFormAreNoticed(t *testing.T) {
 		"native rules, classic histograms":            {true, stored("1", "+Inf")},
 		"classic rules, only the +Inf bucket scraped": {false, stored("+Inf")},
 	} {
-		if r := runRules(t, ruler.NeededFor(loadRules(t, optionsFor(test.native)), missing), test.input, 15*time.Minute); len(r.Firing) != 1 {
+		rules := ruler.NeededFor(loadRules(t, optionsFor(test.native)), missing)
+		if r := runRules(t, rules, test.input, 15*time.Minute); len(r.Firing) != 1 {
 			t.Errorf("%s: %d alerts, want one", name, len(r.Firing))
 		}
 	}
@@ -145,7 +176,8 @@ func TestSpeedupShortensEveryDuration(t *testing.T) {
 				return (got - whole/time.Duration(o.Speedup)).Abs() < time.Millisecond
 			}
 			if !slices.EqualFunc(durations(fast), durations(normal[i]), shortened) {
-				t.Errorf("%s%s at %d times the speed has %v, from %v", fast.Record, fast.Alert, o.Speedup, durations(fast), durations(normal[i]))
+				t.Errorf("%s%s at %d times the speed has %v, from %v",
+					fast.Record, fast.Alert, o.Speedup, durations(fast), durations(normal[i]))
 			}
 		}
 	}
@@ -153,20 +185,22 @@ func TestSpeedupShortensEveryDuration(t *testing.T) {
 
 func TestBadOptionsAreRefusedByName(t *testing.T) {
 	for want, spoil := range map[string]func(*Options){
-		"--speedup is 0":                 func(o *Options) { o.Speedup = 0 },
-		"--speedup is 61":                func(o *Options) { o.Speedup = 61 },
-		"--threshold.errors is 5":        func(o *Options) { o.ErrorRatio = 5 },
-		"--threshold.creep is NaN":       func(o *Options) { o.Creep = math.NaN() },
-		"--threshold.gap (0s)":           func(o *Options) { o.Gap = 0 },
-		"--runbook-url":                  func(o *Options) { o.RunbookURL = "runbook.md" },
-		"is not a label name":            func(o *Options) { o.KeepLabels = []string{"team) or vector(1"} },
-		"the rules use themselves":       func(o *Options) { o.KeepLabels = []string{"model"} },
-		"keep the shell from removing":   func(o *Options) { o.Selector = "job=llmload" },
-		`a label matcher at "job=\"a\"}`: func(o *Options) { o.Selector = `job="a"} or up{job="b"` },
-		"missing closing )":              func(o *Options) { o.Selector = `job=~"("` },
-		"write a backslash as two":       func(o *Options) { o.Selector = `job=~"a\.b"` },
-		"longer than 4096 bytes":         func(o *Options) { o.Selector = strings.Repeat(`job="a",`, 1000) },
-		"that have no profile label":     func(o *Options) { o.Selector = `profile="chat"` },
+		"--speedup is 0":                func(o *Options) { o.Speedup = 0 },
+		"--speedup is 61":               func(o *Options) { o.Speedup = 61 },
+		"--threshold.errors is 5":       func(o *Options) { o.ErrorRatio = 5 },
+		"--threshold.creep is NaN":      func(o *Options) { o.Creep = math.NaN() },
+		"--threshold.gap (0s)":          func(o *Options) { o.Gap = 0 },
+		"--runbook-url":                 func(o *Options) { o.RunbookURL = "runbook.md" },
+		"is not a label name":           func(o *Options) { o.KeepLabels = []string{"team) or vector(1"} },
+		"the rules use themselves":      func(o *Options) { o.KeepLabels = []string{"model"} },
+		"keep the shell from removing":  func(o *Options) { o.Selector = "job=llmload" },
+		`label matchers in "job=\"a\"}`: func(o *Options) { o.Selector = `job="a"} or up{job="b"` },
+		"a plain label name":            func(o *Options) { o.Selector = `"a.b"="c"` },
+		`__name__="up" does not`:        func(o *Options) { o.Selector = `__name__="up"` },
+		"missing closing )":             func(o *Options) { o.Selector = `job=~"("` },
+		"write a backslash as two":      func(o *Options) { o.Selector = `job=~"a\.b"` },
+		"longer than 4096 bytes":        func(o *Options) { o.Selector = strings.Repeat(`job="a",`, 1000) },
+		"that have no profile label":    func(o *Options) { o.Selector = `profile="chat"` },
 	} {
 		o := DefaultOptions()
 		spoil(&o)
@@ -180,14 +214,19 @@ func TestRunbookURLStaysText(t *testing.T) {
 	o := DefaultOptions()
 	o.RunbookURL = "https://wiki.example.com/{{ fail }}/5m"
 	for _, r := range loadRules(t, o) {
-		if got := r.Annotations["runbook_url"]; r.Alert != "" && got != "https://wiki.example.com/%7B%7B fail %7D%7D/5m#"+strings.ToLower(r.Alert) {
+		want := "https://wiki.example.com/%7B%7B fail %7D%7D/5m#" + strings.ToLower(r.Alert)
+		if got := r.Annotations["runbook_url"]; r.Alert != "" && got != want {
 			t.Errorf("%s links to %s", r.Alert, got)
 		}
 	}
 }
 
 func TestPrometheusRuleHoldsTheSameGroups(t *testing.T) {
-	metadata := Metadata{Name: "canary", Namespace: "monitoring", Labels: map[string]string{"release": "true", "note": awkward}}
+	metadata := Metadata{
+		Name:      "canary",
+		Namespace: "monitoring",
+		Labels:    map[string]string{"release": "true", "note": awkward},
+	}
 	text, err := PrometheusRule(DefaultOptions(), metadata)
 	if err != nil {
 		t.Fatal(err)
@@ -225,9 +264,12 @@ func TestChanceAloneRegressesNoCheck(t *testing.T) {
 	length := time.Duration(*studyDays) * day
 	rules := ruler.NeededFor(loadRules(t, DefaultOptions()), "LLMLoadChecksRegressed")
 	for _, shares := range [][2]float64{{0.002, 0.03}, {0.1, 0.25}} {
-		random, s, flow := rand.New(rand.NewPCG(1, 2)), ruler.NewStore(), []string{"target", "a", "model", "m", "profile", "p"}
+		random := rand.New(rand.NewPCG(1, 2))
+		s := ruler.NewStore()
+		flow := []string{"target", "a", "model", "m", "profile", "p"}
 		info := s.Named("llmload_profile_info", append(flow, "hash", "h")...)
-		failures, passes := s.Named("llmload_checks_total", append(flow, "check", "c", "result", "fail")...), s.Named("llmload_checks_total", append(flow, "check", "c", "result", "pass")...)
+		failures := s.Named("llmload_checks_total", append(flow, "check", "c", "result", "fail")...)
+		passes := s.Named("llmload_checks_total", append(flow, "check", "c", "result", "pass")...)
 		var failed float64
 		for at := time.Duration(0); at <= length+time.Hour; at += time.Minute {
 			info.Add(at, 1)
@@ -243,7 +285,8 @@ func TestChanceAloneRegressesNoCheck(t *testing.T) {
 		if len(firing) != 1 || firing[0].From < length {
 			t.Fatalf("from %v to %v: %d alerts, want one, after the change", shares[0], shares[1], len(firing))
 		}
-		t.Logf("from %v to %v: no false alert in %d days, and an alert after %s", shares[0], shares[1], *studyDays, firing[0].From-length)
+		t.Logf("from %v to %v: no false alert in %d days, and an alert after %s",
+			shares[0], shares[1], *studyDays, firing[0].From-length)
 	}
 }
 

@@ -2,23 +2,22 @@ package alerts
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql/parser"
 )
 
-// scope fits plain PromQL to the user's selector, kept labels and speed-up, so that the rules can be
-// written, and read, without them.
+// scope is what applies to every query: the user's selector, kept labels and speed-up.
 type scope struct {
 	// raw narrows llmload's own series, and recorded those that the rules record.
-	raw, recorded []string
-	kept          []string
-	speedup       int
-	token         *regexp.Regexp
+	raw      []*labels.Matcher
+	recorded []*labels.Matcher
+	kept     []string
+	speedup  int
 }
 
 func newScope(o Options) (scope, error) {
@@ -27,101 +26,102 @@ func newScope(o Options) (scope, error) {
 		return scope{}, fmt.Errorf("--selector: %w", err)
 	}
 	s := scope{
+		raw:     matchers,
 		kept:    slices.Clone(o.KeepLabels),
 		speedup: o.Speedup,
-		token:   regexp.MustCompile(`llmload[_:][\w:]+(?:\{[^}]*\})?|\b(?:by|on) \(target\b|seconds\(\w+\)|\b\d+[smhdw]\b`),
 	}
 	for _, m := range matchers {
-		if m.label != "target" && reserved(m.label) && !m.matchesAbsent() {
-			return scope{}, fmt.Errorf("--selector: %s would hide the series that have no %s label; leave values out with != or !~ instead", m, m.label)
+		if m.Name != "target" && reserved(m.Name) && !m.Matches("") {
+			return scope{}, fmt.Errorf(
+				"--selector: %s would hide the series that have no %s label; leave values out with != or !~ instead",
+				m, m.Name)
 		}
 		// A label with one value splits no sum. Keeping it lets two rule sets share a Prometheus.
-		if m.operator == "=" && !reserved(m.label) {
-			s.kept = append(s.kept, m.label)
+		if m.Type == labels.MatchEqual && !reserved(m.Name) {
+			s.kept = append(s.kept, m.Name)
 		}
 	}
 	slices.Sort(s.kept)
 	s.kept = slices.Compact(s.kept)
 	for _, m := range matchers {
-		s.raw = append(s.raw, m.String())
-		if m.label == "target" || slices.Contains(s.kept, m.label) {
-			s.recorded = append(s.recorded, m.String())
+		if m.Name == "target" || slices.Contains(s.kept, m.Name) {
+			s.recorded = append(s.recorded, m)
 		}
 	}
 	return s, nil
 }
 
-// apply rewrites expr in one pass, so it never reads the user's text. It adds the selector to each
-// series and the kept labels to each list that starts with target, shortens each duration, and
-// turns seconds(5m) into a number.
-func (s scope) apply(expr string) string {
-	return s.token.ReplaceAllStringFunc(expr, func(token string) string {
-		switch {
-		case strings.HasPrefix(token, "llmload"):
-			return s.narrow(token)
-		case strings.HasSuffix(token, "(target"):
-			return strings.Join(append([]string{token}, s.kept...), ", ")
-		case strings.HasPrefix(token, "seconds("):
-			return number(s.shorten(token[len("seconds(") : len(token)-1]).Seconds())
+// edit adds the selector to each series and the kept labels to each by and on that has target, and shortens
+// each duration.
+func (s scope) edit(query parser.Expr) parser.Expr {
+	parser.Inspect(query, func(node parser.Node, _ []parser.Node) error {
+		switch node := node.(type) {
+		case *parser.VectorSelector:
+			node.LabelMatchers = append(node.LabelMatchers, s.matchersFor(node.Name)...)
+			node.OriginalOffset = s.shorten(node.OriginalOffset)
+		case *parser.MatrixSelector:
+			node.Range = s.shorten(node.Range)
+		case *parser.SubqueryExpr:
+			node.Range = s.shorten(node.Range)
+			node.Step = s.shorten(node.Step)
+			node.OriginalOffset = s.shorten(node.OriginalOffset)
+		case *parser.AggregateExpr:
+			if !node.Without {
+				node.Grouping = s.withKept(node.Grouping)
+			}
+		case *parser.BinaryExpr:
+			if matching := node.VectorMatching; matching != nil && matching.On {
+				matching.MatchingLabels = s.withKept(matching.MatchingLabels)
+			}
 		}
-		return s.duration(token)
+		return nil
 	})
-}
-
-// prose shortens the durations that an annotation mentions.
-func (s scope) prose(text string) string {
-	return regexp.MustCompile(`"[^"]*"|\b\d+[smhdw]\b`).ReplaceAllStringFunc(text, func(token string) string {
-		if token[0] == '"' {
-			return token
-		}
-		return s.duration(token)
-	})
+	return query
 }
 
 // processMetrics lack the targets' labels, which the selector may name. Rules join them to
 // llmload_target_replicas instead.
-var processMetrics = []string{"llmload_paused", "llmload_clock_timestamp_seconds", "llmload_frozen_seconds_total", "llmload_config_last_reload_successful"}
-
-func (s scope) narrow(series string) string {
-	name, own, _ := strings.Cut(strings.TrimSuffix(series, "}"), "{")
-	matchers := s.raw
-	if strings.HasPrefix(name, "llmload:") {
-		matchers = s.recorded
-	}
-	if len(matchers) == 0 || slices.Contains(processMetrics, name) {
-		return series
-	}
-	if own != "" {
-		matchers = append([]string{own}, matchers...)
-	}
-	return name + "{" + strings.Join(matchers, ", ") + "}"
+var processMetrics = []string{
+	"llmload_paused",
+	"llmload_clock_timestamp_seconds",
+	"llmload_frozen_seconds_total",
+	"llmload_config_last_reload_successful",
 }
 
+func (s scope) matchersFor(series string) []*labels.Matcher {
+	switch {
+	case strings.HasPrefix(series, "llmload:"):
+		return s.recorded
+	case strings.HasPrefix(series, "llmload_") && !slices.Contains(processMetrics, series):
+		return s.raw
+	}
+	return nil
+}
+
+func (s scope) withKept(names []string) []string {
+	target := slices.Index(names, "target")
+	if target < 0 {
+		return names
+	}
+	return slices.Insert(names, target+1, s.kept...)
+}
+
+// duration shortens a duration that is outside any query.
 func (s scope) duration(text string) string {
 	if text == "" || s.speedup == 1 {
 		return text
 	}
-	return model.Duration(s.shorten(text)).String()
+	return model.Duration(s.shorten(mustParseDuration(text))).String()
 }
 
-func (s scope) shorten(text string) time.Duration {
+func (s scope) shorten(d time.Duration) time.Duration {
+	return (d / time.Duration(s.speedup)).Round(time.Millisecond)
+}
+
+func mustParseDuration(text string) time.Duration {
 	d, err := model.ParseDuration(text)
 	if err != nil {
 		panic(err) // only the rules' own literals come here
 	}
-	return (time.Duration(d) / time.Duration(s.speedup)).Round(time.Millisecond)
+	return time.Duration(d)
 }
-
-// lookup is a template pipeline that queries a recorded series with the alert's own labels.
-// In query, LABELS stands for the matchers. Label values are quoted when the alert fires.
-func (s scope) lookup(query string, labels ...string) string {
-	var matchers, values []string
-	for _, label := range slices.Concat(labels, s.kept) {
-		matchers = append(matchers, label+"=%q")
-		values = append(values, "$labels."+label)
-	}
-	query = strings.Replace(query, "LABELS", strings.Join(matchers, ","), 1)
-	return fmt.Sprintf("printf %q %s | query", query, strings.Join(values, " "))
-}
-
-func number(value float64) string { return strconv.FormatFloat(value, 'g', 6, 64) }

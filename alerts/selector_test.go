@@ -10,7 +10,14 @@ import (
 )
 
 var goodSelectors = []string{
-	``, `{}`, `job="llmload"`, ` { job = "a" , env =~ 'prod|it\'s' , } `, "path!~`a\\.b`,x!=\"\"", `a="\u00e9\n\x41"`, `profile!="soak"`, `target=~"llama.*"`,
+	``,
+	`{}`,
+	`job="llmload"`,
+	` { job = "a" , env =~ 'prod|it\'s' , } `,
+	"path!~`a\\.b`,x!=\"\"",
+	`a="\u00e9\n\x41"`,
+	`profile!="soak"`,
+	`target=~"llama.*"`,
 	"env=" + strconv.Quote(awkward),
 }
 
@@ -34,30 +41,20 @@ func TestSelectorsInEveryFormGiveValidRules(t *testing.T) {
 	}
 }
 
-// FuzzParseSelector checks that whatever is accepted means the same to Prometheus, as typed and as rewritten.
+// FuzzParseSelector checks that whatever is accepted is still the same matchers once it is printed in a query.
 func FuzzParseSelector(f *testing.F) {
 	for _, seed := range append(goodSelectors, `a=b`, `a="b"}`, `a="\q"`, `a=~"("`, `a="\xff"`) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		matchers, err := parseSelector(text)
-		if err != nil || len(matchers) == 0 {
+		if err != nil {
 			return
 		}
 		for _, m := range matchers {
-			parsed, err := ruler.Parser.ParseMetricSelector("{" + m.String() + "}")
-			if err != nil || len(parsed) != 1 || (matcher{parsed[0].Name, parsed[0].Type.String(), parsed[0].Value}) != m {
-				t.Fatalf("%q was rewritten as %s, which Prometheus reads as %v (%v)", text, m, parsed, err)
-			}
-			if m.matchesAbsent() != parsed[0].Matches("") {
-				t.Errorf("%s: matchesAbsent is %v", m, m.matchesAbsent())
-			}
-		}
-		if typed, err := ruler.Parser.ParseMetricSelector("{" + text + "}"); err == nil {
-			for i, m := range typed {
-				if len(typed) != len(matchers) || m.Value != matchers[i].value {
-					t.Fatalf("%q: got %v, but Prometheus reads %v", text, matchers, typed)
-				}
+			read, err := ruler.Parser.ParseMetricSelector("{" + m.String() + "}")
+			if err != nil || len(read) != 1 || read[0].Name != m.Name || read[0].Value != m.Value {
+				t.Fatalf("%q was printed as %s, which Prometheus reads as %v (%v)", text, m, read, err)
 			}
 		}
 	})

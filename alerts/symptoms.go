@@ -1,113 +1,236 @@
 package alerts
 
-import "fmt"
-
-const (
-	perProfile = "target, profile"
-	perReplica = "target, replica"
-	// answered leaves out the requests that llmload itself cut short.
-	answered = `llmload_requests_total{outcome!="incomplete"}`
-)
-
-// share is the part of whole that part makes up in the window, if part counted at least floor.
-func share(part, whole, window, by string, floor int) string {
-	return fmt.Sprintf("(%s >= %d)\n/ %s", count(part, window, by), floor, count(whole, window, by))
+// symptomsGroup warns of a target that answers, but badly. Its shares leave out the requests that llmload itself
+// cut short (incomplete), and a refused key is no failure.
+var symptomsGroup = group{
+	name:     "llmload-symptoms",
+	interval: "1m",
+	rules: []rule{
+		replicaMedian(ttft),
+		replicaMedian(tpot),
+		replicaSlow,
+		replicaFailing,
+		requestsFailing,
+		streamsStalling,
+		streamsStuttering,
+		modelChanged,
+		checksFailing,
+		checksInconclusive,
+	},
 }
 
-// symptomRules warn of a target that answers, but badly.
-func (b builder) symptomRules() []rule {
-	var rules []rule
-	for _, l := range latencies {
-		const by = perModel + ", replica"
-		series := l.histogram + `{replica!=""}`
-		rules = append(rules, b.record("llmload:replica_latency_seconds:median10m",
-			b.histograms.Quantile(0.5, series, "10m", by)+"\nand "+b.histograms.Count(series, "10m", by)+" >= 30", "metric", l.metric))
+func replicaMedian(latency variant) rule {
+	return rule{
+		record: "llmload:replica_latency_seconds:median10m",
+		labels: map[string]string{"metric": latency.Metric},
+		with:   latency,
+		expr: `
+			histogram_quantile(0.5,
+			  sum by (target, model, profile, replica, le) (increase({{.Histogram}}_bucket{replica!=""}[10m]))
+			)
+			and sum by (target, model, profile, replica) (increase({{.Histogram}}_count{replica!=""}[10m])) >= 30`,
 	}
-	return append(rules, b.replicaSlow(), b.replicaFailing(), b.requestsFailing(), b.stalling(), b.stuttering(), b.modelChanged(),
-		b.checks("LLMLoadChecksFailing", "fail", `{result!="inconclusive", `+notFingerprint+`}`, b.CheckFailureRatio, "failed", "is giving wrong answers"),
-		b.checks("LLMLoadChecksInconclusive", "inconclusive", "{"+notFingerprint+"}", 0.5, "reached the token cap before they could be judged by", "is giving answers that cannot be judged"),
-	)
 }
 
 // replicaSlow compares a replica with the geometric mean of the others, which works from two replicas up.
-// One that has more of the traffic, and does the same work as fast, is only busier.
-func (b builder) replicaSlow() rule {
-	const median, peers = "llmload:replica_latency_seconds:median10m", perModel + ", metric"
-	return b.alert(alert{
-		name: "LLMLoadReplicaSlow", severity: warning, wait: "10m",
-		expr: `
-			` + median + ` / exp(
-			  (sum by (` + peers + `) (ln(` + median + `)) - on (` + peers + `) group_right () ln(` + median + `))
-			  / on (` + peers + `) group_left () (count by (` + peers + `) (` + median + `) - 1 > 0)
-			) - 1 > ` + number(b.SlowReplica) + `
-			unless on (` + perModel + `, replica) (
-			  max by (` + perModel + `, replica) (` + workRatio + `{measure=~"decode.*|prefill.*"}) < 1.15
-			  and on (target, replica) ` + othersTokens(perReplica, "[10m]") + `
-			  > on (target) group_left () 1.1 * clamp_min(avg by (target) ` + othersTokens(perReplica, "[10m]") + `, 1)
-			)
-			unless on (target) max_over_time(llmload:late:bool[10m]) == 1`,
-		summary:     "Replica " + theReplica + " is slower than its peers",
-		description: "The median " + theMetric + " of " + theReplica + " (profile {{ $labels.profile }}) was " + theShare + " above that of the other replicas in the last 10m.",
-	})
+// One that has more of the other clients' tokens, and does the same work as fast, is only busier.
+var replicaSlow = rule{
+	alert:    "LLMLoadReplicaSlow",
+	severity: warning,
+	wait:     "10m",
+	expr: `
+		llmload:replica_latency_seconds:median10m / exp(
+		  (
+		    sum by (target, model, profile, metric) (ln(llmload:replica_latency_seconds:median10m))
+		    - on (target, model, profile, metric) group_right () ln(llmload:replica_latency_seconds:median10m)
+		  )
+		  / on (target, model, profile, metric) group_left ()
+		    (count by (target, model, profile, metric) (llmload:replica_latency_seconds:median10m) - 1 > 0)
+		) - 1 > {{.SlowReplica}}
+		unless on (target, model, profile, replica) (
+		  max by (target, model, profile, replica) (llmload:work:ratio{measure=~"decode.*|prefill.*"}) < 1.15
+		  and on (target, replica) (
+		    sum by (target, replica) (
+		      max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[10m]))
+		    )
+		    + sum by (target, replica) (
+		      max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[10m]))
+		    )
+		    - (
+		      sum by (target, replica) (rate(llmload_prompt_tokens_total[10m]))
+		      + sum by (target, replica) (rate(llmload_output_tokens_total[10m]))
+		    )
+		  ) > on (target) group_left () 1.1 * clamp_min(
+		    avg by (target) (
+		      sum by (target, replica) (
+		        max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[10m]))
+		      )
+		      + sum by (target, replica) (
+		        max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[10m]))
+		      )
+		      - (
+		        sum by (target, replica) (rate(llmload_prompt_tokens_total[10m]))
+		        + sum by (target, replica) (rate(llmload_output_tokens_total[10m]))
+		      )
+		    ),
+		    1
+		  )
+		)
+		unless on (target) max_over_time(llmload:late:bool[10m]) == 1
+		unless on (target) llmload_target_paused == 1`,
+	summary: `Replica {{ $labels.replica }} of {{ $labels.target }} is slower than its peers`,
+	description: `
+		The median {{ $labels.metric | toUpper }} of {{ $labels.replica }} of {{ $labels.target }}
+		(profile {{ $labels.profile }}) was {{ $value | humanizePercentage }} above that of the other replicas
+		in the last <<duration "10m">>.
+		<<- template "link" .>>`,
 }
 
-func (b builder) replicaFailing() rule {
-	failed, all := count(failures, "10m", perReplica), count(answered, "10m", perReplica)
-	others := func(series, own string) string {
-		return "(" + count(series, "10m", "target") + " - on (target) group_right () " + own + ")"
-	}
-	return b.alert(alert{
-		name: "LLMLoadReplicaFailing", severity: warning, wait: "5m",
-		expr: share(`llmload_errors_total{class!="auth", replica!=""}`, answered, "10m", perReplica, 5) + ` > ` + number(b.ErrorRatio) + `
-			> 3 * ` + others(failures, failed) + `
-			  / ` + others(answered, all) + `
-			and on (target, replica) llmload:successes:increase90s > 0`,
-		summary:     "Replica " + theReplica + " fails more than its peers",
-		description: theShare + " of the requests to " + theReplica + " failed in the last 10m, over three times the share on the other replicas." + b.commonestFailure("target", "replica"),
-	})
+var replicaFailing = rule{
+	alert:    "LLMLoadReplicaFailing",
+	severity: warning,
+	wait:     "5m",
+	expr: `
+		(sum by (target, replica) (increase(llmload_errors_total{class!="auth", replica!=""}[10m])) >= 5)
+		/ sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+		> {{.ErrorRatio}}
+		> 3 * (
+		  sum by (target) (increase(llmload_errors_total{class!="auth"}[10m]))
+		  - on (target) group_right () sum by (target, replica) (increase(llmload_errors_total{class!="auth"}[10m]))
+		) / (
+		  sum by (target) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+		  - on (target) group_right ()
+		    sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+		)
+		and on (target, replica) llmload:successes:increase90s > 0
+		unless on (target) llmload_target_paused == 1`,
+	summary: `Replica {{ $labels.replica }} of {{ $labels.target }} fails more than its peers`,
+	description: `
+		{{ $value | humanizePercentage }} of the requests to {{ $labels.replica }} of {{ $labels.target }} failed
+		in the last <<duration "10m">>, over three times the share on the other replicas.
+		<<- template "replica's commonest failure" .>>
+		<<- template "link" .>>`,
 }
 
 // requestsFailing is by model, so that it sees one broken adapter or profile on a target that is up.
-func (b builder) requestsFailing() rule {
-	return b.alert(alert{
-		name: "LLMLoadRequestsFailing", severity: warning, wait: "5m",
-		expr: share(failures, answered, "10m", perModel, 5) + ` > ` + number(b.ErrorRatio) + `
-			and on (target) llmload:failures:increase3m
-			unless on (target) llmload:target_down:bool`,
-		summary:     "Requests to " + theTarget + " are failing",
-		description: theShare + " of the requests {{ with $labels.model }}for {{ . }} {{ end }}to " + theProfile + " failed in the last 10m." + b.commonestFailure("target"),
-	})
+var requestsFailing = rule{
+	alert:    "LLMLoadRequestsFailing",
+	severity: warning,
+	wait:     "5m",
+	expr: `
+		(sum by (target, model, profile) (increase(llmload_errors_total{class!="auth"}[10m])) >= 5)
+		/ sum by (target, model, profile) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+		> {{.ErrorRatio}}
+		and on (target) llmload:failures:increase3m
+		unless on (target) llmload:target_down:bool
+		unless on (target) llmload_target_paused == 1`,
+	summary: `Requests to {{ $labels.target }} are failing`,
+	description: `
+		{{ $value | humanizePercentage }} of the requests {{ with $labels.model }}for {{ . }} {{ end }}to
+		{{ $labels.target }} (profile {{ $labels.profile }}) failed in the last <<duration "10m">>.
+		<<- template "target's commonest failure" .>>
+		<<- template "link" .>>`,
 }
 
-func (b builder) stalling() rule {
-	return b.alert(alert{
-		name: "LLMLoadStreamsStalling", severity: warning, wait: "1m",
-		expr: count(`llmload_errors_total{class="stall"}`, "15m", perReplica) + ` >= 3
-			unless on (target) llmload:target_down:bool`,
-		summary:     "Replies from " + theServer + " stop halfway",
-		description: theCount + " replies from " + theServer + " began and then sent nothing until stall_timeout, in the last 15m.",
-	})
+var streamsStalling = rule{
+	alert:    "LLMLoadStreamsStalling",
+	severity: warning,
+	wait:     "1m",
+	expr: `
+		sum by (target, replica) (increase(llmload_errors_total{class="stall"}[15m])) >= 3
+		unless on (target) llmload:target_down:bool
+		unless on (target) llmload_target_paused == 1`,
+	summary: `Replies from <<template "server">> stop halfway`,
+	description: `
+		{{ $value | printf "%.0f" }} replies from <<template "server">> began and then sent nothing until
+		stall_timeout, in the last <<duration "15m">>.
+		<<- template "link" .>>`,
 }
 
-// stuttering sees the pauses that end before stall_timeout. The floor keeps one pause from being enough.
-func (b builder) stuttering() rule {
-	const gaps = "llmload_inter_token_latency_seconds"
-	return b.alert(alert{
-		name: "LLMLoadStreamsStuttering", severity: warning, wait: "5m",
-		expr: b.histograms.Quantile(0.999, gaps, "15m", perModel) + ` > ` + number(b.Gap.Seconds()) + `
-			and ` + b.histograms.Count(gaps, "15m", perModel) + ` >= 3000
-			unless on (target) max_over_time(llmload:late:bool[15m]) == 1`,
-		summary:     "Replies from " + theTarget + " pause halfway",
-		description: "One gap in a thousand between outputs from " + theProfile + " was {{ $value | humanizeDuration }} or longer in the last 15m.",
-	})
+// streamsStuttering sees the pauses that end before stall_timeout. The floor keeps one pause from being enough.
+var streamsStuttering = rule{
+	alert:    "LLMLoadStreamsStuttering",
+	severity: warning,
+	wait:     "5m",
+	expr: `
+		histogram_quantile(0.999,
+		  sum by (target, model, profile, le) (increase(llmload_inter_token_latency_seconds_bucket[15m]))
+		) > {{.GapSeconds}}
+		and sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds_count[15m])) >= 3000
+		unless on (target) max_over_time(llmload:late:bool[15m]) == 1
+		unless on (target) llmload_target_paused == 1`,
+	summary: `Replies from {{ $labels.target }} pause halfway`,
+	description: `
+		One gap in a thousand between outputs from {{ $labels.target }} (profile {{ $labels.profile }}) was
+		{{ $value | humanizeDuration }} or longer in the last <<duration "15m">>.
+		<<- template "link" .>>`,
 }
 
-// checks is by replica, since one that talks nonsense would be lost in the average of many.
-func (b builder) checks(name, result, among string, limit float64, verb, summary string) rule {
-	return b.alert(alert{
-		name: name, severity: warning, wait: "5m",
-		expr:        share(`llmload_checks_total{result="`+result+`"}`, "llmload_checks_total"+among, "15m", perModel+", replica, check", 10) + " > " + number(limit),
-		summary:     theServer + " " + summary,
-		description: theShare + " of the answers of {{ $labels.model }} on " + theServer + " (profile {{ $labels.profile }}) " + verb + " check {{ $labels.check }} in the last 15m.",
-	})
+// modelChanged takes the shortest window that has enough probes, so it needs about twenty at any rate.
+var modelChanged = rule{
+	alert:    "LLMLoadModelChanged",
+	severity: warning,
+	wait:     "1m",
+	expr: `
+		(
+		  sum by (target, model, profile, replica) (
+		    increase(llmload_checks_total{check="fingerprint", result="fail"}[2m])
+		  ) / (sum by (target, model, profile, replica) (
+		    increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[2m])
+		  ) >= 10)
+		  or sum by (target, model, profile, replica) (
+		    increase(llmload_checks_total{check="fingerprint", result="fail"}[10m])
+		  ) / (sum by (target, model, profile, replica) (
+		    increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[10m])
+		  ) >= 10)
+		  or sum by (target, model, profile, replica) (
+		    increase(llmload_checks_total{check="fingerprint", result="fail"}[1h])
+		  ) / (sum by (target, model, profile, replica) (
+		    increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[1h])
+		  ) >= 10)
+		) > 0.5
+		unless on (target) llmload_target_paused == 1`,
+	summary: `<<template "server">> serves a changed model`,
+	description: `
+		{{ $value | humanizePercentage }} of the latest fingerprints of {{ $labels.model }} on <<template "server">>
+		(profile {{ $labels.profile }}) differ from the reference by more than noise.
+		<<- template "link" .>>`,
+}
+
+// checksFailing is by replica, since one that talks nonsense would be lost in the average of many.
+var checksFailing = rule{
+	alert:    "LLMLoadChecksFailing",
+	severity: warning,
+	wait:     "5m",
+	expr: `
+		(sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="fail"}[15m])) >= 10)
+		/ sum by (target, model, profile, replica, check) (
+		  increase(llmload_checks_total{result!="inconclusive", check!="fingerprint"}[15m])
+		) > {{.CheckFailureRatio}}
+		unless on (target) llmload_target_paused == 1`,
+	summary: `<<template "server">> is giving wrong answers`,
+	description: `
+		{{ $value | humanizePercentage }} of the answers of {{ $labels.model }} on <<template "server">>
+		(profile {{ $labels.profile }}) failed check {{ $labels.check }} in the last <<duration "15m">>.
+		<<- template "link" .>>`,
+}
+
+var checksInconclusive = rule{
+	alert:    "LLMLoadChecksInconclusive",
+	severity: warning,
+	wait:     "5m",
+	expr: `
+		(
+		  sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="inconclusive"}[15m]))
+		  >= 10
+		)
+		/ sum by (target, model, profile, replica, check) (increase(llmload_checks_total{check!="fingerprint"}[15m]))
+		> 0.5
+		unless on (target) llmload_target_paused == 1`,
+	summary: `<<template "server">> is giving answers that cannot be judged`,
+	description: `
+		{{ $value | humanizePercentage }} of the answers of {{ $labels.model }} on <<template "server">>
+		(profile {{ $labels.profile }}) reached the token cap before they could be judged by check
+		{{ $labels.check }} in the last <<duration "15m">>.
+		<<- template "link" .>>`,
 }

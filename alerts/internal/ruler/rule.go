@@ -31,18 +31,27 @@ func Load(text []byte) ([]Rule, error) {
 	var rules []Rule
 	for _, g := range file.Groups {
 		for _, r := range g.Rules {
-			loaded := Rule{Rule: r, Interval: time.Duration(g.Interval)}
 			expr, _ := Parser.ParseExpr(r.Expr) // rulefmt has checked it
-			parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
-				if selector, ok := node.(*parser.VectorSelector); ok {
-					loaded.Reads = append(loaded.Reads, selector)
-				}
-				return nil
+			rules = append(rules, Rule{
+				Rule:     r,
+				Interval: time.Duration(g.Interval),
+				Reads:    Selectors(expr),
 			})
-			rules = append(rules, loaded)
 		}
 	}
 	return rules, nil
+}
+
+// Selectors lists the series that a query reads.
+func Selectors(expr parser.Expr) []*parser.VectorSelector {
+	var selectors []*parser.VectorSelector
+	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
+		if selector, ok := node.(*parser.VectorSelector); ok {
+			selectors = append(selectors, selector)
+		}
+		return nil
+	})
+	return selectors
 }
 
 // Uses reports whether the rule reads a metric.
@@ -64,7 +73,8 @@ func NeededFor(rules []Rule, alerts ...string) []Rule {
 	for known := -1; known < len(needed); {
 		known = len(needed)
 		needed = slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool {
-			return !slices.Contains(alerts, r.Alert) && !slices.ContainsFunc(needed, func(other Rule) bool { return other.Uses(r.Record) })
+			readsIt := func(other Rule) bool { return other.Uses(r.Record) }
+			return !slices.Contains(alerts, r.Alert) && !slices.ContainsFunc(needed, readsIt)
 		})
 	}
 	return needed

@@ -1,0 +1,48 @@
+package alerts
+
+// phrases are the parts of annotations that several alerts share. Prometheus quotes the label values in a
+// phrase's query when the alert fires.
+var phrases = map[string]string{
+	"server":  `{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }}`,
+	"process": `llmload{{ with $labels.instance }} at {{ . }}{{ end }}`,
+
+	"phase": `
+		{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{
+		else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }}`,
+
+	// The target's page on a process that probes it, which has its kept requests.
+	"link": `
+		<<if .StatusURL>> See <<.StatusURL>>/?target={{ $labels.target | urlquery }}
+		<<- else ->>
+		{{ with or
+		(printf "llmload_requests_in_flight{target=%q,replica=%q<<.KeptMatchers>>,instance!=\"\"}"
+		  $labels.target $labels.replica<<.KeptValues>> | query)
+		(printf "llmload_target_replicas{target=%q<<.KeptMatchers>>,instance!=\"\"}"
+		  $labels.target<<.KeptValues>> | query) }}
+		See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
+		<<- end>>`,
+
+	// A page names a queue, since the alert for that is muted under it.
+	"queue": `
+		{{ with printf
+		"max(max_over_time(llmload_server_requests_waiting{target=%q<<.KeptMatchers>>}[<<duration "5m">>]))
+		> <<.Waiting>>" $labels.target<<.KeptValues>> | query }}
+		It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}`,
+
+	"target's commonest failure": `
+		{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q<<.KeptMatchers>>}))"
+		$labels.target<<.KeptValues>> | query }}
+		The commonest failure is {{ . | first | label "class" }},
+		with {{ . | first | value }} in <<duration "3m">>.{{ end }}`,
+
+	"replica's commonest failure": `
+		{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q,replica=%q<<.KeptMatchers>>}))"
+		$labels.target $labels.replica<<.KeptValues>> | query }}
+		The commonest failure is {{ . | first | label "class" }},
+		with {{ . | first | value }} in <<duration "3m">>.{{ end }}`,
+
+	"objective": `
+		{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q<<.KeptMatchers>>}"
+		$labels.target $labels.profile $labels.slo<<.KeptValues>> | query }},
+		where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}`,
+}
