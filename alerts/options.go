@@ -2,13 +2,13 @@ package alerts
 
 import (
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/internal/weburl"
 )
 
 // Options shapes the rules. Start from DefaultOptions.
@@ -96,8 +96,12 @@ func (o Options) validate() error {
 		return fmt.Errorf("--threshold.gap (%s) and --threshold.schedule-delay (%s) must be above zero",
 			o.Gap, o.ScheduleDelay)
 	}
-	if page, err := url.Parse(o.RunbookURL); err != nil || page.Host == "" || page.User != nil || strings.Contains(o.RunbookURL, "#") {
-		return fmt.Errorf("--runbook-url must be a whole URL with no password and no #fragment, such as %s", DefaultOptions().RunbookURL)
+	// The rules take the text as it is, and add a fragment of their own.
+	page, err := weburl.Parse(o.RunbookURL)
+	padded := strings.TrimSpace(o.RunbookURL) != o.RunbookURL
+	if err != nil || padded || page.User != nil || strings.Contains(o.RunbookURL, "#") {
+		return fmt.Errorf("--runbook-url must be a whole URL with no password and no #fragment, such as %s",
+			DefaultOptions().RunbookURL)
 	}
 	return validateKept(o.KeepLabels)
 }

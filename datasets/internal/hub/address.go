@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/llmload/llmload/internal/weburl"
 )
 
 // Scheme starts the name of a file on the hub.
@@ -44,9 +46,9 @@ func (a Address) url() (*url.URL, error) {
 	for _, step := range append([]string{"datasets", a.owner, a.name, "resolve", a.revision}, a.file...) {
 		steps = append(steps, url.PathEscape(step))
 	}
-	location, err := url.Parse(strings.Join(steps, "/"))
-	if err != nil || location.Host == "" || location.Scheme != "http" && location.Scheme != "https" {
-		return nil, errors.New("HF_ENDPOINT isn't an http:// or https:// address")
+	location, err := weburl.Parse(strings.Join(steps, "/"))
+	if err != nil {
+		return nil, fmt.Errorf("HF_ENDPOINT: %w", err)
 	}
 	return location, nil
 }

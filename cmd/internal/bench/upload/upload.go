@@ -15,6 +15,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/llmload/llmload/internal/weburl"
 )
 
 const (
@@ -135,8 +137,11 @@ func (d Destination) findEndpoint(defaultScheme string, variables ...string) (*u
 	if !strings.Contains(text, "://") {
 		text = defaultScheme + "://" + text
 	}
-	u, err := url.Parse(strings.TrimRight(text, "/"))
-	if err != nil || u.Host == "" || u.User != nil || u.Path != "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, err := weburl.Parse(strings.TrimRight(text, "/"))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+	if u.User != nil || u.Path != "" {
 		return nil, fmt.Errorf("%s must be like https://host:port, with no path and no keys", source)
 	}
 	return u, nil

@@ -3,6 +3,7 @@ package discovery
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/prometheus/prometheus/model/relabel"
 
 	"github.com/llmload/llmload/internal/settings"
+	"github.com/llmload/llmload/internal/weburl"
 )
 
 const (
@@ -58,9 +60,13 @@ func (c *dnsConfig) UnmarshalYAML(unmarshal func(any) error) error {
 
 func (c *httpConfig) UnmarshalYAML(unmarshal func(any) error) error {
 	err := decodeMechanism(unmarshal, c, &c.RefreshInterval)
-	if _, unparsed := url.Parse(c.URL); unparsed != nil {
-		// Prometheus's error quotes the URL, which can hold a secret.
-		return errors.New("url is not a valid URL")
+	// This error comes first, since Prometheus's quotes the URL. With no URL, another fault may be the cause.
+	if _, invalid := weburl.Parse(c.URL); invalid != nil && c.URL != "" {
+		return fmt.Errorf("url: %w", invalid)
+	}
+	var unparsed *url.Error
+	if errors.As(err, &unparsed) {
+		return errors.New("url: remove the spaces around it")
 	}
 	return err
 }

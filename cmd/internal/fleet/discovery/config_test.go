@@ -73,7 +73,9 @@ func TestConfigFaults(t *testing.T) {
 		"file_sd_configs: [{files: ['[.json']}]":                            "files[0]",
 		"file_sd_configs:\n- files: [a.json]\n  refresh: 1s":                "test.yml:3",
 		"dns_sd_configs: [{names: [a.test], refresh_interval: 0s}]":         "dns_sd_configs[0].refresh_interval",
-		"http_sd_configs: [{url: 'http://user:hunter2@a b'}]":               "not a valid URL",
+		"http_sd_configs: [{url: 'http://user:hunter2@a b'}]":               "url: not a URL",
+		"http_sd_configs: [{url: ' http://user:hunter2@a'}]":                "url: remove the spaces",
+		"http_sd_configs: [{url: 'http://user:hunter2@a:65536'}]":           "url: the port",
 		"file_sd_configs: [{files: [a.json]}]\nrelabel_configs: [regex: a]": "relabel_configs[0]",
 	} {
 		if _, err := decode(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
