@@ -15,7 +15,6 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/llmload/llmload/datasets/internal/table"
@@ -104,15 +103,13 @@ func TestEveryFormatReadsTheSameHoweverItWasSaved(t *testing.T) {
 		}
 	}
 	ways := map[string]func(string) string{
-		"clean":        strings.Clone,
-		"BOM":          encoded(unicode.UTF8BOM),
-		"CRLF":         strings.NewReplacer("\n", "\r\n").Replace,
-		"CR":           strings.NewReplacer("\n", "\r").Replace,
-		"UTF-16LE":     encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-		"UTF-16BE":     encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-		"bare UTF-16":  encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
-		"Windows-1252": encoded(charmap.Windows1252),
-		"gzip":         gzipped,
+		"clean":    strings.Clone,
+		"BOM":      encoded(unicode.UTF8BOM),
+		"CRLF":     strings.NewReplacer("\n", "\r\n").Replace,
+		"CR":       strings.NewReplacer("\n", "\r").Replace,
+		"UTF-16LE": encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+		"UTF-16BE": encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
+		"gzip":     gzipped,
 	}
 	for name, content := range files {
 		for way, saved := range ways {
@@ -121,11 +118,47 @@ func TestEveryFormatReadsTheSameHoweverItWasSaved(t *testing.T) {
 				if got, want := onePass(dataset), []string{"user:" + station, "user:" + rivers}; !slices.Equal(got, want) {
 					t.Errorf("got %q, want %q", got, want)
 				}
-				if warnings := dataset.Warnings(); (len(warnings) > 0) != (way == "Windows-1252") {
+				if warnings := dataset.Warnings(); len(warnings) > 0 {
 					t.Errorf("warnings: %q", warnings)
 				}
 			})
 		}
+	}
+}
+
+func TestAFileThatIsNotUTF8IsRefusedAtItsLine(t *testing.T) {
+	// The bad byte is far past the part that tells the format, in a row that is unlikely to be sampled.
+	const rows = 30_000
+	for name, row := range map[string]string{
+		"a.txt":   "%s\n",
+		"a.csv":   "1,%s\n",
+		"a.jsonl": `{"prompt": "%s"}` + "\n",
+	} {
+		content := fmt.Sprintf(row, "prompt") + strings.Repeat(fmt.Sprintf(row, rivers), rows) + fmt.Sprintf(row, "caf\xe9")
+		for _, saved := range []string{content, gzipped(content)} {
+			_, err := Load(t.Context(), Config{Path: save(t, name, saved), Samples: 2})
+			wantError(t, err, name, fmt.Sprintf("line %d ", rows+2), "save the file as UTF-8")
+		}
+	}
+	trace := save(t, "trace.csv", "timestamp,input_length,output_length,note\n0,9,9,caf\xe9\n")
+	_, _, err := LoadTraceIn(t.Context(), trace, 0)
+	wantError(t, err, "trace.csv", "line 2 ", "save the file as UTF-8")
+}
+
+func TestParquetMayHoldOtherBytesOnlyBesideThePrompt(t *testing.T) {
+	type row struct {
+		Prompt []byte `parquet:"prompt"`
+		Hash   []byte `parquet:"hash"`
+	}
+	path := filepath.Join(t.TempDir(), "a.parquet")
+	rows := []row{{Prompt: []byte(rivers), Hash: []byte("\xff")}, {Prompt: []byte("caf\xe9")}}
+	if err := parquet.WriteFile(path, rows); err != nil {
+		t.Fatal(err)
+	}
+	dataset := load(t, inOrder(path))
+	warnings := strings.Join(dataset.Warnings(), "\n")
+	if dataset.Len() != 1 || !strings.Contains(warnings, "row 2: its text is not UTF-8") {
+		t.Errorf("got %q, with the warnings %s", onePass(dataset), warnings)
 	}
 }
 
@@ -234,7 +267,7 @@ func TestUnusableFilesAreExplained(t *testing.T) {
 		"filtered.txt":  {content: "a\n", config: Config{Filter: Filter{MinPromptTokens: 9}}, want: "the filter leaves none"},
 		"book.xlsx":     {content: "PK\x03\x04", want: "save the sheet as CSV"},
 		"lfs.json":      {content: "version https://git-lfs.github.com/spec/v1\n", want: "git lfs pull"},
-		"image.png":     {content: "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", want: "isn't text"},
+		"image.png":     {content: "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", want: "line 1 is not UTF-8"},
 		"fake.parquet":  {content: "a\n", want: "Parquet"},
 		"cut.txt.gz":    {content: gzipped(strings.Repeat("a line\n", 100))[:25], want: "ends early"},
 		"long.txt":      {content: "a\n" + huge, want: "line 2: the row is larger than the limit of 8 MiB"},

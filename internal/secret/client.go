@@ -1,6 +1,8 @@
 package secret
 
 import (
+	"bytes"
+	"io"
 	"net/url"
 	"os"
 	"slices"
@@ -86,6 +88,11 @@ func inFile(path string) string {
 		return ""
 	}
 	defer file.Close()
-	content, _ := text.Read(file, maxFileBytes)
+	raw, _ := io.ReadAll(io.LimitReader(file, maxFileBytes))
+	content, err := text.Read(bytes.NewReader(raw), maxFileBytes)
+	if err != nil {
+		// Prometheus's client sends the bytes whether or not they are text.
+		content = raw
+	}
 	return strings.TrimSpace(string(content))
 }

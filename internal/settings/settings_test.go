@@ -128,10 +128,14 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	const text = "items:\r\n- name: café\r\n"
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	local, _ := charmap.Windows1252.NewEncoder().String(text)
-	for _, saved := range []string{text, "\ufeff" + text, wide, local, "---\n" + text + "---\n", "{\n\t\"items\": [{\"name\":\"café\"}]\n}"} {
+	for _, saved := range []string{text, "\ufeff" + text, wide, "---\n" + text + "---\n", "{\n\t\"items\": [{\"name\":\"café\"}]\n}"} {
 		if got, err := load(saved); err != nil || got.Items[0].Name != "café" {
 			t.Errorf("%q: got %+v, %v", saved, got, err)
 		}
+	}
+	const want = "f.yml: line 2 is not UTF-8: save the file as UTF-8"
+	if _, err := Parse("f.yml", []byte(local)); err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
 	}
 }
 

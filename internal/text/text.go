@@ -1,9 +1,10 @@
-// Package text turns files into UTF-8, and anyone's words into a line that is safe to show.
+// Package text reads files as UTF-8, and turns anyone's words into a line that is safe to show.
 package text
 
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -11,32 +12,38 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/transform"
-
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
-// Read returns the whole of a small file as UTF-8. One of over limit bytes is an error.
+// Read is Decode for the whole of a small file. One of over limit bytes is an error.
 func Read(file io.Reader, limit int) ([]byte, error) {
 	raw, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	if err != nil {
 		return nil, err
 	}
 	if len(raw) > limit {
-		return nil, fmt.Errorf("the file is larger than the limit of %s", strings.Replace(humanize.IBytes(uint64(limit)), ".0", "", 1))
+		size := strings.Replace(humanize.IBytes(uint64(limit)), ".0", "", 1)
+		return nil, fmt.Errorf("the file is larger than the limit of %s", size)
 	}
 	decoded, err := io.ReadAll(Decode(bufio.NewReader(bytes.NewReader(raw))))
-	decoded, _ = Repair(decoded)
-	return decoded, err
+	if err != nil {
+		return nil, err
+	}
+	return decoded, nil
 }
 
-// Decode gives a file's text with no byte order mark, and a line feed at the end of each line.
-// Bytes that aren't UTF-8 are left for Repair.
+// Decode streams a file that is UTF-8, or UTF-16 with a byte order mark, as UTF-8 with no mark and
+// with a line feed for each line end. At anything else, reading fails with an error that names the
+// line. The caller names the file.
 func Decode(input *bufio.Reader) io.Reader {
-	return &lineEndReader{source: transform.NewReader(input, decoderOf(input))}
+	// Only UTF-16's mark starts with so high a byte. An error comes again with the first read.
+	first, _ := input.Peek(1)
+	check := &validator{fromUTF16: len(first) == 1 && first[0] >= 0xfe}
+
+	decoded := transform.NewReader(input, unicode.BOMOverride(transform.Nop))
+	return transform.NewReader(&lineEndReader{source: decoded}, check)
 }
 
 // OneLine keeps about limit bytes, with no line break or control character.
@@ -48,41 +55,35 @@ func OneLine(words string, limit int) string {
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(words, "?"), apart), " ")
 }
 
-// decoderOf goes by the byte order mark. Released datasets may also be UTF-32, or UTF-16 with no mark.
-func decoderOf(input *bufio.Reader) transform.Transformer {
-	head, _ := input.Peek(512)
-	var zeros [2]int
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	unmarked := encoding.Nop
-	switch many := len(head) / 4; {
-	case bytes.HasPrefix(head, []byte("\xff\xfe\x00\x00")), bytes.HasPrefix(head, []byte("\x00\x00\xfe\xff")):
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewDecoder()
-	case zeros[1] > many && zeros[0] < many/4+1:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case zeros[0] > many && zeros[1] < many/4+1:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return unicode.BOMOverride(unmarked.NewDecoder())
+// validator passes text on as far as its first fault.
+type validator struct {
+	fromUTF16 bool
+	lineEnds  int
 }
 
-// Repair reads each byte that isn't part of a UTF-8 character as Windows-1252.
-func Repair(row []byte) (text []byte, repaired bool) {
-	if utf8.Valid(row) {
-		return row, false
+func (v *validator) Reset() { v.lineEnds = 0 }
+
+func (v *validator) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	size, _, err := encoding.UTF8Validator.Transform(dst, src, atEOF)
+	fault := ""
+	if errors.Is(err, encoding.ErrInvalidUTF8) {
+		fault = "is not UTF-8"
 	}
-	text = make([]byte, 0, len(row)+len(row)/8)
-	for len(row) > 0 {
-		char, size := utf8.DecodeRune(row)
-		if char == utf8.RuneError && size == 1 {
-			char = charmap.Windows1252.DecodeByte(row[0])
+	// UTF-16 with no mark, and UTF-32, can be valid UTF-8.
+	if at := bytes.IndexByte(dst[:size], 0); at >= 0 {
+		size, fault = at, "holds a zero byte, and so is not UTF-8 text"
+	}
+	if v.fromUTF16 {
+		// The decoder gives no error for a broken character, only this in its place.
+		if at := bytes.IndexRune(dst[:size], utf8.RuneError); at >= 0 {
+			size, fault = at, "holds a broken UTF-16 character"
 		}
-		text, row = utf8.AppendRune(text, char), row[size:]
 	}
-	return text, true
+	v.lineEnds += bytes.Count(dst[:size], []byte("\n"))
+	if fault != "" {
+		err = fmt.Errorf("line %d %s: save the file as UTF-8", v.lineEnds+1, fault)
+	}
+	return size, size, err
 }
 
 // lineEndReader turns CRLF and CR into LF.

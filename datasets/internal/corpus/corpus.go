@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/llmload/llmload/datasets/internal/table"
 )
@@ -63,6 +64,16 @@ func (r Row) Bytes() int {
 	return size
 }
 
+// isUTF8 can fail only for a Parquet file, whose columns may hold any bytes.
+func (r Row) isUTF8() bool {
+	for _, turn := range r.Turns {
+		if !utf8.ValidString(turn.Text) {
+			return false
+		}
+	}
+	return utf8.ValidString(r.Expected)
+}
+
 func (r Row) memory() int {
 	const rowBytes, turnBytes = 128, 48
 	size := rowBytes + turnBytes*len(r.Turns) + r.Bytes() + len(r.Expected) + len(r.Tools)
@@ -114,13 +125,9 @@ type loader struct {
 	columnsFound               string
 	anyPromptColumn            bool
 	unseen                     []namedColumn
-	firstWindows1252           *table.Place
 }
 
 func (l *loader) visit(record table.Record) error {
-	if record.Windows1252 && l.firstWindows1252 == nil {
-		l.firstWindows1252 = new(record.Place)
-	}
 	if wrapped, ok := l.unwrap(record.Value); ok {
 		for i, item := range wrapped {
 			if err := l.take(table.Record{Place: table.Place{Item: i + 1}, Value: item}); err != nil {
@@ -220,9 +227,6 @@ func (l *loader) warnings() []string {
 		warnings = append(warnings, "skipped "+reason)
 	}
 	warnings = append(warnings, l.shaper.unsent...)
-	if l.firstWindows1252 != nil {
-		warnings = append(warnings, fmt.Sprintf("%s isn't UTF-8, and was read as Windows-1252", l.firstWindows1252))
-	}
 	if l.sample.outOfMemory {
 		warnings = append(warnings, fmt.Sprintf("kept the %d rows that fit in %d MiB: set samples to choose the number", len(l.sample.kept), DefaultKeptBytes>>20))
 	}

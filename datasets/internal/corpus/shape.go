@@ -105,6 +105,9 @@ func (s *shaper) shape(record table.Value) (Row, error) {
 	if err := s.addParts(&row, record, prompt); err != nil {
 		return Row{}, err
 	}
+	if !row.isUTF8() {
+		return Row{}, errors.New("its text is not UTF-8: save the file as UTF-8")
+	}
 	switch {
 	case s.columns.Reference != "":
 		row.ReferenceTokens = Tokens(len(reference))

@@ -7,8 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/llmload/llmload/internal/text"
 )
 
 // encoding/csv has no bound on a row, and either refuses the stray quotes of hand-made files or lets
@@ -110,7 +108,7 @@ func (h header) record(cells []string) Value {
 
 func readDelimited(input io.Reader, h header, visit Visitor) error {
 	splitter, rows := cellSplitter{separator: h.separator}, 0
-	err := scan(input, splitter.split, func(line int, row []byte) error {
+	err := scan(input, splitter.split, func(line int, _ []byte) error {
 		cells := withoutEmptyTail(splitter.texts())
 		filled := len(cells)
 		// Joined files repeat their header, and a table copied from a chat ends in a code fence.
@@ -119,7 +117,6 @@ func readDelimited(input io.Reader, h header, visit Visitor) error {
 		}
 		rows++
 		record := Record{Place: Place{Line: line}, Value: h.record(cells), Err: splitter.err}
-		_, record.Windows1252 = text.Repair(row)
 		if filled > len(h.names) {
 			record.Err = fmt.Errorf("it has %d cells under a header of %d: put quotes around a cell that holds %q", filled, len(h.names), h.separator)
 		}
@@ -141,7 +138,6 @@ type cellSplitter struct {
 func (s *cellSplitter) texts() []string {
 	texts := make([]string, len(s.cells))
 	for i, cell := range s.cells {
-		cell, _ = text.Repair(cell)
 		texts[i] = string(bytes.TrimFunc(cell, isBlank))
 	}
 	return texts

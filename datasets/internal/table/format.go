@@ -69,8 +69,6 @@ func chooseFormat(path string, head []byte, options Options) (string, error) {
 	}
 	// Exports of every format get saved as .txt, or with no extension.
 	switch {
-	case bytes.Contains(head, []byte{0, 0}), named != Text && bytes.Contains(head, []byte{0}):
-		return "", errors.New("it holds zero bytes, so it isn't text: save it as JSON, CSV, text or Parquet, or set format")
 	case looksLikeJSON(head):
 		return JSON, nil
 	case findHeader(head, options.IsHeader).convincing():

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-
-	"github.com/llmload/llmload/internal/text"
 )
 
 // readJSON reads an array of rows, a row to each line, or indented rows one after another.
@@ -19,7 +17,6 @@ func readJSON(input io.Reader, visit Visitor) error {
 		if splitter.inArray {
 			record.Place.Item = splitter.items
 		}
-		row, record.Windows1252 = text.Repair(row)
 		record.Value, record.Err = ParseJSON(row)
 		return visit(record)
 	})

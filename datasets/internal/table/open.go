@@ -7,7 +7,7 @@ import (
 	"github.com/llmload/llmload/internal/text"
 )
 
-// ReadSmall returns the whole of a text file as UTF-8, however it was saved.
+// ReadSmall returns the whole of a text file as UTF-8.
 func ReadSmall(path string, maxBytes int) ([]byte, error) {
 	file, _, err := open(path)
 	if err != nil {

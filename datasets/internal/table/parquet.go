@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
-
-	"github.com/llmload/llmload/internal/text"
 )
 
 // readParquetStream goes through a temporary file, since Parquet is read from its end.
@@ -123,11 +121,8 @@ func fromGo(name string, data any) Value {
 	case nil:
 		value.Kind = Null
 	case string:
-		return fromGo(name, []byte(data))
+		value.Text = data
 	case []byte:
-		if name != ImageBytes {
-			data, _ = text.Repair(data)
-		}
 		value.Text = string(data)
 	case time.Time:
 		value.Text = data.Format(time.RFC3339Nano)

@@ -1,4 +1,4 @@
-// Package table streams the records of a file, in whichever format and encoding it was saved.
+// Package table streams the records of a file, in whichever format it was saved.
 package table
 
 import (
@@ -35,8 +35,6 @@ type Record struct {
 	Place Place
 	Value Value
 	Err   error
-	// Windows1252 is set if the row had bytes that aren't UTF-8.
-	Windows1252 bool
 }
 
 // Place is where a record starts. Item counts within a JSON array or a Parquet file, from 1.
@@ -132,11 +130,10 @@ func readText(input *bufio.Reader, path string, options Options, visit Visitor) 
 
 func readLines(lines io.Reader, visit Visitor) error {
 	return scan(lines, bufio.ScanLines, func(line int, row []byte) error {
-		row, repaired := text.Repair(row)
 		if row = bytes.TrimFunc(row, isBlank); len(row) == 0 {
 			return nil
 		}
-		return visit(Record{Place: Place{Line: line}, Value: Value{Kind: Scalar, Text: string(row)}, Windows1252: repaired})
+		return visit(Record{Place: Place{Line: line}, Value: Value{Kind: Scalar, Text: string(row)}})
 	})
 }
 

@@ -38,10 +38,10 @@ func (k Key) Read() (string, error) {
 	defer file.Close()
 	content, err := text.Read(file, maxKeyBytes)
 	if err != nil {
-		return "", fmt.Errorf("reading the API key: %w", err)
+		return "", fmt.Errorf("reading the API key: %s: %w", k.File, err)
 	}
 	key := strings.TrimSpace(string(content))
-	if key == "" || strings.ContainsAny(key, "\n\x00") {
+	if key == "" || strings.Contains(key, "\n") {
 		return "", fmt.Errorf("reading the API key: %s must hold the key alone, on one line of UTF-8", k.File)
 	}
 	return key, nil

@@ -61,7 +61,7 @@ func TestWholeFiles(t *testing.T) {
 	for _, tool := range []string{"perf", "endpoint"} {
 		theirs, want := readFile(t, "testdata/"+tool+".yml"), readFile(t, "testdata/"+tool+".want.yml")
 		utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(theirs)
-		for _, saved := range []string{theirs, "\ufeff" + strings.ReplaceAll(theirs, "\n", "\r\n"), utf16, strings.ReplaceAll(theirs, "é", "\xe9")} {
+		for _, saved := range []string{theirs, "\ufeff" + strings.ReplaceAll(theirs, "\n", "\r\n"), utf16} {
 			if got := printed(t, saved); got != want {
 				t.Errorf("%s:\n%s\nwant:\n%s", tool, got, want)
 			}
