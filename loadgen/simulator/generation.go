@@ -123,8 +123,8 @@ func (g *generation) prefill(ctx context.Context) error {
 	g.due = g.admitted
 	req := g.request
 	g.usage = usage{prompt: req.promptTokens, cached: g.server.cache.visit(req.Model+"\x00"+req.CacheSalt+"\x00", req.rendered)}
-	g.server.metrics.cacheQueries.Add(float64(g.usage.prompt))
-	g.server.metrics.cacheHits.Add(float64(g.usage.cached))
+	g.server.metrics.cacheQueries.Add(g.usage.prompt)
+	g.server.metrics.cacheHits.Add(g.usage.cached)
 	return g.compute(ctx, g.usage.prompt-g.usage.cached)
 }
 
@@ -176,10 +176,10 @@ func (g *generation) emit(text, finishReason string) {
 	now, metrics := time.Now(), g.server.metrics
 	if g.usage.output == 0 {
 		g.firstToken = now
-		metrics.ttft.Observe(now.Sub(g.arrived).Seconds())
-		metrics.promptTokens.Add(float64(g.usage.prompt))
+		metrics.ttft.Update(now.Sub(g.arrived).Seconds())
+		metrics.promptTokens.Add(g.usage.prompt)
 	} else {
-		metrics.itl.Observe(now.Sub(g.lastToken).Seconds())
+		metrics.itl.Update(now.Sub(g.lastToken).Seconds())
 	}
 	g.lastToken = now
 	g.usage.output++
@@ -190,12 +190,12 @@ func (g *generation) emit(text, finishReason string) {
 func (g *generation) record(finishReason string) {
 	metrics, decoding := g.server.metrics, g.lastToken.Sub(g.firstToken).Seconds()
 	metrics.finished[finishReason].Inc()
-	metrics.duration.Observe(g.lastToken.Sub(g.arrived).Seconds())
-	metrics.queue.Observe(g.admitted.Sub(g.arrived).Seconds())
-	metrics.prefill.Observe(g.firstToken.Sub(g.admitted).Seconds())
-	metrics.decode.Observe(decoding)
+	metrics.duration.Update(g.lastToken.Sub(g.arrived).Seconds())
+	metrics.queue.Update(g.admitted.Sub(g.arrived).Seconds())
+	metrics.prefill.Update(g.firstToken.Sub(g.admitted).Seconds())
+	metrics.decode.Update(decoding)
 	if g.usage.output > 1 {
-		metrics.tpot.Observe(decoding / float64(g.usage.output-1))
+		metrics.tpot.Update(decoding / float64(g.usage.output-1))
 	}
 }
 

@@ -1,66 +1,79 @@
 package simulator
 
 import (
-	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+	vm "github.com/VictoriaMetrics/metrics"
 )
 
 // vLLM's own bucket edges.
 var (
-	firstTokenEdges = []float64{0.001, 0.005, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10, 20, 40, 80, 160, 640, 2560}
-	tokenEdges      = []float64{0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 2.5, 5, 7.5, 10, 20, 40, 80}
-	requestEdges    = []float64{0.3, 0.5, 0.8, 1, 1.5, 2, 2.5, 5, 10, 15, 20, 30, 40, 50, 60, 120, 240, 480, 960, 1920, 7680}
+	firstTokenEdges = []float64{
+		0.001, 0.005, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10, 20, 40, 80, 160, 640, 2560,
+	}
+	tokenEdges   = []float64{0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 2.5, 5, 7.5, 10, 20, 40, 80}
+	requestEdges = []float64{0.3, 0.5, 0.8, 1, 1.5, 2, 2.5, 5, 10, 15, 20, 30, 40, 50, 60, 120, 240, 480, 960, 1920, 7680}
 )
 
 type metrics struct {
-	handler http.Handler
+	page *page
 
-	promptTokens, outputTokens, cacheQueries, cacheHits, preemptions, corrupted prometheus.Counter
-	finished                                                                    map[string]prometheus.Counter
-	ttft, itl, tpot, duration, queue, prefill, decode                           prometheus.Histogram
+	promptTokens *vm.Counter
+	outputTokens *vm.Counter
+	cacheQueries *vm.Counter
+	cacheHits    *vm.Counter
+	preemptions  *vm.Counter
+	corrupted    *vm.Counter
+	finished     map[string]*vm.Counter
+
+	ttft     *vm.PrometheusHistogram
+	itl      *vm.PrometheusHistogram
+	tpot     *vm.PrometheusHistogram
+	duration *vm.PrometheusHistogram
+	queue    *vm.PrometheusHistogram
+	prefill  *vm.PrometheusHistogram
+	decode   *vm.PrometheusHistogram
 }
 
 func newMetrics(model string, ranks int, started time.Time, scheduler *scheduler) *metrics {
-	registry := prometheus.NewRegistry()
-	promauto.With(registry).NewGauge(prometheus.GaugeOpts{Name: "process_start_time_seconds", Help: "Unix time at which the server started."}).
-		Set(float64(started.UnixMicro()) / 1e6)
+	p := new(page)
+	modelName := label("model_name", model)
+	engine := label("engine", "0")
 
-	labels := prometheus.Labels{"engine": "0", "model_name": strings.ToValidUTF8(model, "?")}
-	vllm := promauto.With(prometheus.WrapRegistererWithPrefix("vllm:", prometheus.WrapRegistererWith(labels, registry)))
-	gauge := func(name, help string, read func() float64) {
-		vllm.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read)
+	start := p.add("process_start_time_seconds", "gauge", "Unix time at which the server started.")
+	start.gauge(func() float64 { return float64(started.UnixMicro()) / 1e6 })
+
+	running := p.add("vllm:num_requests_running", "gauge", "Requests in the batch.")
+	for rank := range max(ranks, 1) {
+		running.gauge(func() float64 { return scheduler.occupancy().running }, label("engine", strconv.Itoa(rank)), modelName)
 	}
-	counter := func(name, help string) prometheus.Counter {
-		return vllm.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
-	}
-	histogram := func(name, help string, edges []float64) prometheus.Histogram {
-		return vllm.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: edges})
+	waiting := p.add("vllm:num_requests_waiting", "gauge", "Requests in the queue.")
+	waiting.gauge(func() float64 { return scheduler.occupancy().waiting }, engine, modelName)
+	usage := p.add("vllm:kv_cache_usage_perc", "gauge", "Share of the KV cache in use, from 0 to 1.")
+	usage.gauge(func() float64 { return scheduler.occupancy().kvCacheUsage }, engine, modelName)
+
+	successes := p.add("vllm:request_success_total", "counter", "Requests that finished.")
+	finished := make(map[string]*vm.Counter)
+	for _, reason := range []string{finishStop, finishLength} {
+		finished[reason] = successes.counter(engine, label("finished_reason", reason), modelName)
 	}
 
-	gauge("num_requests_running", "Requests in the batch.", func() float64 { return scheduler.occupancy().running })
-	gauge("num_requests_waiting", "Requests in the queue.", func() float64 { return scheduler.occupancy().waiting })
-	gauge("kv_cache_usage_perc", "Share of the KV cache in use, from 0 to 1.", func() float64 { return scheduler.occupancy().kvCacheUsage })
-	for rank := 1; rank < ranks; rank++ {
-		own := prometheus.Labels{"engine": strconv.Itoa(rank), "model_name": labels["model_name"]}
-		promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "vllm:num_requests_running", Help: "Requests in the batch.", ConstLabels: own},
-			func() float64 { return scheduler.occupancy().running })
+	counter := func(name, help string) *vm.Counter {
+		return p.add("vllm:"+name, "counter", help).counter(engine, modelName)
 	}
-	finished := vllm.NewCounterVec(prometheus.CounterOpts{Name: "request_success_total", Help: "Requests that finished."}, []string{"finished_reason"})
+	histogram := func(name, help string, edges []float64) *vm.PrometheusHistogram {
+		return p.add("vllm:"+name, "histogram", help).histogram(edges, engine, modelName)
+	}
 	return &metrics{
-		handler:      promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}),
+		page:         p,
 		promptTokens: counter("prompt_tokens_total", "Prompt tokens read."),
 		outputTokens: counter("generation_tokens_total", "Tokens generated."),
 		cacheQueries: counter("prefix_cache_queries_total", "Tokens looked up in the prefix cache."),
 		cacheHits:    counter("prefix_cache_hits_total", "Tokens found in the prefix cache."),
 		preemptions:  counter("num_preemptions_total", "Requests taken out of the batch because the KV cache was full."),
 		corrupted:    counter("corrupted_requests_total", "Requests whose logits were not numbers."),
-		finished:     map[string]prometheus.Counter{finishStop: finished.WithLabelValues(finishStop), finishLength: finished.WithLabelValues(finishLength)},
+		finished:     finished,
 		ttft:         histogram("time_to_first_token_seconds", "Time from arrival to the first token.", firstTokenEdges),
 		itl:          histogram("inter_token_latency_seconds", "Gap between tokens.", tokenEdges),
 		tpot:         histogram("request_time_per_output_token_seconds", "A request's mean gap between tokens.", tokenEdges),

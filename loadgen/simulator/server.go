@@ -48,7 +48,7 @@ func New(config Config) (*Server, error) {
 	s.routes.HandleFunc("GET /v1/models", s.listModels)
 	// Like vLLM's, this says only that the process is there: it passes while the engine hangs.
 	s.routes.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})
-	s.routes.Handle("GET /metrics", s.metrics.handler)
+	s.routes.Handle("GET /metrics", s.metrics.page)
 	s.routes.HandleFunc("GET /-/fault", s.showFault)
 	s.routes.HandleFunc("PUT /-/fault", s.putFault)
 	s.routes.HandleFunc("DELETE /-/fault", s.deleteFault)
