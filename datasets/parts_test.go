@@ -22,6 +22,11 @@ func TestEachPartOfARowIsSentOrNamed(t *testing.T) {
 		{`{"Question":"Q","Correct Answer":"r","Incorrect Answer 1":"w"}`, Config{}, `(A) w\n(B) r" 1 64 B`},
 		{`{"prompt":"Q","max_tokens":900}`, Config{}, `1 900`},
 		{`{"prompt":"Q","max_tokens":900}`, Config{OutputTokens: Length{Mean: 5}}, `1 5`},
+		{`{"prompt":"Q","output_length":900}`, Config{OutputTokens: Length{Mean: 5}}, `1 5`},
+		{`{"prompt":"Q","max_tokens":null,"output_length":900}`, Config{}, `1 900`},
+		{`{"prompt":"Q","max_tokens":7,"output_length":900}`, Config{}, `1 7`},
+		{`{"prompt":"Q","max_tokens":7,"output_length":900}`, Config{}, `column "output_length" is not sent`},
+		{`{"prompt":"Q","generated_tokens":[1,2]}`, Config{}, `column "generated_tokens" is not sent`},
 		{`{"body":{"prompt":"Q","temperature":0}}`, Config{}, `column "temperature" is not sent`},
 		{`{"prompt":"Q","tools":"[{\"name\":\"f\",\"parameters\":{\"n\":1,\"s\":\"1\"}}]"}`, Config{}, `[{"type":"function","function":{"name":"f","parameters":{"n":1,"s":"1"}}}]`},
 		{`{"turns":["A","B"]}`, Config{}, `"A" 1 64   [`},
@@ -42,6 +47,22 @@ func TestEachPartOfARowIsSentOrNamed(t *testing.T) {
 	} {
 		_, err := Load(t.Context(), Config{Path: save(t, "rows.jsonl", row)})
 		wantError(t, err, want)
+	}
+}
+
+func TestARowTakesEachNameThatATraceHasForALength(t *testing.T) {
+	for _, layout := range traceLayouts {
+		names := layout.lengths
+		path := save(t, "rows.csv", fmt.Sprintf("prompt,%s,%s\nQ,500,900\nR,500,0\n", names.Prompt, names.Output))
+		dataset := load(t, inOrder(path))
+		source := dataset.NewSource()
+		if first, second := source.Next().MaxTokens, source.Next().MaxTokens; first != 900 || second != 1 {
+			t.Errorf("%s: got the caps %d and %d, want 900 and 1", names.Output, first, second)
+		}
+		warnings := dataset.Warnings()
+		if len(warnings) != 1 || !strings.Contains(warnings[0], fmt.Sprintf("column %q is not used", names.Prompt)) {
+			t.Errorf("%s: got the warnings %q", names.Prompt, warnings)
+		}
 	}
 }
 

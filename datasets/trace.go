@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/llmload/llmload/datasets/internal/corpus"
 	"github.com/llmload/llmload/datasets/internal/table"
 )
 
@@ -32,16 +33,17 @@ type TraceRow struct {
 
 // traceLayout names the columns of one maker's traces. Each also has a timestamp.
 type traceLayout struct {
-	prompt, output string
-	parseTime      func(string) (time.Time, error)
+	lengths   corpus.Lengths
+	parseTime func(string) (time.Time, error)
 	// secondsIf names a column that only the traces in seconds have.
 	secondsIf string
 }
 
 var traceLayouts = []traceLayout{
-	{"input_length", "output_length", parseMilliseconds, "chat_id"},            // Mooncake, and Alibaba's Bailian
-	{"Request tokens", "Response tokens", parseMilliseconds, "Request tokens"}, // BurstGPT
-	{"ContextTokens", "GeneratedTokens", parseDate, ""},                        // Azure
+	// Alibaba's Bailian has Mooncake's names, and chat_id.
+	{lengths: corpus.MooncakeLengths, parseTime: parseMilliseconds, secondsIf: "chat_id"},
+	{lengths: corpus.BurstGPTLengths, parseTime: parseMilliseconds, secondsIf: corpus.BurstGPTLengths.Prompt},
+	{lengths: corpus.AzureLengths, parseTime: parseDate},
 }
 
 // LoadTrace is LoadTraceIn for the unit that the format implies.
@@ -86,7 +88,7 @@ func isTraceHeader(header table.Value) bool {
 
 func layoutOf(record table.Value) (traceLayout, bool) {
 	for _, layout := range traceLayouts {
-		if _, ok := record.Field(layout.prompt); ok {
+		if _, ok := record.Field(layout.lengths.Prompt); ok {
 			return layout, true
 		}
 	}
@@ -119,8 +121,8 @@ func (t *traceReader) add(record table.Value) error {
 		return fmt.Errorf("it needs the columns timestamp, input_length and output_length; Timestamp, Request tokens and Response tokens; or TIMESTAMP, ContextTokens and GeneratedTokens; columns found: %s", record.Names())
 	}
 	at, timeErr := t.offset(record, layout)
-	prompt, promptErr := traceLength(record, layout.prompt)
-	output, outputErr := traceLength(record, layout.output)
+	prompt, promptErr := traceLength(record, layout.lengths.Prompt)
+	output, outputErr := traceLength(record, layout.lengths.Output)
 	blocks, blocksErr := traceBlocks(record)
 	if err := cmp.Or(timeErr, promptErr, outputErr, blocksErr); err != nil {
 		return err

@@ -17,15 +17,12 @@ var (
 	choiceColumns = []string{"choices", "options"}
 	imageColumns  = []string{"image", "images", "product_image"}
 	toolColumns   = []string{"tools", "body.tools"}
-	capColumns    = []string{"max_tokens", "max_completion_tokens", "max_new_tokens", "max_output_tokens", "output_tokens", "output_tokens_count", "body.max_tokens", "body.max_completion_tokens"}
 	// requestKeys would change a request, and come only from the config. A batch file has them under body.
 	requestKeys = []string{
 		"temperature", "top_p", "top_k", "stop", "seed", "response_format", "tool_choice", "functions", "ignore_eos", "reasoning_effort",
 		"image_url", "audio", "video", "history",
 	}
 )
-
-const maxCap = 2_000_000
 
 func isFilled(value table.Value) bool { return !isEmpty(value.Text) || len(value.Items) > 0 }
 
@@ -140,19 +137,6 @@ func (s *shaper) addImages(row *Row, record table.Value) {
 			s.leaveColumn(column)
 		}
 	}
-}
-
-func (s *shaper) addCap(row *Row, record table.Value) error {
-	value, _ := record.First(capColumns...)
-	if !isFilled(value) || s.columns.Reference != "" {
-		s.leaveColumn(value)
-		return nil
-	}
-	tokens, err := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(value.Text), ".0"))
-	if row.Cap = tokens; err != nil || tokens < 1 || tokens > maxCap {
-		return fmt.Errorf("%s is %s, not a whole number from 1 to %d", table.Quote(value.Name), table.Quote(value.Text), maxCap)
-	}
-	return nil
 }
 
 // addTools wraps a bare function as a chat has it.
