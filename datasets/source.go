@@ -128,7 +128,11 @@ func (s *Source) Report(p Prompt, promptTokens int, answer string, ok bool) {
 	if !p.atypical {
 		s.mu.Lock()
 		s.counter.Learn(textBytes(p.Messages), promptTokens)
-		s.caution = s.caution.after(p.caution, ok)
+		if ok {
+			s.caution = s.caution.afterSuccess(p.caution, promptTokens > 0)
+		} else {
+			s.caution = s.caution.afterFailure()
+		}
 		s.mu.Unlock()
 	}
 	if ok && p.turnsLeft > 0 {
