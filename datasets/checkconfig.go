@@ -82,7 +82,11 @@ func (c CheckConfig) Validate() error {
 		set, applies bool
 	}{
 		{"expected", c.Expected != "", c.compares()},
-		{"extractor", c.Extractor != "" && c.Extractor != "identity", !slices.Contains([]string{"degenerate", methodScript, methodToolCall, TypeFingerprint}, c.Method)},
+		{
+			"extractor",
+			c.Extractor != "" && c.Extractor != "identity",
+			!slices.Contains([]string{"degenerate", methodScript, methodToolCall, TypeFingerprint}, c.Method),
+		},
 		{"scripts", len(c.Scripts) > 0, c.Method == methodScript},
 		{"pattern", c.Pattern != "", c.Method == "regex"},
 		{"threshold", c.Threshold != 0, c.Method == "rouge"},
@@ -126,7 +130,9 @@ func (c CheckConfig) method() (judge.Method, error) {
 	switch c.Method {
 	case methodScript, methodToolCall, TypeFingerprint:
 		if unknown := slices.Index(c.scripts(), nil); unknown >= 0 {
-			return nil, settings.Errorf("scripts", "%q is not one of Unicode's scripts, such as Latin, Cyrillic, Han, Hiragana or Hangul", c.Scripts[unknown])
+			return nil, settings.Errorf("scripts",
+				"%q is not one of Unicode's scripts, such as Latin, Cyrillic, Han, Hiragana or Hangul",
+				c.Scripts[unknown])
 		}
 		return nil, nil
 	case "degenerate":
@@ -136,7 +142,8 @@ func (c CheckConfig) method() (judge.Method, error) {
 		return judge.JSON(schema), err
 	case "regex":
 		if c.Pattern == "" || len(c.Pattern) > maxPatternBytes {
-			return nil, settings.Errorf("pattern", "the method regex needs a pattern of at most %d bytes", maxPatternBytes)
+			return nil, settings.Errorf("pattern",
+				"the method regex needs a pattern of at most %d bytes", maxPatternBytes)
 		}
 		pattern, err := judge.NewPattern(c.Pattern)
 		return judge.Matches(pattern), settings.Under("pattern", err)
@@ -149,7 +156,9 @@ func (c CheckConfig) method() (judge.Method, error) {
 	if method, ok := comparisons[c.Method]; ok {
 		return method, nil
 	}
-	return nil, settings.Errorf("method", "%q is not one of %s, rouge, regex, json, degenerate, script, tool_call, fingerprint", c.Method, strings.Join(slices.Sorted(maps.Keys(comparisons)), ", "))
+	return nil, settings.Errorf("method",
+		"%q is not one of %s, rouge, regex, json, degenerate, script, tool_call, fingerprint",
+		c.Method, strings.Join(slices.Sorted(maps.Keys(comparisons)), ", "))
 }
 
 // schema is nil if none is given.

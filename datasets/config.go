@@ -54,7 +54,8 @@ type Config struct {
 	Name string `yaml:"name,omitempty" json:",omitempty"`
 	// Instruction is added to the end of each row's prompt.
 	Instruction string `yaml:"instruction,omitempty" json:",omitempty"`
-	// History is how much of a conversation is sent: none but its first turn, or all. By default, all before its last reply.
+	// History is how much of a conversation is sent: none but its first turn, or all.
+	// By default, all before its last reply.
 	History string `yaml:"history,omitempty" json:",omitempty"`
 	// Format is json, jsonl, csv, tsv, text or parquet. By default the file's name and content decide.
 	Format  string  `yaml:"format,omitempty"`
@@ -170,7 +171,8 @@ func (c Config) completed() Config {
 func (c Config) Validate() error {
 	full := c.completed()
 	if !slices.Contains([]string{TypeSynthetic, TypeFile, TypeKnownAnswers, TypeFingerprint}, full.Type) {
-		return settings.Errorf("type", "%q is not a dataset type: use synthetic, file, known_answers or fingerprint", c.Type)
+		return settings.Errorf("type",
+			"%q is not a dataset type: use synthetic, file, known_answers or fingerprint", c.Type)
 	}
 	if err := cmp.Or(
 		c.refuseKeysOfOtherTypes(full.Type),
@@ -192,7 +194,8 @@ func (c Config) Validate() error {
 func (c Config) refuseKeysOfOtherTypes(kind string) error {
 	file, synthetic := kind == TypeFile, kind == TypeSynthetic
 	if file && c.PromptTokens != (Length{}) {
-		return settings.Errorf("prompt_tokens", "a file's prompts are sent as they are: choose rows with filter.min_prompt_tokens and filter.max_prompt_tokens")
+		return settings.Errorf("prompt_tokens", "a file's prompts are sent as they are: "+
+			"choose rows with filter.min_prompt_tokens and filter.max_prompt_tokens")
 	}
 	for _, key := range []struct {
 		name, needs  string
@@ -223,7 +226,8 @@ func (c Config) refuseKeysOfOtherTypes(kind string) error {
 
 func (c Config) validateFile() error {
 	if c.Name != "" && !slices.Contains(Names(), c.Name) {
-		return settings.Errorf("name", "%q is not one of %s; for any other dataset, give a path", c.Name, strings.Join(Names(), ", "))
+		return settings.Errorf("name", "%q is not one of %s; for any other dataset, give a path",
+			c.Name, strings.Join(Names(), ", "))
 	}
 	if c.History != "" && c.History != corpus.NoHistory && c.History != corpus.AllHistory {
 		return settings.Errorf("history", "%q is not none or all", c.History)
@@ -254,11 +258,13 @@ func (f Filter) check() error {
 func (c Config) validateQuestions() error {
 	for i, kind := range c.Questions {
 		if !slices.Contains(questions.Kinds(), kind) {
-			return settings.Errorf("questions", "item %d, %q, is not one of %s", i+1, kind, strings.Join(questions.Kinds(), ", "))
+			return settings.Errorf("questions", "item %d, %q, is not one of %s",
+				i+1, kind, strings.Join(questions.Kinds(), ", "))
 		}
 	}
 	if len(c.Questions) > 0 && !slices.ContainsFunc(c.Questions, questions.IsLong) && c.PromptTokens != (Length{}) {
-		return settings.Errorf("prompt_tokens", "only needle questions have a length to set: add needle to questions, or remove this key")
+		return settings.Errorf("prompt_tokens",
+			"only needle questions have a length to set: add needle to questions, or remove this key")
 	}
 	return nil
 }
@@ -280,7 +286,9 @@ func (c Config) validateSynthetic() error {
 
 func (p SharedPrefix) check(promptTokens float64) error {
 	if float64(p.Tokens) >= promptTokens {
-		return settings.Errorf("tokens", "the prefix is a part of the prompt: raise prompt_tokens from %.0f to more than %d", promptTokens, p.Tokens)
+		return settings.Errorf("tokens",
+			"the prefix is a part of the prompt: raise prompt_tokens from %.0f to more than %d",
+			promptTokens, p.Tokens)
 	}
 	return cmp.Or(within("groups", p.Groups, 1, maxGroups), within("tokens", p.Tokens, 1, maxTokens))
 }

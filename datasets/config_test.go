@@ -60,8 +60,10 @@ func TestBadConfigsNameTheirKey(t *testing.T) {
 
 func TestConfigsSurviveBeingWrittenOut(t *testing.T) {
 	for _, text := range []string{
-		"{prompt_tokens: 900, output_tokens: {distribution: lognormal, mean: 64.5, stddev: 9, max: 99}, shared_prefix: {tokens: 9}, images: {width: 8}, turns: 2}",
-		"{path: a.csv, unique_prefix: false, shuffle: false, seed: 7, columns: {prompt: q}, filter: {max_output_tokens: 9}}",
+		"{prompt_tokens: 900, output_tokens: {distribution: lognormal, mean: 64.5, stddev: 9, max: 99}, " +
+			"shared_prefix: {tokens: 9}, images: {width: 8}, turns: 2}",
+		"{path: a.csv, unique_prefix: false, shuffle: false, seed: 7, " +
+			"columns: {prompt: q}, filter: {max_output_tokens: 9}}",
 		"type: known_answers",
 	} {
 		config, err := decode(text)
@@ -76,7 +78,12 @@ func TestConfigsSurviveBeingWrittenOut(t *testing.T) {
 }
 
 func TestOnlyLocalPathsAreResolvedAndWatched(t *testing.T) {
-	for path, want := range map[string][]string{"a.csv": {"/etc/a.csv"}, "/a.csv": {"/a.csv"}, "hf://a/b/c.csv": nil, "": nil} {
+	for path, want := range map[string][]string{
+		"a.csv":          {"/etc/a.csv"},
+		"/a.csv":         {"/a.csv"},
+		"hf://a/b/c.csv": nil,
+		"":               nil,
+	} {
 		config := Config{Path: path}
 		if config.SetDirectory("/etc"); !slices.Equal(config.Files(), want) {
 			t.Errorf("%q: got %q, want %q", path, config.Files(), want)
@@ -103,7 +110,8 @@ func TestDrawsHaveTheirMeanSpreadAndBounds(t *testing.T) {
 		}
 		mean := sum / draws
 		spread := math.Sqrt(squares/draws - mean*mean)
-		if math.Abs(mean/want.mean-1) > 0.015 || math.Abs(length.average()/want.mean-1) > 0.005 || math.Abs(spread-want.spread) > 0.03*want.spread {
+		if math.Abs(mean/want.mean-1) > 0.015 || math.Abs(length.average()/want.mean-1) > 0.005 ||
+			math.Abs(spread-want.spread) > 0.03*want.spread {
 			t.Errorf("%+v: drew %.1f ± %.1f and stated %.1f, want %v", length, mean, spread, length.average(), want)
 		}
 	}

@@ -64,7 +64,8 @@ func (d *Dataset) HasImages() bool {
 
 // HasTools reports whether any prompt offers tools.
 func (d *Dataset) HasTools() bool {
-	return slices.Contains(d.config.Questions, questions.ToolCall) || slices.ContainsFunc(d.rows, func(row corpus.Row) bool { return row.Tools != nil })
+	return slices.Contains(d.config.Questions, questions.ToolCall) ||
+		slices.ContainsFunc(d.rows, func(row corpus.Row) bool { return row.Tools != nil })
 }
 
 // HasSchemas reports whether any prompt asks for structured output.
@@ -72,7 +73,8 @@ func (d *Dataset) HasSchemas() bool { return slices.Contains(d.config.Questions,
 
 // HasExpected reports whether any prompt has an expected answer.
 func (d *Dataset) HasExpected() bool {
-	return d.config.Type == TypeKnownAnswers || slices.ContainsFunc(d.rows, func(row corpus.Row) bool { return row.Expected != "" })
+	return d.config.Type == TypeKnownAnswers ||
+		slices.ContainsFunc(d.rows, func(row corpus.Row) bool { return row.Expected != "" })
 }
 
 // DefaultChecks are the checks for a profile that names none.

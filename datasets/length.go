@@ -68,7 +68,8 @@ func (l Length) distribution() string {
 }
 
 func (l Length) check() error {
-	if err := cmp.Or(within("max", l.Max, 0, maxTokens), within("min", l.Min, 0, cmp.Or(l.Max, maxTokens))); err != nil {
+	err := cmp.Or(within("max", l.Max, 0, maxTokens), within("min", l.Min, 0, cmp.Or(l.Max, maxTokens)))
+	if err != nil {
 		return err
 	}
 	switch kind := l.distribution(); kind {

@@ -8,7 +8,8 @@ import (
 )
 
 func TestEachPartOfARowIsSentOrNamed(t *testing.T) {
-	const talk = `{"conversations":[{"from":"human","value":"A"},{"from":"gpt","value":"twenty bytes of text"},{"from":"human","value":"B"},{"from":"gpt","value":"C"}]}`
+	const talk = `{"conversations":[{"from":"human","value":"A"},{"from":"gpt","value":"twenty bytes of text"},` +
+		`{"from":"human","value":"B"},{"from":"gpt","value":"C"}]}`
 	for _, test := range []struct {
 		row    string
 		config Config
@@ -16,8 +17,16 @@ func TestEachPartOfARowIsSentOrNamed(t *testing.T) {
 	}{
 		{`{"question":"Q","context":"C"}`, Config{}, `"C\n\nQ" 1 64`},
 		{`{"question":"Q","context":["C"]}`, Config{}, `column "context" is not sent`},
-		{`{"question":"Q","context":"C"}`, Config{Columns: Columns{Prompt: "question"}}, `column "context" is not sent`},
-		{`{"question":"Q","choices":["x","y"],"answer":1}`, Config{Instruction: "I"}, `"Q\n\n(A) x\n(B) y\n\nI" 1 64 B`},
+		{
+			`{"question":"Q","context":"C"}`,
+			Config{Columns: Columns{Prompt: "question"}},
+			`column "context" is not sent`,
+		},
+		{
+			`{"question":"Q","choices":["x","y"],"answer":1}`,
+			Config{Instruction: "I"},
+			`"Q\n\n(A) x\n(B) y\n\nI" 1 64 B`,
+		},
 		{`{"question":"Q","choices":{"text":["x","y"]},"answerKey":"B"}`, Config{}, `(B) y" 1 64 B`},
 		{`{"Question":"Q","Correct Answer":"r","Incorrect Answer 1":"w"}`, Config{}, `(A) w\n(B) r" 1 64 B`},
 		{`{"prompt":"Q","max_tokens":900}`, Config{}, `1 900`},
@@ -28,7 +37,11 @@ func TestEachPartOfARowIsSentOrNamed(t *testing.T) {
 		{`{"prompt":"Q","max_tokens":7,"output_length":900}`, Config{}, `column "output_length" is not sent`},
 		{`{"prompt":"Q","generated_tokens":[1,2]}`, Config{}, `column "generated_tokens" is not sent`},
 		{`{"body":{"prompt":"Q","temperature":0}}`, Config{}, `column "temperature" is not sent`},
-		{`{"prompt":"Q","tools":"[{\"name\":\"f\",\"parameters\":{\"n\":1,\"s\":\"1\"}}]"}`, Config{}, `[{"type":"function","function":{"name":"f","parameters":{"n":1,"s":"1"}}}]`},
+		{
+			`{"prompt":"Q","tools":"[{\"name\":\"f\",\"parameters\":{\"n\":1,\"s\":\"1\"}}]"}`,
+			Config{},
+			`[{"type":"function","function":{"name":"f","parameters":{"n":1,"s":"1"}}}]`,
+		},
 		{`{"turns":["A","B"]}`, Config{}, `"A" 1 64   [`},
 		{`{"conversations":["{\"from\":\"human\",\"value\":\"A\"}"]}`, Config{}, `"A" 1`},
 		{talk, Config{History: "none"}, `"A" 1 5`},
@@ -38,12 +51,18 @@ func TestEachPartOfARowIsSentOrNamed(t *testing.T) {
 		test.config.Path = save(t, "rows.jsonl", test.row)
 		dataset := load(t, test.config)
 		p := dataset.NewSource().Next()
-		if got := fmt.Sprintf("%q %d %d %s %s %v", p.Messages[len(p.Messages)-1].Text, len(p.Messages), p.MaxTokens, p.Expected, p.Tools, dataset.Warnings()); !strings.Contains(got, test.want) {
+		last := p.Messages[len(p.Messages)-1].Text
+		got := fmt.Sprintf("%q %d %d %s %s %v",
+			last, len(p.Messages), p.MaxTokens, p.Expected, p.Tools, dataset.Warnings())
+		if !strings.Contains(got, test.want) {
 			t.Errorf("%s\ngot  %s\nwant %s", test.row, got, test.want)
 		}
 	}
 	for row, want := range map[string]string{
-		`{"conversations":["hello"]}`: "a turn needs role", `{"prompt":[1,2]}`: "token ids", `{"prompt":"Q","max_tokens":0}`: "max_tokens", `{"prompt":"Q","tools":"f"}`: "tools",
+		`{"conversations":["hello"]}`:   "a turn needs role",
+		`{"prompt":[1,2]}`:              "token ids",
+		`{"prompt":"Q","max_tokens":0}`: "max_tokens",
+		`{"prompt":"Q","tools":"f"}`:    "tools",
 	} {
 		_, err := Load(t.Context(), Config{Path: save(t, "rows.jsonl", row)})
 		wantError(t, err, want)
@@ -94,7 +113,8 @@ func TestATracesUnitIsKnownOrAskedFor(t *testing.T) {
 }
 
 func TestSmallBlocksShareOnlyTheirOwnText(t *testing.T) {
-	const row = `{"timestamp":0,"input_length":320,"output_length":1,"hash_ids":[1,2,%d,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20]}` + "\n"
+	const row = `{"timestamp":0,"input_length":320,"output_length":1,` +
+		`"hash_ids":[1,2,%d,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20]}` + "\n"
 	rows, warnings, err := LoadTraceIn(t.Context(), save(t, "t.jsonl", fmt.Sprintf(row+row, 3, 33)), 0)
 	if err != nil || len(warnings) != 1 {
 		t.Fatal(warnings, err)

@@ -8,7 +8,10 @@ import (
 )
 
 func TestChecksSeeCalls(t *testing.T) {
-	prompt := Prompt{Tools: []byte(`[{"name":"sky","input_schema":{"required":["city"]}}]`), Messages: []Message{{Text: "Погода?"}}}
+	prompt := Prompt{
+		Tools:    []byte(`[{"name":"sky","input_schema":{"required":["city"]}}]`),
+		Messages: []Message{{Text: "Погода?"}},
+	}
 	call := func(name, arguments string) Reply { return Reply{Calls: []Call{{name, arguments}}} }
 	right, leaked := call("sky", `{"city":"Oslo"}`), Reply{Answer: `{"name": "sky", "arguments": {"city":"Oslo"}}`}
 	for i, test := range []struct {
@@ -84,8 +87,10 @@ func TestAFingerprintLooksPastTokensThatAreCertain(t *testing.T) {
 func TestAWorkedSumIsScoredByItsNumber(t *testing.T) {
 	check := newCheck(t, CheckConfig{Method: "exact_match"})
 	for reply, want := range map[string]Verdict{
-		"3 boxes, so the answer is $1,200.": Pass, `\boxed{1200} in 3 steps`: Pass, "So\n#### 1200\nThat took 3 steps.": Pass,
-		"It is 1200.00": Pass, "1200, less 3, is 1197": Fail, "-1200": Fail, "No idea": Fail,
+		"3 boxes, so the answer is $1,200.": Pass,
+		`\boxed{1200} in 3 steps`:           Pass,
+		"So\n#### 1200\nThat took 3 steps.": Pass,
+		"It is 1200.00":                     Pass, "1200, less 3, is 1197": Fail, "-1200": Fail, "No idea": Fail,
 	} {
 		if got := check.Judge(reply, "2*600=<<2*600=1200>>1200\n#### 1,200", false); got != want {
 			t.Errorf("%q: got %s", reply, got)
@@ -100,22 +105,26 @@ func fingerprinted(t *testing.T, source *Source, noise float64, shifts ...float6
 	for i := range 300 {
 		prompt, at, logprobs := source.Next(), i%len(shifts), map[string]float64{}
 		for token := range 10 {
-			logprobs[fmt.Sprint(token)] = -float64(token*len(prompt.Messages[0].Text))/100 - shifts[at] + noise*random.NormFloat64()
+			usual := -float64(token*len(prompt.Messages[0].Text)) / 100
+			logprobs[fmt.Sprint(token)] = usual - shifts[at] + noise*random.NormFloat64()
 		}
 		if verdicts[at] == nil {
 			verdicts[at] = map[Verdict]int{}
 		}
-		verdicts[at][source.Judge(check, prompt, Reply{Logprobs: []map[string]float64{logprobs}, Replica: fmt.Sprint(at)})]++
+		reply := Reply{Logprobs: []map[string]float64{logprobs}, Replica: fmt.Sprint(at)}
+		verdicts[at][source.Judge(check, prompt, reply)]++
 	}
 	return verdicts
 }
 
 func TestAFingerprintLearnsNoiseAndFollowsTheMajority(t *testing.T) {
 	dataset := load(t, Config{Type: TypeFingerprint})
-	if got := fingerprinted(t, dataset.NewSource(), 0.15, 0)[0]; got[Fail] > 0 || got[Inconclusive] != FingerprintRequests {
+	noisy := fingerprinted(t, dataset.NewSource(), 0.15, 0)
+	if got := noisy[0]; got[Fail] > 0 || got[Inconclusive] != FingerprintRequests {
 		t.Errorf("a noisy model: %v", got)
 	}
-	if got := fingerprinted(t, dataset.NewSource(), 0.02, 0.5, 0, 0); got[0][Pass]+got[1][Fail]+got[2][Fail] > 0 || got[0][Fail] == 0 {
+	got := fingerprinted(t, dataset.NewSource(), 0.02, 0.5, 0, 0)
+	if got[0][Pass]+got[1][Fail]+got[2][Fail] > 0 || got[0][Fail] == 0 {
 		t.Errorf("the first of three was changed before the start: %v", got)
 	}
 	if got := fingerprinted(t, dataset.NewSource(), 0.02, 0, 0.5); got[0][Fail]+got[1][Pass] > 0 {
@@ -135,7 +144,10 @@ func TestAReferenceOutlastsARestart(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 	for text, want := range map[string]string{
-		strings.Replace(string(file), `"version": 1`, `"version": 3`, 1): "upgrade", strings.Replace(string(file), "kite", "ball", 1): "prompt 1", "{}": "lacks", "": "isn't a fingerprint",
+		strings.Replace(string(file), `"version": 1`, `"version": 3`, 1): "upgrade",
+		strings.Replace(string(file), "kite", "ball", 1):                 "prompt 1",
+		"{}": "lacks",
+		"":   "isn't a fingerprint",
 	} {
 		_, err := Load(t.Context(), Config{Type: TypeFingerprint, Reference: save(t, "b.json", text)})
 		wantError(t, err, want)

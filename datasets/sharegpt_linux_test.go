@@ -53,7 +53,8 @@ func writeShareGPT(b *testing.B, path string, size int) {
 		for range 1 + random.IntN(6) {
 			turns = append(turns, turn("human", 2), turn("gpt", 9))
 		}
-		n, _ := fmt.Fprintf(out, "%s\n  {\n    \"id\": \"%x\",\n    \"conversations\": [\n%s\n    ]\n  }", opening, random.Uint32(), strings.Join(turns, ",\n"))
+		n, _ := fmt.Fprintf(out, "%s\n  {\n    \"id\": \"%x\",\n    \"conversations\": [\n%s\n    ]\n  }",
+			opening, random.Uint32(), strings.Join(turns, ",\n"))
 		written += max(n, 1)
 	}
 	fmt.Fprintln(out, "\n]")

@@ -94,7 +94,12 @@ func (d *Dataset) NewSource() *Source {
 
 func (d *Dataset) guess() steer.Guess {
 	if d.config.Type == TypeFile {
-		return steer.Guess{BytesPerToken: corpus.BytesPerToken, Overhead: templateTokens, OverheadDoubt: 200, Scatter: 0.3}
+		return steer.Guess{
+			BytesPerToken: corpus.BytesPerToken,
+			Overhead:      templateTokens,
+			OverheadDoubt: 200,
+			Scatter:       0.3,
+		}
 	}
 	guess := steer.Guess{BytesPerToken: words.BytesPerWord, Overhead: templateTokens, OverheadDoubt: 200, Scatter: 0.03}
 	if images := d.config.Images; images != nil {

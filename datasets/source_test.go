@@ -83,7 +83,8 @@ func TestLengthConvergesWithinTwentyReplies(t *testing.T) {
 				from := 19 + inFlight
 				got := meanCount(converse(load(t, config).NewSource(), from+30, inFlight, count)[from:], count)
 				if want := wanted(t, config, from, from+30); math.Abs(got/want-1) > 0.03 {
-					t.Errorf("%s, %s, %d in flight: mean %.0f, want %.0f", tokenizerName, configName, inFlight, got, want)
+					t.Errorf("%s, %s, %d in flight: mean %.0f, want %.0f",
+						tokenizerName, configName, inFlight, got, want)
 				}
 			}
 		}
@@ -122,7 +123,8 @@ func TestPromptsDoNotGrowAgainstAServerThatCutsOrLies(t *testing.T) {
 			t.Errorf("%s: prompts settled at %.0f words, want about 1000", name, got)
 		}
 	}
-	for _, text := range converse(load(t, Config{Seed: 1}).NewSource(), 3000, 4, func(string) int { return random.IntN(1 << random.IntN(14)) }) {
+	count := func(string) int { return random.IntN(1 << random.IntN(14)) }
+	for _, text := range converse(load(t, Config{Seed: 1}).NewSource(), 3000, 4, count) {
 		if len(text) > 12*256+50 {
 			t.Fatalf("random counts made a prompt of %d bytes", len(text))
 		}
@@ -186,9 +188,15 @@ func TestASeedRepeatsTheText(t *testing.T) {
 }
 
 func TestSharedPrefixesHoldStillAndHaveTheirLength(t *testing.T) {
-	config := Config{PromptTokens: Length{Mean: 1000}, SharedPrefix: &SharedPrefix{Groups: 3, Tokens: 600}, UniquePrefix: true, Seed: 1}
+	config := Config{
+		PromptTokens: Length{Mean: 1000},
+		SharedPrefix: &SharedPrefix{Groups: 3, Tokens: 600},
+		UniquePrefix: true,
+		Seed:         1,
+	}
 	prefixes := map[string]int{}
-	for _, text := range converse(load(t, config).NewSource(), 120, 1, func(text string) int { return len(text)/2 + 30 })[30:] {
+	count := func(text string) int { return len(text)/2 + 30 }
+	for _, text := range converse(load(t, config).NewSource(), 120, 1, count)[30:] {
 		prefix, _, _ := strings.Cut(text, "[id ")
 		prefixes[prefix]++
 	}
@@ -211,8 +219,10 @@ func TestConversationsFeedRepliesBack(t *testing.T) {
 	source.Report(third, 790, "three", true)
 
 	m := third.Messages
-	if !dataset.NeedsReplies() || len(m) != 5 || m[0].Text != first.Messages[0].Text || m[1].Text != "one" || m[1].Role != "assistant" ||
-		m[2].Text != second.Messages[2].Text || m[3].Text != noAnswer || m[4].Role != "user" || strings.Contains(m[4].Text, "[id") {
+	if !dataset.NeedsReplies() || len(m) != 5 || m[0].Text != first.Messages[0].Text ||
+		m[1].Text != "one" || m[1].Role != "assistant" ||
+		m[2].Text != second.Messages[2].Text || m[3].Text != noAnswer ||
+		m[4].Role != "user" || strings.Contains(m[4].Text, "[id") {
 		t.Fatalf("the third turn is %v", m)
 	}
 	if third.EstimatedTokens < 770 || third.EstimatedTokens > 800 {
@@ -231,14 +241,16 @@ func TestConversationsAreBounded(t *testing.T) {
 	for range maxWaiting + 10 {
 		source.Report(prompt, -1, endless, true)
 	}
-	if waiting, kept := len(source.waiting), len(source.Next().Messages[1].Text); waiting != maxWaiting || kept != 64*12 {
+	waiting, kept := len(source.waiting), len(source.Next().Messages[1].Text)
+	if waiting != maxWaiting || kept != 64*12 {
 		t.Errorf("%d conversations wait, with replies of %d bytes", waiting, kept)
 	}
 }
 
 func TestImagesDecodeAndDiffer(t *testing.T) {
 	for _, size := range []image.Point{{512, 384}, {3, 1}, {4096, 2}} {
-		source := load(t, Config{Images: &Images{Count: 2, Width: size.X, Height: size.Y}, UniquePrefix: true, Seed: 1}).NewSource()
+		images := &Images{Count: 2, Width: size.X, Height: size.Y}
+		source := load(t, Config{Images: images, UniquePrefix: true, Seed: 1}).NewSource()
 		pixels := map[string]bool{}
 		for _, picture := range append(source.Next().Messages[0].Images, source.Next().Messages[0].Images...) {
 			decoded, err := png.Decode(bytes.NewReader(picture.Data))
@@ -277,7 +289,8 @@ func TestTraceRowsShareTheirBlocks(t *testing.T) {
 
 func TestKnownAnswersFollowFromTheirQuestions(t *testing.T) {
 	dataset := load(t, Config{Type: TypeKnownAnswers, UniquePrefix: true, PromptTokens: Length{Mean: 500}, Seed: 1})
-	question := regexp.MustCompile(`(?s)^\[id [a-z]+\]\n(?:Repeat .*: (.*)|What is (\d+) \+ (\d+)\?.*|.*parcel number is (\d+)\..*)$`)
+	question := regexp.MustCompile(
+		`(?s)^\[id [a-z]+\]\n(?:Repeat .*: (.*)|What is (\d+) \+ (\d+)\?.*|.*parcel number is (\d+)\..*)$`)
 	source, kinds := dataset.NewSource(), map[int]bool{}
 	for range 60 {
 		prompt := source.Next()
@@ -297,7 +310,8 @@ func TestKnownAnswersFollowFromTheirQuestions(t *testing.T) {
 		var verdicts []Verdict
 		for _, config := range dataset.DefaultChecks() {
 			check := newCheck(t, config)
-			verdicts = append(verdicts, check.Judge(answer, prompt.Expected, false), check.Judge("no idea", prompt.Expected, false))
+			verdicts = append(verdicts,
+				check.Judge(answer, prompt.Expected, false), check.Judge("no idea", prompt.Expected, false))
 		}
 		if got := fmt.Sprint(verdicts); got != "[pass fail pass pass]" {
 			t.Errorf("%q answered with %q: %s", text, answer, got)
@@ -309,7 +323,10 @@ func TestKnownAnswersFollowFromTheirQuestions(t *testing.T) {
 }
 
 func BenchmarkNextAndReport(b *testing.B) {
-	for name, config := range map[string]Config{"256 tokens": {}, "with an image": {Images: &Images{Count: 1, Width: 1024, Height: 1024}}} {
+	for name, config := range map[string]Config{
+		"256 tokens":    {},
+		"with an image": {Images: &Images{Count: 1, Width: 1024, Height: 1024}},
+	} {
 		b.Run(name, func(b *testing.B) {
 			config.UniquePrefix = true
 			source := load(b, config).NewSource()

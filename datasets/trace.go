@@ -53,7 +53,8 @@ func LoadTrace(ctx context.Context, path string) ([]TraceRow, error) {
 }
 
 // LoadTraceIn reads a Mooncake, BurstGPT or Azure trace, and returns its rows in order of time. Any bad row is an
-// error, since a replay with holes in it is another load. unit is that of numeric timestamps: a second, a millisecond or 0.
+// error, since a replay with holes in it is another load.
+// unit is that of numeric timestamps: a second, a millisecond or 0.
 func LoadTraceIn(ctx context.Context, path string, unit time.Duration) (_ []TraceRow, warnings []string, _ error) {
 	trace := traceReader{unit: unit}
 	local, err := localPath(ctx, path)
@@ -118,7 +119,9 @@ func (t *traceReader) visit(record table.Record) error {
 func (t *traceReader) add(record table.Value) error {
 	layout, ok := layoutOf(record)
 	if !ok {
-		return fmt.Errorf("it needs the columns timestamp, input_length and output_length; Timestamp, Request tokens and Response tokens; or TIMESTAMP, ContextTokens and GeneratedTokens; columns found: %s", record.Names())
+		return fmt.Errorf("it needs the columns timestamp, input_length and output_length; "+
+			"Timestamp, Request tokens and Response tokens; "+
+			"or TIMESTAMP, ContextTokens and GeneratedTokens; columns found: %s", record.Names())
 	}
 	at, timeErr := t.offset(record, layout)
 	prompt, promptErr := traceLength(record, layout.lengths.Prompt)
@@ -128,7 +131,8 @@ func (t *traceReader) add(record table.Value) error {
 		return err
 	}
 	if t.blocks += len(blocks); len(t.rows) == maxTraceRows || t.blocks > maxTraceBlocks {
-		return fmt.Errorf("this is past the limit of %d rows or %d hash_ids: use a part of the trace", maxTraceRows, maxTraceBlocks)
+		return fmt.Errorf("this is past the limit of %d rows or %d hash_ids: use a part of the trace",
+			maxTraceRows, maxTraceBlocks)
 	}
 	t.rows = append(t.rows, TraceRow{At: at, PromptTokens: prompt, OutputTokens: output, Blocks: blocks})
 	return nil
@@ -146,7 +150,9 @@ func (t *traceReader) offset(record table.Value, layout traceLayout) (time.Durat
 		t.chooseUnit(record, layout, at)
 	}
 	t.fractions = t.fractions || at.Nanosecond()%1e6 != 0
-	if offset, scale := at.Sub(t.origin), max(1, t.unit.Milliseconds()); offset.Abs() <= maxTraceSpan/time.Duration(scale) {
+	offset := at.Sub(t.origin)
+	scale := max(1, t.unit.Milliseconds())
+	if offset.Abs() <= maxTraceSpan/time.Duration(scale) {
 		return offset * time.Duration(scale), nil
 	}
 	return 0, fmt.Errorf("the timestamp %s is more than a year from the first row's", table.Quote(cell.Text))
@@ -180,7 +186,8 @@ func traceLength(record table.Value, column string) (int, error) {
 	// 2.000 may be two thousand.
 	ambiguous := strings.HasSuffix(text, ".000")
 	if err != nil || ambiguous || tokens != math.Floor(tokens) || tokens < 0 || tokens > maxTokens {
-		return 0, fmt.Errorf("%s is %s, not a whole number between 0 and %d in plain digits", column, table.Quote(cell.Text), maxTokens)
+		return 0, fmt.Errorf("%s is %s, not a whole number between 0 and %d in plain digits",
+			column, table.Quote(cell.Text), maxTokens)
 	}
 	return max(int(tokens), 1), nil
 }

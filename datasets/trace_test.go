@@ -15,9 +15,20 @@ func TestTraces(t *testing.T) {
 	for name, c := range map[string]struct{ content, want string }{
 		"mooncake.jsonl": {`{"timestamp": 2500, "input_length": 10, "output_length": 5, "hash_ids": [0]}
 {"timestamp": 1000.0, "input_length": 600, "output_length": 0, "hash_ids": [0, 1]}`, mooncake},
-		"mooncake.csv.gz": {gzipped("timestamp,input_length,output_length,hash_ids\n0,600,1,\"[0, 1]\"\n1500,1.0E+01,5.0,[0]\n"), mooncake},
-		"2023.csv":        {"TIMESTAMP,ContextTokens,GeneratedTokens\n2023-11-16 18:15:46.6805900,374,44\n2023-11-16 18:15:50.9951690,396,109\n", azure},
-		"2024.csv":        {"\ufeffTrace\r\ntimestamp;context tokens;generated tokens\r\n2024-05-10 00:00:00+00:00;374;44\r\n2024-05-10T02:00:04.314579+02:00;396;109\r\n", azure},
+		"mooncake.csv.gz": {
+			gzipped("timestamp,input_length,output_length,hash_ids\n0,600,1,\"[0, 1]\"\n1500,1.0E+01,5.0,[0]\n"),
+			mooncake,
+		},
+		"2023.csv": {
+			"TIMESTAMP,ContextTokens,GeneratedTokens\n2023-11-16 18:15:46.6805900,374,44\n" +
+				"2023-11-16 18:15:50.9951690,396,109\n",
+			azure,
+		},
+		"2024.csv": {
+			"\ufeffTrace\r\ntimestamp;context tokens;generated tokens\r\n" +
+				"2024-05-10 00:00:00+00:00;374;44\r\n2024-05-10T02:00:04.314579+02:00;396;109\r\n",
+			azure,
+		},
 	} {
 		rows, err := LoadTrace(t.Context(), save(t, name, c.content))
 		if got := fmt.Sprint(rows); err != nil || got != c.want {
@@ -48,7 +59,10 @@ func TestTracesAreBounded(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, full := range []traceReader{{blocks: maxTraceBlocks}, {rows: make([]TraceRow, maxTraceRows), origin: time.UnixMilli(0)}} {
+	for _, full := range []traceReader{
+		{blocks: maxTraceBlocks},
+		{rows: make([]TraceRow, maxTraceRows), origin: time.UnixMilli(0)},
+	} {
 		wantError(t, full.add(row), "past the limit")
 	}
 }
@@ -62,7 +76,8 @@ func FuzzLoadTrace(f *testing.F) {
 			t.Fatal(err)
 		}
 		rows, err := LoadTrace(t.Context(), path)
-		if err == nil && (rows[0].At != 0 || slices.ContainsFunc(rows, func(row TraceRow) bool { return row.At < 0 || row.PromptTokens < 1 || row.OutputTokens < 1 })) {
+		invalid := func(row TraceRow) bool { return row.At < 0 || row.PromptTokens < 1 || row.OutputTokens < 1 }
+		if err == nil && (rows[0].At != 0 || slices.ContainsFunc(rows, invalid)) {
 			t.Errorf("got %v", rows)
 		}
 	})

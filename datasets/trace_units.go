@@ -33,7 +33,8 @@ func (t *traceReader) doubtUnit() (warnings []string, _ error) {
 		return nil, nil
 	}
 	rate := float64(len(t.rows)-1) / span.Seconds()
-	doubt := fmt.Sprintf("as milliseconds, its timestamps make %.0f requests a second; set load.time_unit to s if they are seconds, or else to ms", rate)
+	doubt := fmt.Sprintf("as milliseconds, its timestamps make %.0f requests a second; "+
+		"set load.time_unit to s if they are seconds, or else to ms", rate)
 	switch {
 	case rate > flood || rate > brisk && t.fractions:
 		return nil, errors.New(doubt)
@@ -57,5 +58,7 @@ func (t *traceReader) sizeBlocks() (warnings []string) {
 	for i := range t.rows {
 		t.rows[i].BlockTokens = size
 	}
-	return []string{fmt.Sprintf("it has too many hash_ids for blocks of %d tokens, so each is taken for %d", blockTokens, size)}
+	return []string{
+		fmt.Sprintf("it has too many hash_ids for blocks of %d tokens, so each is taken for %d", blockTokens, size),
+	}
 }

@@ -143,7 +143,8 @@ func (d *Document) lineOf(path []string) int {
 	node, line := d.root, d.root.Line
 	for _, step := range path {
 		parent := node
-		if index, err := strconv.Atoi(step); err == nil && node.Kind == yaml.SequenceNode && index >= 0 && index < len(node.Content) {
+		index, err := strconv.Atoi(step)
+		if err == nil && node.Kind == yaml.SequenceNode && index >= 0 && index < len(node.Content) {
 			node, line = node.Content[index], node.Content[index].Line
 			continue
 		}

@@ -67,7 +67,8 @@ func Under(key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if inner := new(Error); errors.As(err, &inner) && err == error(inner) { //nolint:errorlint // A wrapped fault keeps its wrapper's words.
+	var inner *Error
+	if errors.As(err, &inner) && err == error(inner) { //nolint:errorlint // A wrapped fault keeps its wrapper's words.
 		return &Error{Path: append([]string{key}, inner.Path...), Err: inner.Err}
 	}
 	return &Error{Path: []string{key}, Err: err}

@@ -76,7 +76,8 @@ func (d *Document) expandText(text string) (string, error) {
 		case !set && secret.LooksRandom(name):
 			fault = errors.New("the environment variable is not set; ${…} takes a variable's name, not its value")
 		case !set:
-			fault = fmt.Errorf("the environment variable %s is not set; set it, or give a default as in ${%s:-}", name, name)
+			fault = fmt.Errorf("the environment variable %s is not set; set it, or give a default as in ${%s:-}",
+				name, name)
 		case size > MaxBytes:
 			fault = fmt.Errorf("with its variables put in, the value is past the limit of %d MiB", MaxBytes>>20)
 		default:

@@ -24,13 +24,21 @@ func (f *flattener) flatten(node *yaml.Node, depth int) (*yaml.Node, error) {
 	f.textBytes += len(node.Value)
 	switch {
 	case f.nodes > maxNodes || f.textBytes > maxTextBytes:
-		return nil, fmt.Errorf("%d: with its aliases written out, the file is past the limit of %d values or %d MiB", node.Line, maxNodes, maxTextBytes>>20)
+		return nil, fmt.Errorf("%d: with its aliases written out, the file is past the limit of %d values or %d MiB",
+			node.Line, maxNodes, maxTextBytes>>20)
 	case depth > maxDepth:
 		return nil, fmt.Errorf("%d: values or aliases nest deeper than the limit of %d", node.Line, maxDepth)
 	case node.Kind == yaml.AliasNode:
 		return f.flatten(node.Alias, depth+1)
 	}
-	flat := &yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.Tag, Value: node.Value, Line: node.Line, Column: node.Column}
+	flat := &yaml.Node{
+		Kind:   node.Kind,
+		Style:  node.Style,
+		Tag:    node.Tag,
+		Value:  node.Value,
+		Line:   node.Line,
+		Column: node.Column,
+	}
 	for _, child := range node.Content {
 		copied, err := f.flatten(child, depth+1)
 		if err != nil {

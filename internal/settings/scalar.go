@@ -68,11 +68,14 @@ func setNumber(text string, value reflect.Value) error {
 	case strings.ContainsAny(text, ".eE"):
 		text = strconv.FormatFloat(number, 'f', 0, 64)
 	}
-	if whole, err := strconv.ParseInt(text, 10, 64); err == nil && value.CanInt() && !value.OverflowInt(whole) {
-		value.SetInt(whole)
-	} else if whole, err := strconv.ParseUint(text, 10, 64); err == nil && value.CanUint() && !value.OverflowUint(whole) {
-		value.SetUint(whole)
-	} else {
+	signed, signedErr := strconv.ParseInt(text, 10, 64)
+	unsigned, unsignedErr := strconv.ParseUint(text, 10, 64)
+	switch {
+	case signedErr == nil && value.CanInt() && !value.OverflowInt(signed):
+		value.SetInt(signed)
+	case unsignedErr == nil && value.CanUint() && !value.OverflowUint(unsigned):
+		value.SetUint(unsigned)
+	default:
 		return errors.New("is out of range")
 	}
 	return nil

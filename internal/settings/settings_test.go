@@ -91,35 +91,35 @@ func TestFaultsNameTheFileLineAndKey(t *testing.T) {
 	for c := 'b'; c <= 'z'; c++ {
 		bomb = fmt.Appendf(bomb, "%c: &%[1]c [%s]\n", c, strings.Repeat("*"+string(c-1)+",", 9))
 	}
-	for text, want := range map[string]string{
-		"":                                                "f.yml: the file is empty",
-		"# nothing\n---\n":                                "f.yml: the file is empty",
-		"items:\n- name: a\n  nmae: b":                    `f.yml:3: items[0].nmae: unknown key; did you mean "name"?`,
-		"items:\n- tls:\n    ca_flie: x":                  `f.yml:3: items[0].tls.ca_flie: unknown key; did you mean "ca_file"?`,
-		"items:\n- tls: {min_version: SSL}":               "f.yml:2: items[0].tls.min_version: unknown TLS version",
-		"items:\n- {}\n- timeout: 30":                     `f.yml:3: items[1].timeout: "30" is not a duration`,
-		"items:\n- rate: .nan":                            `items[0].rate: ".nan" is not a number`,
-		"items:\n- rate: ${KEY}":                          `"${KEY}" is not a number`,
-		"items:\n- count: 1.5":                            "not a whole number",
-		"items:\n- count: 1e30":                           "out of range",
-		"items:\n- name: ${UNSET}":                        "f.yml:2: items[0].name: the environment variable UNSET is not set",
-		"items:\n- name: ${oops":                          "write $${",
-		"items:\n- {name: ${KEY}}":                        "put quotes around",
-		"items:\n- name: a\n  name: b":                    `f.yml:3: the key "name" is given twice`,
-		"items:\n  name: a":                               "f.yml:1: items: want a list",
-		"items:\n-\n":                                     "items[0]: the item is empty",
-		"items:\n\t- name: a":                             "not tabs",
-		"items: []\n---\nitems: []":                       "second YAML document",
-		"items:\n- name:\u00a0a\n  rate: 1":               "no-break space",
-		strings.Repeat("-\t1\n", maxNodes+1):              "holds more than",
-		"items: &a [*a]":                                  "f.yml:1:",
-		string(bomb):                                      "aliases",
-		strings.Repeat("#", MaxBytes+1):                   "4 MiB",
-		"[" + strings.Repeat("a,", maxNodes+1):            "250000 values",
-		strings.Repeat("[", 99) + strings.Repeat("]", 99): "nest deeper",
+	for _, test := range []struct{ text, want string }{
+		{"", "f.yml: the file is empty"},
+		{"# nothing\n---\n", "f.yml: the file is empty"},
+		{"items:\n- name: a\n  nmae: b", `f.yml:3: items[0].nmae: unknown key; did you mean "name"?`},
+		{"items:\n- tls:\n    ca_flie: x", `f.yml:3: items[0].tls.ca_flie: unknown key; did you mean "ca_file"?`},
+		{"items:\n- tls: {min_version: SSL}", "f.yml:2: items[0].tls.min_version: unknown TLS version"},
+		{"items:\n- {}\n- timeout: 30", `f.yml:3: items[1].timeout: "30" is not a duration`},
+		{"items:\n- rate: .nan", `items[0].rate: ".nan" is not a number`},
+		{"items:\n- rate: ${KEY}", `"${KEY}" is not a number`},
+		{"items:\n- count: 1.5", "not a whole number"},
+		{"items:\n- count: 1e30", "out of range"},
+		{"items:\n- name: ${UNSET}", "f.yml:2: items[0].name: the environment variable UNSET is not set"},
+		{"items:\n- name: ${oops", "write $${"},
+		{"items:\n- {name: ${KEY}}", "put quotes around"},
+		{"items:\n- name: a\n  name: b", `f.yml:3: the key "name" is given twice`},
+		{"items:\n  name: a", "f.yml:1: items: want a list"},
+		{"items:\n-\n", "items[0]: the item is empty"},
+		{"items:\n\t- name: a", "not tabs"},
+		{"items: []\n---\nitems: []", "second YAML document"},
+		{"items:\n- name:\u00a0a\n  rate: 1", "no-break space"},
+		{strings.Repeat("-\t1\n", maxNodes+1), "holds more than"},
+		{"items: &a [*a]", "f.yml:1:"},
+		{string(bomb), "aliases"},
+		{strings.Repeat("#", MaxBytes+1), "4 MiB"},
+		{"[" + strings.Repeat("a,", maxNodes+1), "250000 values"},
+		{strings.Repeat("[", 99) + strings.Repeat("]", 99), "nest deeper"},
 	} {
-		if _, err := load(text); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%.60q: got %v, want %s", text, err, want)
+		if _, err := load(test.text); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%.60q: got %v, want %s", test.text, err, test.want)
 		}
 	}
 }
@@ -128,7 +128,13 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	const text = "items:\r\n- name: café\r\n"
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	local, _ := charmap.Windows1252.NewEncoder().String(text)
-	for _, saved := range []string{text, "\ufeff" + text, wide, "---\n" + text + "---\n", "{\n\t\"items\": [{\"name\":\"café\"}]\n}"} {
+	for _, saved := range []string{
+		text,
+		"\ufeff" + text,
+		wide,
+		"---\n" + text + "---\n",
+		"{\n\t\"items\": [{\"name\":\"café\"}]\n}",
+	} {
 		if got, err := load(saved); err != nil || got.Items[0].Name != "café" {
 			t.Errorf("%q: got %+v, %v", saved, got, err)
 		}

@@ -77,7 +77,8 @@ func TestAnythingElseIsRefusedAtItsLine(t *testing.T) {
 }
 
 func TestALineEndSplitBetweenReads(t *testing.T) {
-	got, _ := io.ReadAll(&lineEndReader{source: io.MultiReader(strings.NewReader("a\r"), strings.NewReader("\nb\r\r\n"))})
+	split := io.MultiReader(strings.NewReader("a\r"), strings.NewReader("\nb\r\r\n"))
+	got, _ := io.ReadAll(&lineEndReader{source: split})
 	if string(got) != "a\nb\n\n" {
 		t.Errorf("got %q", got)
 	}

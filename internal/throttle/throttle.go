@@ -42,7 +42,9 @@ func (t *Throttle) Due(about string) (times int, due bool) {
 	t.latest = time.Now()
 	s := t.subjects[about]
 	if s == nil {
-		maps.DeleteFunc(t.subjects, func(_ string, old *subject) bool { return len(t.subjects) == maxSubjects && t.isDue(old) })
+		maps.DeleteFunc(t.subjects, func(_ string, old *subject) bool {
+			return len(t.subjects) == maxSubjects && t.isDue(old)
+		})
 		if len(t.subjects) == maxSubjects {
 			return 0, false
 		}

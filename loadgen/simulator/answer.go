@@ -11,11 +11,12 @@ import (
 
 // words are one token each.
 var words = [...]string{
-	" the", " river", " turned", " north", " and", " every", " village", " along", " its", " bank", " kept", " a", " small", " boat",
-	" for", " market", " days", " when", " farmers", " carried", " grain", " to", " town", " before", " morning", " light", " reached",
-	" old", " bridge", " where", " children", " watched", " from", " stone", " steps", " while", " their", " parents", " talked",
-	" about", " weather", " prices", " letters", " that", " never", " came", " in", " winter", " roads", " closed", " early", " so",
-	" people", " stayed", " home", " reading", " mending", " nets", " or", " planning", " next", " garden", " with", " patience",
+	" the", " river", " turned", " north", " and", " every", " village", " along", " its", " bank", " kept", " a",
+	" small", " boat", " for", " market", " days", " when", " farmers", " carried", " grain", " to", " town",
+	" before", " morning", " light", " reached", " old", " bridge", " where", " children", " watched", " from",
+	" stone", " steps", " while", " their", " parents", " talked", " about", " weather", " prices", " letters",
+	" that", " never", " came", " in", " winter", " roads", " closed", " early", " so", " people", " stayed",
+	" home", " reading", " mending", " nets", " or", " planning", " next", " garden", " with", " patience",
 }
 
 const corruptAnswerTokens = 64
@@ -38,7 +39,13 @@ type answer struct {
 
 func newAnswer(req *request, fault FaultKind, random *rand.Rand) *answer {
 	corrupt := fault == Corrupt
-	a := &answer{tokens: req.maxReply, finishReason: finishLength, corrupt: corrupt, stray: fault == StrayScript, random: random}
+	a := &answer{
+		tokens:       req.maxReply,
+		finishReason: finishLength,
+		corrupt:      corrupt,
+		stray:        fault == StrayScript,
+		random:       random,
+	}
 	a.known = knownAnswer(req.question)
 	if number := parcelNumber.FindStringSubmatch(req.question); number != nil {
 		switch a.known = `{"parcel": ` + number[1] + "}"; {

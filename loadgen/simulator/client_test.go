@@ -124,7 +124,8 @@ func (s *seen) take(data string, at time.Duration) error {
 // complete streams a completion of a prompt.
 func (r *rig) complete(prompt string, maxTokens int) seen {
 	quoted, _ := json.Marshal(prompt)
-	return r.post("/v1/completions", fmt.Sprintf(`{"prompt":%s,"max_tokens":%d,"stream":true,"stream_options":{"include_usage":true}}`, quoted, maxTokens))
+	const body = `{"prompt":%s,"max_tokens":%d,"stream":true,"stream_options":{"include_usage":true}}`
+	return r.post("/v1/completions", fmt.Sprintf(body, quoted, maxTokens))
 }
 
 // inBackground starts a completion, and yields it when it has ended.

@@ -61,7 +61,8 @@ func (c Config) validate() error {
 	case c.MaxContext < 2:
 		return fmt.Errorf("the context limit is %d tokens; it must be at least 2", c.MaxContext)
 	case c.KVCacheTokens < c.MaxContext:
-		return fmt.Errorf("a KV cache of %d tokens cannot hold one context of %d; raise the first or lower the second", c.KVCacheTokens, c.MaxContext)
+		return fmt.Errorf("a KV cache of %d tokens cannot hold one context of %d; raise the first or lower the second",
+			c.KVCacheTokens, c.MaxContext)
 	case min(c.Prefill, c.PrefillPerToken, c.Decode, c.DecodePerRequest) < 0:
 		return errors.New("prefill and decode times must not be negative")
 	case !(c.Users >= 0 && c.Users <= maxFaultFactor) || c.Ranks < 0 || c.Ranks > 256:

@@ -57,7 +57,8 @@ const (
 // FaultKinds lists every FaultKind but Healthy.
 func FaultKinds() []FaultKind {
 	return []FaultKind{
-		SlowPrefill, SlowDecode, NetworkDelay, RateLimit, ServerError, Unauthorized, Hang, Stall, Cut, StreamError, Corrupt,
+		SlowPrefill, SlowDecode, NetworkDelay, RateLimit, ServerError, Unauthorized,
+		Hang, Stall, Cut, StreamError, Corrupt,
 		Busier, ChangedModel, BrokenTools, CorruptCache, StrayScript, HungRank,
 	}
 }

@@ -22,8 +22,10 @@ func TestEachFault(t *testing.T) {
 		Stall: func(s seen) bool {
 			return s.outputs == 5 && s.readError != nil && !errors.Is(s.readError, io.ErrUnexpectedEOF)
 		},
-		Cut:         func(s seen) bool { return s.outputs == 5 && errors.Is(s.readError, io.ErrUnexpectedEOF) },
-		StreamError: func(s seen) bool { return s.status == 200 && s.outputs == 5 && s.errorMessage == deadEngine && s.done },
+		Cut: func(s seen) bool { return s.outputs == 5 && errors.Is(s.readError, io.ErrUnexpectedEOF) },
+		StreamError: func(s seen) bool {
+			return s.status == 200 && s.outputs == 5 && s.errorMessage == deadEngine && s.done
+		},
 		Corrupt:     func(s seen) bool { return s.text == strings.Repeat("!", 44) && s.last == 300*ms && s.done },
 		StrayScript: func(s seen) bool { return strings.HasSuffix(s.text, "สวัสดี") && s.done },
 	}
@@ -49,7 +51,8 @@ func TestEachFault(t *testing.T) {
 func TestFaultsWithoutAStream(t *testing.T) {
 	inBubble(t, roundConfig(), func(t *testing.T, r *rig) {
 		r.setFault(Fault{Kind: Cut})
-		if got := r.post("/v1/completions", `{"prompt":"a","max_tokens":1}`); got.status != 200 || !errors.Is(got.readError, io.ErrUnexpectedEOF) {
+		got := r.post("/v1/completions", `{"prompt":"a","max_tokens":1}`)
+		if got.status != 200 || !errors.Is(got.readError, io.ErrUnexpectedEOF) {
 			t.Errorf("cut: %+v", got)
 		}
 		r.setFault(Fault{Kind: StreamError})
@@ -111,14 +114,23 @@ func TestAFaultForAShareOfRequests(t *testing.T) {
 func TestTheControlRoute(t *testing.T) {
 	r := &rig{Server: instantServer(t), t: t}
 	want := Fault{Kind: SlowDecode, Share: 0.5, Factor: 3, Delay: 2 * time.Second}
-	if status, body := r.call(http.MethodPut, "/-/fault?kind=slow_decode&share=0.5&factor=3&delay=2s"); status != 200 || r.Fault() != want {
+	status, body := r.call(http.MethodPut, "/-/fault?kind=slow_decode&share=0.5&factor=3&delay=2s")
+	if status != 200 || r.Fault() != want {
 		t.Fatalf("got %d %s", status, body)
 	}
 	for query, message := range map[string]string{
-		"": "add ?kind=", "kind=slow": "unknown fault", "kind=cut&shar=1": "unknown parameter", "kind=cut&share=50": "10% as 0.1",
-		"kind=cut&share=NaN": "share", "kind=cut&factor=1e9": "factor", "kind=cut&delay=5": "reading delay", "kind=cut&delay=2h": "delay", "kind=%": "query",
+		"":                    "add ?kind=",
+		"kind=slow":           "unknown fault",
+		"kind=cut&shar=1":     "unknown parameter",
+		"kind=cut&share=50":   "10% as 0.1",
+		"kind=cut&share=NaN":  "share",
+		"kind=cut&factor=1e9": "factor",
+		"kind=cut&delay=5":    "reading delay",
+		"kind=cut&delay=2h":   "delay",
+		"kind=%":              "query",
 	} {
-		if status, body := r.call(http.MethodPut, "/-/fault?"+query); status != 400 || !strings.Contains(body, message) || r.Fault() != want {
+		status, body := r.call(http.MethodPut, "/-/fault?"+query)
+		if status != 400 || !strings.Contains(body, message) || r.Fault() != want {
 			t.Errorf("%q: got %d %s", query, status, body)
 		}
 	}

@@ -75,7 +75,12 @@ func (s *Server) generate(w http.ResponseWriter, r *http.Request, api *api) {
 }
 
 func (s *Server) newGeneration() *generation {
-	g := &generation{server: s, random: rand.New(rand.NewPCG(s.config.Seed, s.requests.Add(1))), timer: time.NewTimer(math.MaxInt64), due: time.Now()}
+	g := &generation{
+		server: s,
+		random: rand.New(rand.NewPCG(s.config.Seed, s.requests.Add(1))),
+		timer:  time.NewTimer(math.MaxInt64),
+		due:    time.Now(),
+	}
 	if fault := s.fault.Load(); g.random.Float64() < fault.Share {
 		g.fault = *fault
 	}
@@ -92,7 +97,8 @@ func (g *generation) run(ctx context.Context) error {
 		g.server.metrics.corrupted.Inc()
 	}
 	text := newAnswer(g.request, g.fault.Kind, g.random)
-	g.reply.shape(text.function, logprobsOf(g.request, g.fault.Kind == ChangedModel || g.fault.Kind == Corrupt, g.random))
+	changed := g.fault.Kind == ChangedModel || g.fault.Kind == Corrupt
+	g.reply.shape(text.function, logprobsOf(g.request, changed, g.random))
 	// A fault strikes halfway, and before the last token even in a reply of one.
 	strikeAt := text.tokens / 2
 	if g.fault.Kind == Hang {
@@ -122,7 +128,10 @@ func (g *generation) prefill(ctx context.Context) error {
 	g.admitted = time.Now()
 	g.due = g.admitted
 	req := g.request
-	g.usage = usage{prompt: req.promptTokens, cached: g.server.cache.visit(req.Model+"\x00"+req.CacheSalt+"\x00", req.rendered)}
+	g.usage = usage{
+		prompt: req.promptTokens,
+		cached: g.server.cache.visit(req.Model+"\x00"+req.CacheSalt+"\x00", req.rendered),
+	}
 	g.server.metrics.cacheQueries.Add(g.usage.prompt)
 	g.server.metrics.cacheHits.Add(g.usage.cached)
 	return g.compute(ctx, g.usage.prompt-g.usage.cached)
@@ -142,7 +151,8 @@ func (g *generation) decode(ctx context.Context) error {
 	if !preempted {
 		before := g.prefilled
 		g.prefilled = g.server.prefilled.Load()
-		return g.sleep(ctx, time.Duration(g.prefilled-before)+g.vary(config.Decode+time.Duration(batch-1)*config.DecodePerRequest, SlowDecode))
+		step := g.vary(config.Decode+time.Duration(batch-1)*config.DecodePerRequest, SlowDecode)
+		return g.sleep(ctx, time.Duration(g.prefilled-before)+step)
 	}
 	g.server.metrics.preemptions.Inc()
 	g.reply.flush()
@@ -201,7 +211,8 @@ func (g *generation) record(finishReason string) {
 
 // vary applies the jitter, and the fault if it is the one that slows this phase.
 func (g *generation) vary(usual time.Duration, slowedBy FaultKind) time.Duration {
-	return time.Duration(float64(usual) * g.fault.slowdown(slowedBy) * math.Exp(g.server.config.Jitter*g.random.NormFloat64()))
+	jitter := math.Exp(g.server.config.Jitter * g.random.NormFloat64())
+	return time.Duration(float64(usual) * g.fault.slowdown(slowedBy) * jitter)
 }
 
 // sleep sends what has been written and waits. Tokens with no time between them share a write.

@@ -25,9 +25,13 @@ type api struct {
 
 var (
 	chatAPI = api{
-		chat: true, idPrefix: "chatcmpl-", object: "chat.completion", chunkObject: "chat.completion.chunk", defaultMaxTokens: 256,
-		whole: [2]string{`"message":{"role":"assistant","content":`, `,"refusal":null,"tool_calls":[]}`},
-		chunk: [2]string{`"delta":{"content":`, `}`},
+		chat:             true,
+		idPrefix:         "chatcmpl-",
+		object:           "chat.completion",
+		chunkObject:      "chat.completion.chunk",
+		defaultMaxTokens: 256,
+		whole:            [2]string{`"message":{"role":"assistant","content":`, `,"refusal":null,"tool_calls":[]}`},
+		chunk:            [2]string{`"delta":{"content":`, `}`},
 	}
 	completionsAPI = api{
 		idPrefix: "cmpl-", object: "text_completion", chunkObject: "text_completion", defaultMaxTokens: 16,
@@ -39,7 +43,8 @@ var (
 type usage struct{ prompt, cached, output int }
 
 func (u usage) appendTo(out []byte) []byte {
-	out = fmt.Appendf(out, `"usage":{"prompt_tokens":%d,"total_tokens":%d,"completion_tokens":%d`, u.prompt, u.prompt+u.output, u.output)
+	out = fmt.Appendf(out, `"usage":{"prompt_tokens":%d,"total_tokens":%d,"completion_tokens":%d`,
+		u.prompt, u.prompt+u.output, u.output)
 	if u.cached > 0 {
 		out = fmt.Appendf(out, `,"prompt_tokens_details":{"cached_tokens":%d}`, u.cached)
 	}
@@ -61,7 +66,8 @@ type reply interface {
 
 func newReply(w http.ResponseWriter, api *api, req *request, id uint64) reply {
 	head := func(object string) string {
-		return fmt.Sprintf(`{"id":"%s%032x","object":"%s","created":%d,"model":%s,"choices":[`, api.idPrefix, id, object, time.Now().Unix(), appendQuoted(nil, req.Model))
+		return fmt.Sprintf(`{"id":"%s%032x","object":"%s","created":%d,"model":%s,"choices":[`,
+			api.idPrefix, id, object, time.Now().Unix(), appendQuoted(nil, req.Model))
 	}
 	if !req.Stream {
 		return &wholeReply{w: w, api: api, head: head(api.object)}
@@ -82,7 +88,9 @@ func (f *form) shape(function, logprobs string) { *f = form{function, logprobs} 
 // appendChoice adds the only element of a list of choices, and closes the list. A call goes in holder.
 func (f *form) appendChoice(out []byte, around [2]string, holder, text, finishReason string) []byte {
 	if f.function != "" {
-		around = [2]string{fmt.Sprintf(`"%s":{"tool_calls":[{"index":0,"id":"call-0","type":"function","function":{"name":%s,"arguments":`, holder, appendQuoted(nil, f.function)), "}}]}"}
+		const opening = `"%s":{"tool_calls":[{"index":0,"id":"call-0","type":"function",` +
+			`"function":{"name":%s,"arguments":`
+		around = [2]string{fmt.Sprintf(opening, holder, appendQuoted(nil, f.function)), "}}]}"}
 		finishReason = strings.Replace(finishReason, finishStop, "tool_calls", 1)
 	}
 	out = append(append(out, `{"index":0,`...), around[0]...)
@@ -108,7 +116,8 @@ func (r *streamedReply) token(text, finishReason string) {
 	out := r.buffer[:0]
 	if r.owesRole {
 		r.owesRole = false
-		out = new(form).appendChoice(append(out, r.head...), [2]string{`"delta":{"role":"assistant","content":`, `}`}, "", "", "")
+		around := [2]string{`"delta":{"role":"assistant","content":`, `}`}
+		out = new(form).appendChoice(append(out, r.head...), around, "", "", "")
 		out = append(out, "}\n\n"...)
 	}
 	out = r.appendChoice(append(out, r.head...), r.api.chunk, "delta", text, finishReason)

@@ -83,7 +83,8 @@ func badRequest(format string, args ...any) *refusal {
 
 func (r refusal) body() string {
 	kind := strings.ReplaceAll(strings.TrimSuffix(http.StatusText(r.status), "Error"), " ", "") + "Error"
-	return fmt.Sprintf(`{"error":{"message":%s,"type":"%s","param":null,"code":%d}}`, appendQuoted(nil, r.message), kind, r.status)
+	return fmt.Sprintf(`{"error":{"message":%s,"type":"%s","param":null,"code":%d}}`,
+		appendQuoted(nil, r.message), kind, r.status)
 }
 
 func (r refusal) write(w http.ResponseWriter) {
@@ -93,7 +94,8 @@ func (r refusal) write(w http.ResponseWriter) {
 func (s *Server) readRequest(w http.ResponseWriter, r *http.Request, api *api) (*request, *refusal) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, &refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("The body is over %d MiB.", maxBodyBytes>>20)}
+		message := fmt.Sprintf("The body is over %d MiB.", maxBodyBytes>>20)
+		return nil, &refusal{http.StatusRequestEntityTooLarge, message}
 	}
 	var req request
 	if err == nil {
@@ -148,7 +150,8 @@ func (r *request) fit(maxContext int, api *api) *refusal {
 	case r.maxReply < 1:
 		return badRequest("max_tokens must be at least 1, not %d.", r.maxReply)
 	case r.maxReply > room:
-		return badRequest("This model's maximum context length is %d tokens, but the request has %d input tokens and asks for %d more.", maxContext, r.promptTokens, r.maxReply)
+		return badRequest("This model's maximum context length is %d tokens, "+
+			"but the request has %d input tokens and asks for %d more.", maxContext, r.promptTokens, r.maxReply)
 	}
 	return nil
 }

@@ -43,8 +43,12 @@ func New(config Config) (*Server, error) {
 	s.metrics = newMetrics(config.Models[0], config.Ranks, s.started, s.scheduler)
 	s.fault.Store(&activeFault{replaced: make(chan struct{})})
 
-	s.routes.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) { s.generate(w, r, &chatAPI) })
-	s.routes.HandleFunc("POST /v1/completions", func(w http.ResponseWriter, r *http.Request) { s.generate(w, r, &completionsAPI) })
+	s.routes.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) {
+		s.generate(w, r, &chatAPI)
+	})
+	s.routes.HandleFunc("POST /v1/completions", func(w http.ResponseWriter, r *http.Request) {
+		s.generate(w, r, &completionsAPI)
+	})
 	s.routes.HandleFunc("GET /v1/models", s.listModels)
 	// Like vLLM's, this says only that the process is there: it passes while the engine hangs.
 	s.routes.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})

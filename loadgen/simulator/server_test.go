@@ -27,11 +27,18 @@ func TestEachAPIStreamedOrNot(t *testing.T) {
 		{"/v1/completions", `"prompt":"one two","max_tokens":5`, 2, 1},
 		{"/v1/completions", `"prompt":"one two","max_tokens":5` + stream, 2, 5},
 		{"/v1/chat/completions", `"messages":[{"role":"user","content":"one two"}],"max_completion_tokens":5`, 8, 1},
-		{"/v1/chat/completions", `"messages":[{"role":"user","content":[{"type":"text","text":"one two"},{"type":"image_url"}]}],"max_tokens":5` + stream, 8 + imageTokens, 5},
+		{
+			"/v1/chat/completions",
+			`"messages":[{"role":"user","content":[{"type":"text","text":"one two"},{"type":"image_url"}]}],` +
+				`"max_tokens":5` + stream,
+			8 + imageTokens,
+			5,
+		},
 	} {
 		inBubble(t, roundConfig(), func(t *testing.T, r *rig) {
 			got := r.post(c.path, `{"model":"simulated",`+c.fields+`}`)
-			if got.readError != nil || got.outputs != c.outputs || got.done != (c.outputs > 1) || got.finishReason != "length" ||
+			if got.readError != nil || got.outputs != c.outputs || got.done != (c.outputs > 1) ||
+				got.finishReason != "length" ||
 				got.usage.Prompt != c.promptTokens || got.usage.Output != 5 || len(strings.Fields(got.text)) != 5 {
 				t.Errorf("%s: %+v", c.fields, got)
 			}
@@ -55,7 +62,8 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		{strings.Repeat(" ", maxBodyBytes+1), 413, "over 32 MiB"},
 	} {
 		inBubble(t, roundConfig(), func(t *testing.T, r *rig) {
-			if got := r.post("/v1/completions", c.body); got.status != c.status || !strings.Contains(got.errorMessage, c.message) {
+			got := r.post("/v1/completions", c.body)
+			if got.status != c.status || !strings.Contains(got.errorMessage, c.message) {
 				t.Errorf("%.40s: got %d %q, want %d %q", c.body, got.status, got.errorMessage, c.status, c.message)
 			}
 		})
@@ -87,9 +95,17 @@ func TestTimingsAndMetricsAgree(t *testing.T) {
 		}
 		for name, want := range map[string]float64{
 			"prompt_tokens_total": 400, "generation_tokens_total": 11, "request_success_total": 1,
-			"time_to_first_token_seconds": 0.5, "inter_token_latency_seconds": 0.1, "request_time_per_output_token_seconds": 0.01,
-			"e2e_request_latency_seconds": 0.6, "request_queue_time_seconds": 0, "request_prefill_time_seconds": 0.5, "request_decode_time_seconds": 0.1,
-			"prefix_cache_queries_total": 400, "prefix_cache_hits_total": 0, "num_requests_running": 0, "kv_cache_usage_perc": 0,
+			"time_to_first_token_seconds":           0.5,
+			"inter_token_latency_seconds":           0.1,
+			"request_time_per_output_token_seconds": 0.01,
+			"e2e_request_latency_seconds":           0.6,
+			"request_queue_time_seconds":            0,
+			"request_prefill_time_seconds":          0.5,
+			"request_decode_time_seconds":           0.1,
+			"prefix_cache_queries_total":            400,
+			"prefix_cache_hits_total":               0,
+			"num_requests_running":                  0,
+			"kv_cache_usage_perc":                   0,
 		} {
 			if got := r.metric("vllm:" + name); math.Abs(got-want) > 1e-9 {
 				t.Errorf("%s is %v, want %v", name, got, want)
@@ -110,7 +126,8 @@ func TestAFullBatchQueuesInOrder(t *testing.T) {
 			results = append(results, r.inBackground(promptOf(word, 100), 11))
 			synctest.Wait()
 		}
-		if running, waiting := r.metric("vllm:num_requests_running"), r.metric("vllm:num_requests_waiting"); running != 1 || waiting != 2 {
+		running, waiting := r.metric("vllm:num_requests_running"), r.metric("vllm:num_requests_waiting")
+		if running != 1 || waiting != 2 {
 			t.Errorf("%v running and %v waiting, want 1 and 2", running, waiting)
 		}
 		if got := r.complete("d", 1); got.status != http.StatusServiceUnavailable {
@@ -194,18 +211,25 @@ func TestTheSeedFixesJitterAndWords(t *testing.T) {
 }
 
 func TestKnownAnswers(t *testing.T) {
-	for question, want := range map[string]string{
-		"[id bcd]\nRepeat these words exactly, and write nothing else: apple strawberry stone":           "apple strawberry stone",
-		"[id bcd]\nWhat is 23 + 45? Reply with the number only.":                                         "68",
-		"a b\nThe parcel number is 483920.\nc d\nWhat is the parcel number? Reply with the number only.": "483920",
+	for _, test := range []struct{ question, want string }{
+		{
+			"[id bcd]\nRepeat these words exactly, and write nothing else: apple strawberry stone",
+			"apple strawberry stone",
+		},
+		{"[id bcd]\nWhat is 23 + 45? Reply with the number only.", "68"},
+		{
+			"a b\nThe parcel number is 483920.\nc d\nWhat is the parcel number? Reply with the number only.",
+			"483920",
+		},
 	} {
 		inBubble(t, roundConfig(), func(t *testing.T, r *rig) {
-			if got := r.complete(question, 1024); got.text != want || got.finishReason != "stop" {
-				t.Errorf("%q: got %q (%s), want %q", question, got.text, got.finishReason, want)
+			if got := r.complete(test.question, 1024); got.text != test.want || got.finishReason != "stop" {
+				t.Errorf("%q: got %q (%s), want %q", test.question, got.text, got.finishReason, test.want)
 			}
 			r.setFault(Fault{Kind: Corrupt})
-			if got := r.complete(question, 1024); strings.Trim(got.text, "!") != "" || got.outputs != corruptAnswerTokens || got.finishReason != "stop" {
-				t.Errorf("%q, corrupted: got %q (%s)", question, got.text, got.finishReason)
+			got := r.complete(test.question, 1024)
+			if strings.Trim(got.text, "!") != "" || got.outputs != corruptAnswerTokens || got.finishReason != "stop" {
+				t.Errorf("%q, corrupted: got %q (%s)", test.question, got.text, got.finishReason)
 			}
 		})
 	}
@@ -227,9 +251,11 @@ func FuzzRequest(f *testing.F) {
 	server := instantServer(f)
 	f.Fuzz(func(t *testing.T, body string) {
 		recorder := httptest.NewRecorder()
-		server.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, "/v1/chat/completions", strings.NewReader(body)))
+		request := httptest.NewRequest(http.MethodPost, "/v1/chat/completions", strings.NewReader(body))
+		server.ServeHTTP(recorder, request)
 		for line := range strings.Lines(recorder.Body.String()) {
-			if data := strings.TrimSpace(strings.TrimPrefix(line, "data: ")); data != "" && data != "[DONE]" && !json.Valid([]byte(data)) {
+			data := strings.TrimSpace(strings.TrimPrefix(line, "data: "))
+			if data != "" && data != "[DONE]" && !json.Valid([]byte(data)) {
 				t.Errorf("not JSON: %s", line)
 			}
 		}
@@ -241,7 +267,8 @@ func BenchmarkStreamOf64Tokens(b *testing.B) {
 	body := `{"messages":[{"role":"user","content":"` + promptOf("a", 256) + `"}],"max_tokens":64,"stream":true}`
 	b.ReportAllocs()
 	for b.Loop() {
-		server.ServeHTTP(&httptest.ResponseRecorder{}, httptest.NewRequest(http.MethodPost, "/v1/chat/completions", strings.NewReader(body)))
+		request := httptest.NewRequest(http.MethodPost, "/v1/chat/completions", strings.NewReader(body))
+		server.ServeHTTP(&httptest.ResponseRecorder{}, request)
 	}
 }
 
@@ -264,7 +291,8 @@ func TestOtherUsersFillTheBatchUntilTheFaultEnds(t *testing.T) {
 		time.Sleep(time.Minute)
 		r.setFault(Fault{})
 		time.Sleep(time.Minute)
-		if served, running := r.metric("vllm:prompt_tokens_total"), r.metric("vllm:num_requests_running"); served < 25_000 || served > 50_000 || running > 0 {
+		served, running := r.metric("vllm:prompt_tokens_total"), r.metric("vllm:num_requests_running")
+		if served < 25_000 || served > 50_000 || running > 0 {
 			t.Errorf("about 180 users should have come and gone: %v prompt tokens, %v running", served, running)
 		}
 	})

@@ -51,7 +51,12 @@ type prefixCache struct {
 }
 
 func newPrefixCache(tokens int) *prefixCache {
-	return &prefixCache{seed: maphash.MakeSeed(), half: tokens / blockTokens / 2, recent: map[uint64]struct{}{}, old: map[uint64]struct{}{}}
+	return &prefixCache{
+		seed:   maphash.MakeSeed(),
+		half:   tokens / blockTokens / 2,
+		recent: map[uint64]struct{}{},
+		old:    map[uint64]struct{}{},
+	}
 }
 
 // visit stores a prompt, and returns how many of its leading tokens were there already under the

@@ -21,7 +21,10 @@ func (s *Server) serveUsers(rate float64, stop <-chan struct{}) {
 		// Users who find a long queue leave.
 		if s.scheduler.occupancy().waiting < patience {
 			half := s.config.MaxContext / 2
-			req := &request{promptTokens: min(1+random.IntN(2*meanPrompt), half), maxReply: min(1+random.IntN(2*meanOutput), half)}
+			req := &request{
+				promptTokens: min(1+random.IntN(2*meanPrompt), half),
+				maxReply:     min(1+random.IntN(2*meanOutput), half),
+			}
 			req.rendered = strconv.FormatUint(random.Uint64(), 10)
 			go s.serveUser(req)
 		}

@@ -102,7 +102,8 @@ func readTurn(item table.Value) (Turn, error) {
 	case system, "developer":
 		turn.Role = system
 	default:
-		return Turn{}, fmt.Errorf("a turn has the role %s, and only system, user and assistant are sent", table.Quote(speaker.Text))
+		return Turn{}, fmt.Errorf("a turn has the role %s, and only system, user and assistant are sent",
+			table.Quote(speaker.Text))
 	}
 	if len(content.Items) > maxParts {
 		return Turn{}, errTooManyParts

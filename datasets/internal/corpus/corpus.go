@@ -98,13 +98,18 @@ type Options struct {
 
 // Load returns at least one row, or an error. Neither errors nor warnings name the file.
 func Load(ctx context.Context, path string, options Options) (rows []Row, warnings []string, err error) {
-	l := &loader{options: options, shaper: shaper{columns: options.Columns, history: options.History, instruction: options.Instruction}, sample: newSample(options)}
+	l := &loader{
+		options: options,
+		shaper:  shaper{columns: options.Columns, history: options.History, instruction: options.Instruction},
+		sample:  newSample(options),
+	}
 	l.unseen = slices.DeleteFunc([]namedColumn{
 		{"prompt", options.Columns.Prompt}, {"system", options.Columns.System},
 		{"reference", options.Columns.Reference}, {"expected", options.Columns.Expected},
 	}, func(column namedColumn) bool { return column.name == "" || column.name == NoColumn })
 
-	if err := table.Read(ctx, path, table.Options{Format: options.Format, IsHeader: l.shaper.isHeader}, l.visit); err != nil {
+	reading := table.Options{Format: options.Format, IsHeader: l.shaper.isHeader}
+	if err := table.Read(ctx, path, reading, l.visit); err != nil {
 		return nil, nil, err
 	}
 	if err := l.fault(); err != nil {
@@ -204,15 +209,18 @@ func (l *loader) fault() error {
 	case l.columnsFound == "":
 		return fmt.Errorf("no row can be read (%s): check the file, or set format", l.shown[0])
 	case len(l.unseen) > 0:
-		return fmt.Errorf("it has no column %q, which columns.%s names; columns found: %s", l.unseen[0].name, l.unseen[0].key, l.columnsFound)
+		return fmt.Errorf("it has no column %q, which columns.%s names; columns found: %s",
+			l.unseen[0].name, l.unseen[0].key, l.columnsFound)
 	case !l.anyPromptColumn:
-		return fmt.Errorf("no column is known to hold prompts; columns found: %s. Name one with columns.prompt, or set format: text for a prompt on each line", l.columnsFound)
+		return fmt.Errorf("no column is known to hold prompts; columns found: %s. "+
+			"Name one with columns.prompt, or set format: text for a prompt on each line", l.columnsFound)
 	case l.sample.offered == 0 && l.filtered > 0:
 		return fmt.Errorf("the filter leaves none of its %d usable rows: widen it", l.filtered)
 	case l.sample.offered == 0:
 		return fmt.Errorf("no row is usable (%s); columns found: %s", l.shown[0], l.columnsFound)
 	case l.sample.outOfMemory && l.options.Samples > 0:
-		return fmt.Errorf("%d samples take more than the limit of %d GiB: ask for %d or fewer", l.options.Samples, MaxKeptBytes>>30, len(l.sample.kept))
+		return fmt.Errorf("%d samples take more than the limit of %d GiB: ask for %d or fewer",
+			l.options.Samples, MaxKeptBytes>>30, len(l.sample.kept))
 	default:
 		return nil
 	}
@@ -228,7 +236,8 @@ func (l *loader) warnings() []string {
 	}
 	warnings = append(warnings, l.shaper.unsent...)
 	if l.sample.outOfMemory {
-		warnings = append(warnings, fmt.Sprintf("kept the %d rows that fit in %d MiB: set samples to choose the number", len(l.sample.kept), DefaultKeptBytes>>20))
+		warnings = append(warnings, fmt.Sprintf("kept the %d rows that fit in %d MiB: set samples to choose the number",
+			len(l.sample.kept), DefaultKeptBytes>>20))
 	}
 	return warnings
 }

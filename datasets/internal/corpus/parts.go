@@ -19,7 +19,8 @@ var (
 	toolColumns   = []string{"tools", "body.tools"}
 	// requestKeys would change a request, and come only from the config. A batch file has them under body.
 	requestKeys = []string{
-		"temperature", "top_p", "top_k", "stop", "seed", "response_format", "tool_choice", "functions", "ignore_eos", "reasoning_effort",
+		"temperature", "top_p", "top_k", "stop", "seed",
+		"response_format", "tool_choice", "functions", "ignore_eos", "reasoning_effort",
 		"image_url", "audio", "video", "history",
 	}
 )
@@ -50,12 +51,15 @@ func nested(value table.Value) table.Value {
 	return value
 }
 
-// addParts gives a row what stands beside its prompt. Context and choices join only a plain question that llmload picked itself.
+// addParts gives a row what stands beside its prompt.
+// Context and choices join only a plain question that llmload picked itself.
 func (s *shaper) addParts(row *Row, record, prompt table.Value) error {
-	last, joins := &row.Turns[len(row.Turns)-1], s.columns.Prompt == "" && prompt.Kind == table.Scalar && !isNamed(prompt, turnColumns...)
+	last := &row.Turns[len(row.Turns)-1]
+	joins := s.columns.Prompt == "" && prompt.Kind == table.Scalar && !isNamed(prompt, turnColumns...)
 	for _, name := range contextColumns {
 		switch context, _ := record.Field(name); {
-		case !isFilled(context) || context.Name == prompt.Name || isNamed(context, s.columns.System, s.columns.Expected, s.columns.Reference):
+		case !isFilled(context) || context.Name == prompt.Name:
+		case isNamed(context, s.columns.System, s.columns.Expected, s.columns.Reference):
 		case !joins || context.Kind != table.Scalar:
 			s.leaveColumn(context)
 		case isNamed(prompt, "instruction", "product_title"):
@@ -146,14 +150,16 @@ func addTools(row *Row, record table.Value) error {
 	if !isFilled(tools) {
 		return nil
 	}
-	if tools.Kind != table.List || slices.ContainsFunc(tools.Items, func(tool table.Value) bool { return tool.Kind != table.Object }) {
+	notObject := func(tool table.Value) bool { return tool.Kind != table.Object }
+	if tools.Kind != table.List || slices.ContainsFunc(tools.Items, notObject) {
 		return errors.New("its tools are not a list of objects")
 	}
 	tools.Items = slices.Clone(tools.Items)
 	for i, tool := range tools.Items {
 		if _, typed := tool.Field("type"); !typed {
 			tool.Name = "function"
-			tools.Items[i] = table.Value{Kind: table.Object, Items: []table.Value{{Kind: table.Scalar, Name: "type", Text: "function"}, tool}}
+			kind := table.Value{Kind: table.Scalar, Name: "type", Text: "function"}
+			tools.Items[i] = table.Value{Kind: table.Object, Items: []table.Value{kind, tool}}
 		}
 	}
 	row.Tools = tools.JSON()

@@ -16,7 +16,8 @@ func TestASampleBoundedByMemoryDoesNotFavourShortRows(t *testing.T) {
 	for _, row := range rows {
 		longRows += row.Bytes() / long.Bytes()
 	}
-	if share := float64(longRows) / float64(len(rows)); !s.outOfMemory || s.bytes > DefaultKeptBytes || longRows < 500 || share < 0.45 || share > 0.55 {
+	share := float64(longRows) / float64(len(rows))
+	if !s.outOfMemory || s.bytes > DefaultKeptBytes || longRows < 500 || share < 0.45 || share > 0.55 {
 		t.Errorf("kept %d rows in %d bytes, %d of them long", len(rows), s.bytes, longRows)
 	}
 }

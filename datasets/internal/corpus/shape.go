@@ -14,7 +14,9 @@ import (
 var (
 	turnColumns     = []string{"conversations", "conversation", "messages", "body.messages"}
 	promptColumns   = []string{"prompt", "body.prompt", "text_input"}
-	questionColumns = []string{"question", "instruction", "problem", "query", "user_prompt", "article", "prompts", "questions", "turns"}
+	questionColumns = []string{
+		"question", "instruction", "problem", "query", "user_prompt", "article", "prompts", "questions", "turns",
+	}
 	// vagueColumns hold the prompt only in a file that has no better name.
 	vagueColumns     = []string{"text", "input", "inputs", "document", "product_title"}
 	contextColumns   = []string{"input", "context", "passage", "product_description"}
@@ -77,7 +79,8 @@ func onlyOneOf(record table.Value, names []string) (table.Value, error) {
 	for _, name := range names {
 		value, ok := record.Field(name)
 		if ok && err == nil {
-			return table.Value{}, fmt.Errorf("either %s or %s could be the prompt: choose with columns.prompt", table.Quote(found.Name), table.Quote(value.Name))
+			return table.Value{}, fmt.Errorf("either %s or %s could be the prompt: choose with columns.prompt",
+				table.Quote(found.Name), table.Quote(value.Name))
 		}
 		if ok {
 			found, err = value, nil
@@ -130,7 +133,8 @@ func (s *shaper) conversationOf(prompt table.Value) (conversation, error) {
 	case prompt.Kind == table.List:
 		return s.readList(prompt)
 	case prompt.Kind == table.Object:
-		return conversation{}, fmt.Errorf("its prompt is an object of %s: name one with a dot in columns.prompt", prompt.Names())
+		return conversation{}, fmt.Errorf("its prompt is an object of %s: name one with a dot in columns.prompt",
+			prompt.Names())
 	case isEmpty(prompt.Text):
 		return conversation{}, errEmptyPrompt
 	}

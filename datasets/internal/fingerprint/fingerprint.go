@@ -32,11 +32,14 @@ const (
 	SamplesEach = 8
 )
 
-// distanceTo is the mean shift of the sample's top tokens in other. One that other lacks is at most as likely as its last.
+// distanceTo is the mean shift of the sample's top tokens in other.
+// One that other lacks is at most as likely as its last.
 func (s Sample) distanceTo(other Sample) (distance float64) {
 	// Tokens beyond this are too unlikely for their figures to be steady.
 	const floor = -20
-	top := slices.SortedFunc(maps.Keys(s), func(a, b string) int { return cmp.Or(cmp.Compare(s[b], s[a]), cmp.Compare(a, b)) })
+	top := slices.SortedFunc(maps.Keys(s), func(a, b string) int {
+		return cmp.Or(cmp.Compare(s[b], s[a]), cmp.Compare(a, b))
+	})
 	top, last := top[:min(len(top), compared)], slices.Min(slices.Collect(maps.Values(other)))
 	for _, token := range top {
 		theirs, found := other[token]

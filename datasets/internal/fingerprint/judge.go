@@ -114,7 +114,8 @@ func (j *Judge) learn() {
 		// The nearer half may be all that comes from replicas like the centre's.
 		slices.Sort(distances)
 		noises = append(noises, distances[len(distances)/2-1])
-		j.reference.Prompts = append(j.reference.Prompts, Entry{Prompt: Prompts[i], Position: position, Logprobs: centre})
+		entry := Entry{Prompt: Prompts[i], Position: position, Logprobs: centre}
+		j.reference.Prompts = append(j.reference.Prompts, entry)
 		if position > 0 {
 			j.reference.Version = Version
 		}

@@ -35,7 +35,8 @@ func Parse(text []byte) (*Reference, error) {
 	err := json.Unmarshal(text, &r)
 	switch {
 	case r.Version > Version:
-		return nil, fmt.Errorf("it has version %d, and this llmload reads up to %d: upgrade llmload", r.Version, Version)
+		return nil, fmt.Errorf("it has version %d, and this llmload reads up to %d: upgrade llmload",
+			r.Version, Version)
 	case err != nil:
 		return nil, fmt.Errorf("it isn't a fingerprint (%w): %s", err, remake)
 	case r.Version < 1 || len(r.Prompts) != len(Prompts) || r.Noise < 0:

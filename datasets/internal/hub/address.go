@@ -31,12 +31,14 @@ func Parse(text string) (Address, error) {
 	steps := strings.Split(strings.TrimPrefix(rest, "datasets/"), "/")
 	unsafe := func(step string) bool { return step == "" || step == "." || step == ".." }
 	if !ok || len(steps) < 3 || slices.ContainsFunc(steps, unsafe) {
-		return Address{}, errors.New("write a local path, or hf://owner/name/file for one file of a dataset on the Hugging Face hub")
+		return Address{}, errors.New(
+			"write a local path, or hf://owner/name/file for one file of a dataset on the Hugging Face hub")
 	}
 	name, revision, _ := strings.Cut(steps[1], "@")
 	revision, err := url.PathUnescape(cmp.Or(revision, "main"))
 	if err != nil || unsafe(name) || unsafe(revision) {
-		return Address{}, errors.New("write the repository as name or name@revision, with %2F for a slash in the revision")
+		return Address{}, errors.New(
+			"write the repository as name or name@revision, with %2F for a slash in the revision")
 	}
 	return Address{owner: steps[0], name: name, revision: revision, file: steps[2:]}, nil
 }

@@ -133,7 +133,10 @@ func (d *download) attempt(ctx context.Context, client *http.Client) error {
 			return nil
 		}
 		if readErr != nil {
-			return passingError{error: fmt.Errorf("the transfer broke off after %d bytes, and nothing was cached: %w", d.written, readErr)}
+			return passingError{
+				error: fmt.Errorf("the transfer broke off after %d bytes, and nothing was cached: %w",
+					d.written, readErr),
+			}
 		}
 	}
 }
@@ -158,10 +161,12 @@ func (d *download) request(ctx context.Context, client *http.Client) (*http.Resp
 // accept decides whether a reply is the file, or the rest of it.
 func (d *download) accept(reply *http.Response) error {
 	switch status := reply.StatusCode; {
-	case status == http.StatusPartialContent && strings.HasPrefix(reply.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", d.written)):
+	case status == http.StatusPartialContent &&
+		strings.HasPrefix(reply.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", d.written)):
 		return nil
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return fmt.Errorf("status %d: check the dataset's name, and if it is private or gated, set HF_TOKEN to a token with access", status)
+		return fmt.Errorf("status %d: check the dataset's name, "+
+			"and if it is private or gated, set HF_TOKEN to a token with access", status)
 	case status == http.StatusNotFound:
 		return errors.New("status 404: check the dataset's name, the revision and the file's path")
 	case slices.Contains(busyStatuses, status):

@@ -33,8 +33,10 @@ func Fetch(ctx context.Context, address Address, maxBytes int64) (string, error)
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
-	if slices.Contains([]string{"1", "on", "yes", "true"}, strings.ToLower(strings.TrimSpace(os.Getenv("HF_HUB_OFFLINE")))) {
-		return "", errors.New("the file is not in the cache, and HF_HUB_OFFLINE says to stay offline: unset it once, or give a local path")
+	offline := strings.ToLower(strings.TrimSpace(os.Getenv("HF_HUB_OFFLINE")))
+	if slices.Contains([]string{"1", "on", "yes", "true"}, offline) {
+		return "", errors.New("the file is not in the cache, and HF_HUB_OFFLINE says to stay offline: " +
+			"unset it once, or give a local path")
 	}
 	part, err := createPart(path)
 	if err != nil {
@@ -61,7 +63,8 @@ func createPart(path string) (*os.File, error) {
 	}
 	entries, _ := os.ReadDir(folder) // tidying is best effort
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasSuffix(entry.Name(), partSuffix) && time.Since(info.ModTime()) > abandonedAfter {
+		info, err := entry.Info()
+		if err == nil && strings.HasSuffix(entry.Name(), partSuffix) && time.Since(info.ModTime()) > abandonedAfter {
 			_ = os.Remove(filepath.Join(folder, entry.Name()))
 		}
 	}

@@ -59,13 +59,17 @@ func TestTheTokenGoesToTheHubAloneAndTheCacheOutlastsIt(t *testing.T) {
 	}))
 	defer storage.Close()
 	server, _ := startHub(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.RequestURI != "/datasets/o/n/resolve/refs%2Fpr%2F1/data/my%20file.txt" || r.Header.Get("Authorization") != "Bearer hf_secret" {
+		if r.RequestURI != "/datasets/o/n/resolve/refs%2Fpr%2F1/data/my%20file.txt" ||
+			r.Header.Get("Authorization") != "Bearer hf_secret" {
 			t.Errorf("asked for %s with %q", r.RequestURI, r.Header.Get("Authorization"))
 		}
 		w.Header().Set("X-Linked-Etag", fmt.Sprintf(`"%x"`, sha256.Sum256([]byte(content))))
 		http.Redirect(w, r, storage.URL, http.StatusFound)
 	})
-	for _, name := range []string{"hf://o/n@refs%2Fpr%2F1/data/my file.txt", "hf://datasets/o/n@refs%2Fpr%2F1/data/my file.txt"} {
+	for _, name := range []string{
+		"hf://o/n@refs%2Fpr%2F1/data/my file.txt",
+		"hf://datasets/o/n@refs%2Fpr%2F1/data/my file.txt",
+	} {
 		if text, err := fetch(t, name); err != nil || text != content {
 			t.Errorf("%s: got %d bytes, %v", name, len(text), err)
 		}
@@ -128,7 +132,8 @@ func TestAFailedDownloadLeavesNothingBehind(t *testing.T) {
 				fault(w, r)
 			}
 		})
-		if _, err := fetch(t, "hf://o/n/a.txt"); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		_, err := fetch(t, "hf://o/n/a.txt")
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("got the error %v, want one with %q", err, want)
 		}
 		if left, _ := os.ReadDir(cache); len(left) > 0 {
@@ -147,7 +152,8 @@ func TestAKilledDownloadIsClearedAway(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := errors.Join(part.Close(), os.Chtimes(part.Name(), time.Time{}, time.Now().Add(-2*abandonedAfter))); err != nil {
+	longAgo := time.Now().Add(-2 * abandonedAfter)
+	if err := errors.Join(part.Close(), os.Chtimes(part.Name(), time.Time{}, longAgo)); err != nil {
 		t.Fatal(err)
 	}
 	text, err := fetch(t, "hf://o/n/a.txt")
@@ -157,7 +163,12 @@ func TestAKilledDownloadIsClearedAway(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"hf://o/n/a.txt", "hf://datasets/o/n@a%2Fb/c/d", "hf://o/n@%2e%2e/a", `hf://o/n/..\a?b#c`} {
+	for _, seed := range []string{
+		"hf://o/n/a.txt",
+		"hf://datasets/o/n@a%2Fb/c/d",
+		"hf://o/n@%2e%2e/a",
+		`hf://o/n/..\a?b#c`,
+	} {
 		f.Add(seed)
 	}
 	f.Setenv("HF_ENDPOINT", "http://127.0.0.1:1")
@@ -172,7 +183,8 @@ func FuzzParse(f *testing.F) {
 			t.Fatal(err)
 		}
 		path, _ := address.cachePath(location)
-		if filepath.Dir(path) != "/cache/llmload" || location.Host != "127.0.0.1:1" || location.RawQuery != "" || strings.Contains(location.EscapedPath(), "/../") {
+		if filepath.Dir(path) != "/cache/llmload" || location.Host != "127.0.0.1:1" ||
+			location.RawQuery != "" || strings.Contains(location.EscapedPath(), "/../") {
 			t.Errorf("%q is fetched from %s into %s", text, location, path)
 		}
 	})
@@ -195,7 +207,12 @@ func TestABusyHubIsAskedAgainWhenItSays(t *testing.T) {
 	for i, c := range []struct {
 		limit string
 		want  time.Duration
-	}{{"", time.Second}, {`"api";r=9;t=55`, 2 * time.Second}, {`"api";r=0;t=55`, 56 * time.Second}, {`"api";r=0;t=9999`, longestWait}} {
+	}{
+		{"", time.Second},
+		{`"api";r=9;t=55`, 2 * time.Second},
+		{`"api";r=0;t=55`, 56 * time.Second},
+		{`"api";r=0;t=9999`, longestWait},
+	} {
 		if got := d.waitAfter(http.Header{"Ratelimit": {c.limit}}); got != c.want {
 			t.Errorf("refusal %d, %s: a wait of %s", i, c.limit, got)
 		}
@@ -209,7 +226,8 @@ func TestOfflineUsesOnlyTheCache(t *testing.T) {
 		loads   bool
 	}{{"1", false}, {"Yes", false}, {"0", true}, {"TRUE", true}} {
 		t.Setenv("HF_HUB_OFFLINE", step.offline)
-		if _, err := fetch(t, "hf://o/n/a.txt"); (err == nil) != step.loads || err != nil && !strings.Contains(err.Error(), "HF_HUB_OFFLINE") {
+		_, err := fetch(t, "hf://o/n/a.txt")
+		if (err == nil) != step.loads || err != nil && !strings.Contains(err.Error(), "HF_HUB_OFFLINE") {
 			t.Errorf("HF_HUB_OFFLINE=%s: %v", step.offline, err)
 		}
 	}

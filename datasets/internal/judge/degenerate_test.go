@@ -61,21 +61,25 @@ func TestDegenerateOutputFails(t *testing.T) {
 // Every prefix is tried, since the cap may fall anywhere.
 func TestOrdinaryOutputPassesWhereverItIsCut(t *testing.T) {
 	for name, answer := range map[string]string{
-		"prose":           prose,
-		"Chinese":         chinese + "哈哈哈哈哈哈哈哈，太好了！" + chinese,
-		"Japanese":        "ありがとうございます。どきどき、わくわく、いろいろな話を聞きました。ええええええ！",
-		"Markdown table":  "| Name | Port | Note |\n|" + times("------------|", 12) + "\n" + numbered("| host-%d | 8000 |"+times("  |", 10)+"\n", 12),
+		"prose":    prose,
+		"Chinese":  chinese + "哈哈哈哈哈哈哈哈，太好了！" + chinese,
+		"Japanese": "ありがとうございます。どきどき、わくわく、いろいろな話を聞きました。ええええええ！",
+		"Markdown table": "| Name | Port | Note |\n|" + times("------------|", 12) + "\n" +
+			numbered("| host-%d | 8000 |"+times("  |", 10)+"\n", 12),
 		"same table rows": "Seats:\n| Row | State |\n|---|---|\n" + times("| A | free |\n", 6) + "That is all.",
-		"box drawing":     "Result:\n┌" + times("─", 78) + "┐\n│ total" + times(" ", 72) + "│\n└" + times("─", 78) + "┘",
-		"banner comment":  "```c\n/" + times("*", 79) + "\n * parser\n " + times("*", 78) + "/\n```",
-		"contents":        numbered("Chapter %d "+times(".", 60)+" 17\n", 5),
-		"zero matrix":     "grid = [\n" + times("  [0, 0, 0, 0, 0, 0, 0, 0],\n", 8) + "]",
-		"nested code":     numbered("if (x > %d) {\n", 12) + times("}\n", 12) + times("</div>\n", 8),
-		"unrolled code":   numbered("\tif err := step%d(); err != nil {\n\t\treturn err\n\t}\n", 12),
-		"JSON":            "[" + numbered(`{"id": %d, "ok": true, "tags": []}, `, 20) + "null, null, null, null]",
-		"a large number":  "A googol is 1" + times("0", 100) + ", and a third is 0." + times("3", 30),
-		"base64":          "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ" + times("A", 30) + "DUlEQVR42mNk",
-		"a chorus":        "Verse one is here.\n" + times("Let it rain, let it rain\n", 4) + "Na na na na na na na na, hey!",
+		"box drawing": "Result:\n┌" + times("─", 78) + "┐\n│ total" +
+			times(" ", 72) + "│\n└" + times("─", 78) + "┘",
+		"banner comment": "```c\n/" + times("*", 79) + "\n * parser\n " + times("*", 78) + "/\n```",
+		"contents":       numbered("Chapter %d "+times(".", 60)+" 17\n", 5),
+		"zero matrix":    "grid = [\n" + times("  [0, 0, 0, 0, 0, 0, 0, 0],\n", 8) + "]",
+		"nested code":    numbered("if (x > %d) {\n", 12) + times("}\n", 12) + times("</div>\n", 8),
+		"unrolled code":  numbered("\tif err := step%d(); err != nil {\n\t\treturn err\n\t}\n", 12),
+		"JSON":           "[" + numbered(`{"id": %d, "ok": true, "tags": []}, `, 20) + "null, null, null, null]",
+		"a large number": "A googol is 1" + times("0", 100) + ", and a third is 0." + times("3", 30),
+		"base64": "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ" +
+			times("A", 30) + "DUlEQVR42mNk",
+		"a chorus": "Verse one is here.\n" + times("Let it rain, let it rain\n", 4) +
+			"Na na na na na na na na, hey!",
 		"excitement":      "Nooooooooooo!!!!!!!! Ha ha ha ha ha.",
 		"terminal colour": numbered("\x1b[32mtest %d ok\x1b[0m\n", 5),
 		"one replacement": prose + "Bad bytes show as \ufffd on screen.",

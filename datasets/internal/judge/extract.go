@@ -44,7 +44,9 @@ var choicePatterns = sync.OnceValue(func() []*regexp.Regexp {
 		letter = `(?:([B-D])\b|([Aa-d])` + after + `|(A) (?:because|since|as|is|and|[^a-z]))`
 	)
 	return []*regexp.Regexp{
-		regexp.MustCompile(`\\boxed\{(?:\\[a-z]+\{)?\s*\(?([A-D])\b|(?i:(?:answer|(?:correct|best) (?:choice|option))[*_"]*(?: is| would be)?(?::? option| choice)?|答案[是为]?)` + lead + letter),
+		regexp.MustCompile(`\\boxed\{(?:\\[a-z]+\{)?\s*\(?([A-D])\b|` +
+			`(?i:(?:answer|(?:correct|best) (?:choice|option))[*_"]*(?: is| would be)?(?::? option| choice)?|答案[是为]?)` +
+			lead + letter),
 		regexp.MustCompile(`^` + lead + `([A-D])[*_]*(?:[).:\]]|[ \t]*\n)[^\n]*$`),
 		regexp.MustCompile(`(?m)^[ \t*_("'\[]*([A-Da-d])[ \t*_)"'\].]*$`),
 		regexp.MustCompile(`\A` + lead + `([A-D])[*_]*[).:\]]`),
@@ -87,7 +89,9 @@ func IsWorkedSum(expected string) bool {
 	return found && decimal().MatchString(plainMath(last))
 }
 
-var anyNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\B-)?\$?\d+(?:,\d{3})*(?:\.\d+)?`) })
+var anyNumber = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\B-)?\$?\d+(?:,\d{3})*(?:\.\d+)?`)
+})
 
 // LastNumber extracts what is boxed, or else the number after ####, or else the last of a finished reply.
 func LastNumber() Extractor {
@@ -138,8 +142,11 @@ func braced(text string) (string, bool) {
 
 var (
 	mathSpelling = sync.OnceValue(func() *strings.Replacer {
-		return strings.NewReplacer(`\\`, `\\`, `\dfrac`, `\frac`, `\tfrac`, `\frac`, `\left(`, "(", `\right)`, ")", `\left[`, "[", `\right]`, "]",
-			`\left\{`, `\{`, `\right\}`, `\}`, `\!`, "", `\,`, "", `\;`, "", `\ `, "", `\$`, "", "$", "", "{,}", ",", " ", "", "\n", "")
+		return strings.NewReplacer(
+			`\\`, `\\`, `\dfrac`, `\frac`, `\tfrac`, `\frac`,
+			`\left(`, "(", `\right)`, ")", `\left[`, "[", `\right]`, "]", `\left\{`, `\{`, `\right\}`, `\}`,
+			`\!`, "", `\,`, "", `\;`, "", `\ `, "", `\$`, "", "$", "", "{,}", ",", " ", "", "\n", "",
+		)
 	})
 	decimal = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(-?)0*(\d+|\d{1,3}(?:,\d{3})+)(?:(\.\d*[1-9])0*|\.0*)?$`)

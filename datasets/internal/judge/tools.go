@@ -34,7 +34,8 @@ func ParseTools(text []byte) (tools Tools) {
 }
 
 // callMarks are what models write around a call, which a server's parser should have taken out.
-var callMarks = regexp.MustCompile(`</?tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|<function=|<[|｜]tool.calls?.(section.)?begin[|｜]>`)
+var callMarks = regexp.MustCompile(
+	`</?tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|<function=|<[|｜]tool.calls?.(section.)?begin[|｜]>`)
 
 var namedFunction = regexp.MustCompile(`"name"\s*:\s*"([^"]+)"\s*,\s*"(?:arguments|parameters)"`)
 
@@ -44,7 +45,8 @@ func (t Tools) Leaked(answer string) bool {
 		return false
 	}
 	named := namedFunction.FindStringSubmatch(answer)
-	return callMarks.MatchString(answer) || named != nil && slices.ContainsFunc(t, func(tool Tool) bool { return tool.Name == named[1] })
+	isNamed := func(tool Tool) bool { return tool.Name == named[1] }
+	return callMarks.MatchString(answer) || named != nil && slices.ContainsFunc(t, isNamed)
 }
 
 // Schemas compiles each schema once, and keeps a bounded number.

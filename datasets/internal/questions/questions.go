@@ -27,8 +27,10 @@ const (
 	// cachedTexts are few, so that each stays in a cache.
 	cachedTexts = 2
 
-	parcelSchema = `{"type":"object","properties":{"parcel":{"type":"integer"}},"required":["parcel"],"additionalProperties":false}`
-	parcelTools  = `[{"type":"function","function":{"name":"track_parcel","description":"Finds where a parcel is.","parameters":` + parcelSchema + `}}]`
+	parcelSchema = `{"type":"object","properties":{"parcel":{"type":"integer"}},` +
+		`"required":["parcel"],"additionalProperties":false}`
+	parcelTools = `[{"type":"function","function":{"name":"track_parcel","description":"Finds where a parcel is.",` +
+		`"parameters":` + parcelSchema + `}}]`
 )
 
 // Kinds lists every kind of question.
@@ -61,10 +63,18 @@ func Ask(kind string, random *rand.Rand, nonce string, size int) Question {
 		return Question{Text: fmt.Sprintf("%sWhat is %d + %d?%s", nonce, a, b, numberOnly), Answer: strconv.Itoa(a + b)}
 	case ToolCall:
 		number := parcelNumber(random)
-		return Question{Text: nonce + "Call the tool track_parcel to find parcel " + number + ".", Answer: number, Tools: []byte(parcelTools)}
+		return Question{
+			Text:   nonce + "Call the tool track_parcel to find parcel " + number + ".",
+			Answer: number,
+			Tools:  []byte(parcelTools),
+		}
 	case JSONSchema:
 		number := parcelNumber(random)
-		return Question{Text: nonce + `Write a JSON object whose key "parcel" has the number ` + number + ".", Answer: number, Schema: []byte(parcelSchema)}
+		return Question{
+			Text:   nonce + `Write a JSON object whose key "parcel" has the number ` + number + ".",
+			Answer: number,
+			Schema: []byte(parcelSchema),
+		}
 	case CachedNeedle:
 		// The texts are the same for ever, or the share of right answers would move with them.
 		hay, answer := hideNeedle(rand.New(rand.NewPCG(uint64(random.IntN(cachedTexts)), 1)), size-len(nonce))

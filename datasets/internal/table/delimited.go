@@ -43,7 +43,9 @@ func (h header) width() int {
 // convincing tells a header from a line of prose that has a comma and a column's name in it.
 func (h header) convincing() bool {
 	return h.recognised && h.width() > 1 && (h.line == 1 || h.separator == '\t') &&
-		!slices.ContainsFunc(h.names, func(name string) bool { return len(name) > maxHeaderBytes || strings.Count(name, " ") > 2 })
+		!slices.ContainsFunc(h.names, func(name string) bool {
+			return len(name) > maxHeaderBytes || strings.Count(name, " ") > 2
+		})
 }
 
 // beats prefers a recognised header, then one that isn't a lone title, then the first and widest.
@@ -112,13 +114,15 @@ func readDelimited(input io.Reader, h header, visit Visitor) error {
 		cells := withoutEmptyTail(splitter.texts())
 		filled := len(cells)
 		// Joined files repeat their header, and a table copied from a chat ends in a code fence.
-		if line <= h.line || splitter.err == nil && (filled == 0 || slices.Equal(cells, h.names) || filled == 1 && cells[0] == "```") {
+		isFiller := filled == 0 || slices.Equal(cells, h.names) || filled == 1 && cells[0] == "```"
+		if line <= h.line || splitter.err == nil && isFiller {
 			return nil
 		}
 		rows++
 		record := Record{Place: Place{Line: line}, Value: h.record(cells), Err: splitter.err}
 		if filled > len(h.names) {
-			record.Err = fmt.Errorf("it has %d cells under a header of %d: put quotes around a cell that holds %q", filled, len(h.names), h.separator)
+			record.Err = fmt.Errorf("it has %d cells under a header of %d: put quotes around a cell that holds %q",
+				filled, len(h.names), h.separator)
 		}
 		return visit(record)
 	})

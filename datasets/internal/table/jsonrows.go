@@ -21,7 +21,10 @@ func readJSON(input io.Reader, visit Visitor) error {
 		return visit(record)
 	})
 	if err == nil && splitter.inArray && !splitter.cutShort {
-		return visit(Record{Place: Place{Line: lastLine}, Err: errors.New("the file ends before its closing ]: it may have been cut short")})
+		return visit(Record{
+			Place: Place{Line: lastLine},
+			Err:   errors.New("the file ends before its closing ]: it may have been cut short"),
+		})
 	}
 	return err
 }
@@ -40,7 +43,8 @@ func (s *jsonSplitter) split(data []byte, atEOF bool) (int, []byte, error) {
 	if len(data) < lookahead && !atEOF {
 		return 0, nil, nil
 	}
-	if rest := bytes.TrimLeftFunc(data, func(char rune) bool { return char == ',' || isBlank(char) }); len(rest) < len(data) {
+	rest := bytes.TrimLeftFunc(data, func(char rune) bool { return char == ',' || isBlank(char) })
+	if len(rest) < len(data) {
 		return len(data) - len(rest), data[:0], nil
 	}
 	switch {

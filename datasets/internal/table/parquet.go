@@ -52,7 +52,8 @@ func readParquet(input io.ReaderAt, size int64, visit Visitor) (err error) {
 }
 
 func damaged(err error) error {
-	return fmt.Errorf("it isn't whole, valid Parquet (%s): download or write it again", strconv.QuoteToGraphic(err.Error()))
+	return fmt.Errorf("it isn't whole, valid Parquet (%s): download or write it again",
+		strconv.QuoteToGraphic(err.Error()))
 }
 
 type parquetReader struct {

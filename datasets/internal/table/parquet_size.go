@@ -18,7 +18,9 @@ const (
 	valueBytes = 8
 )
 
-var errPageTooLarge = fmt.Errorf("a page of it unpacks to more than the limit of %d MiB: write it again with smaller row groups", maxPageBytes>>20)
+var errPageTooLarge = fmt.Errorf(
+	"a page of it unpacks to more than the limit of %d MiB: write it again with smaller row groups",
+	maxPageBytes>>20)
 
 // checkSizes reads only headers. The library allocates whatever a page's header claims before it reads the page.
 func checkSizes(file *parquet.File) error {
@@ -27,7 +29,8 @@ func checkSizes(file *parquet.File) error {
 	for _, group := range file.Metadata().RowGroups {
 		for _, column := range group.Columns {
 			chunk := &column.MetaData
-			pages := io.NewSectionReader(file, cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset), chunk.TotalCompressedSize)
+			start := cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset)
+			pages := io.NewSectionReader(file, start, chunk.TotalCompressedSize)
 			size, err := unpackedSize(pages, buffer)
 			if err != nil {
 				return err
@@ -50,7 +53,11 @@ func unpackedSize(pages *io.SectionReader, buffer *bufio.Reader) (size int64, er
 		}
 		read, _ := rest.Seek(0, io.SeekCurrent)
 		at += read - int64(buffer.Buffered()) + int64(page.CompressedPageSize)
-		values := max(page.DataPageHeader.V.NumValues, page.DataPageHeaderV2.V.NumValues, page.DictionaryPageHeader.V.NumValues)
+		values := max(
+			page.DataPageHeader.V.NumValues,
+			page.DataPageHeaderV2.V.NumValues,
+			page.DictionaryPageHeader.V.NumValues,
+		)
 		switch {
 		case min(page.CompressedPageSize, page.UncompressedPageSize) < 0 || at > pages.Size():
 			return 0, damaged(errors.New("a page does not fit in its column"))

@@ -23,7 +23,8 @@ const (
 )
 
 var (
-	errRowTooLarge = fmt.Errorf("the row is larger than the limit of %d MiB: shorten it, or look for a quote or bracket that is never closed", MaxRowBytes>>20)
+	errRowTooLarge = fmt.Errorf("the row is larger than the limit of %d MiB: "+
+		"shorten it, or look for a quote or bracket that is never closed", MaxRowBytes>>20)
 	// ErrFileTooLarge is the refusal of a file past MaxFileBytes.
 	ErrFileTooLarge = fmt.Errorf("it unpacks to more than the limit of %d GiB: use a part of it", MaxFileBytes>>30)
 	// ErrStop ends a Read early, and without an error, when a visitor returns it.

@@ -59,7 +59,8 @@ func TestWhatTheStandardLibraryWritesIsReadBack(t *testing.T) {
 				return record.Err
 			})
 			if err != nil || !slices.EqualFunc(got, rows, slices.Equal) {
-				t.Errorf("%s, seed %d: read %d rows that differ from the %d written: %v", name, seed, len(got), len(rows), err)
+				t.Errorf("%s, seed %d: read %d rows that differ from the %d written: %v",
+					name, seed, len(got), len(rows), err)
 			}
 		}
 	}
@@ -81,7 +82,11 @@ func TestUnpackingStopsAtTheLimit(t *testing.T) {
 }
 
 func FuzzRows(f *testing.F) {
-	for _, seed := range []string{"a;b\n1;\"x\"\"y\"\n\"open", "[{\"a\":[1,NaN,]},\n\"b\\\n", "// c\n{\n\"a\":1\n}\n{\"a\":\n{}"} {
+	for _, seed := range []string{
+		"a;b\n1;\"x\"\"y\"\n\"open",
+		"[{\"a\":[1,NaN,]},\n\"b\\\n",
+		"// c\n{\n\"a\":1\n}\n{\"a\":\n{}",
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
@@ -131,7 +136,8 @@ func claiming(t *testing.T, change func(*format.PageHeader)) []byte {
 	t.Helper()
 	const magic = len("PAR1")
 	var whole bytes.Buffer
-	if err := parquet.Write(&whole, []struct{ Prompt string }{{strings.Repeat("a", 1000)}}, parquet.Compression(&parquet.Snappy)); err != nil {
+	rows := []struct{ Prompt string }{{strings.Repeat("a", 1000)}}
+	if err := parquet.Write(&whole, rows, parquet.Compression(&parquet.Snappy)); err != nil {
 		t.Fatal(err)
 	}
 	var page format.PageHeader
@@ -162,7 +168,8 @@ func TestAParquetPagesClaimsAreCheckedFirst(t *testing.T) {
 	} {
 		for _, change := range changes {
 			file := claiming(t, change)
-			if err := readParquet(bytes.NewReader(file), int64(len(file)), func(Record) error { return nil }); err == nil || !strings.Contains(err.Error(), want) {
+			err := readParquet(bytes.NewReader(file), int64(len(file)), func(Record) error { return nil })
+			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		}
