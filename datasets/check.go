@@ -63,11 +63,6 @@ type Reply struct {
 // Call is a tool call. Its arguments should be JSON.
 type Call struct{ Name, Arguments string }
 
-// Judge tests an answer. capped says that the reply ended at its cap on tokens.
-func (c *Check) Judge(answer, expected string, capped bool) Verdict {
-	return c.judge(Prompt{Expected: expected}, Reply{Answer: answer, Capped: capped})
-}
-
 // Judge tests the reply to one of the source's prompts.
 func (s *Source) Judge(c *Check, p Prompt, reply Reply) Verdict {
 	if c.config.Method == TypeFingerprint {

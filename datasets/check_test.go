@@ -9,6 +9,10 @@ import (
 	"testing"
 )
 
+func judgeAnswer(check *Check, answer, expected string, capped bool) Verdict {
+	return check.judge(Prompt{Expected: expected}, Reply{Answer: answer, Capped: capped})
+}
+
 func newCheck(t testing.TB, config CheckConfig) *Check {
 	t.Helper()
 	check, err := NewCheck(config)
@@ -127,7 +131,7 @@ func TestVerdicts(t *testing.T) {
 	} {
 		check := newCheck(t, c.config)
 		for reply, want := range c.replies {
-			got := verdicts{check.Judge(reply, c.expected, false), check.Judge(reply, c.expected, true)}
+			got := verdicts{judgeAnswer(check, reply, c.expected, false), judgeAnswer(check, reply, c.expected, true)}
 			if got != want {
 				t.Errorf("%s %s of %q against %q: got %v, want %v",
 					check.Name(), c.config.Extractor, reply, c.expected, got, want)
@@ -194,7 +198,8 @@ func TestAnExponentialValidationIsGivenUp(t *testing.T) {
 		for _, choice := range []string{`"anyOf": [$B, $B]`, `"not": {"not": {"anyOf": [$B, $B]}}`} {
 			schema := `{"$schema": "` + draft + `", ` + strings.ReplaceAll(choice, "$B", branch) + "}"
 			check := newCheck(t, CheckConfig{Method: "json", SchemaFile: save(t, "s.json", schema)})
-			if got := check.Judge(strings.Repeat("[", 60)+strings.Repeat("]", 60), "", false); got != Inconclusive {
+			got := judgeAnswer(check, strings.Repeat("[", 60)+strings.Repeat("]", 60), "", false)
+			if got != Inconclusive {
 				t.Errorf("%s: got %s", schema, got)
 			}
 		}
@@ -216,7 +221,7 @@ func everyCheck(t testing.TB) []*Check {
 
 func TestOnlyTheStartOfAHugeAnswerIsJudged(t *testing.T) {
 	answer := strings.Repeat("x ", maxAnswerBytes) + "Paris"
-	got := newCheck(t, CheckConfig{Method: "contains"}).Judge(answer, "Paris", false)
+	got := judgeAnswer(newCheck(t, CheckConfig{Method: "contains"}), answer, "Paris", false)
 	if got != Inconclusive {
 		t.Errorf("got %s", got)
 	}
@@ -231,7 +236,7 @@ func FuzzJudge(f *testing.F) {
 	checks := everyCheck(f)
 	f.Fuzz(func(t *testing.T, answer, expected string) {
 		for _, check := range checks {
-			finished, capped := check.Judge(answer, expected, false), check.Judge(answer, expected, true)
+			finished, capped := judgeAnswer(check, answer, expected, false), judgeAnswer(check, answer, expected, true)
 			if finished == Pass && capped == Fail && check.extractor == nil {
 				t.Errorf("%s: a cap turned a pass into a fail", check.Name())
 			}
@@ -248,7 +253,7 @@ func BenchmarkJudgeTheLongestAnswer(b *testing.B) {
 	for _, check := range everyCheck(b) {
 		b.Run(check.Name()+check.config.Extractor, func(b *testing.B) {
 			for b.Loop() {
-				check.Judge(text.String(), text.String()[7:], false)
+				judgeAnswer(check, text.String(), text.String()[7:], false)
 			}
 		})
 	}

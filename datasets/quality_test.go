@@ -92,7 +92,7 @@ func TestAWorkedSumIsScoredByItsNumber(t *testing.T) {
 		"So\n#### 1200\nThat took 3 steps.": Pass,
 		"It is 1200.00":                     Pass, "1200, less 3, is 1197": Fail, "-1200": Fail, "No idea": Fail,
 	} {
-		if got := check.Judge(reply, "2*600=<<2*600=1200>>1200\n#### 1,200", false); got != want {
+		if got := judgeAnswer(check, reply, "2*600=<<2*600=1200>>1200\n#### 1,200", false); got != want {
 			t.Errorf("%q: got %s", reply, got)
 		}
 	}

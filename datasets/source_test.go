@@ -311,7 +311,8 @@ func TestKnownAnswersFollowFromTheirQuestions(t *testing.T) {
 		for _, config := range dataset.DefaultChecks() {
 			check := newCheck(t, config)
 			verdicts = append(verdicts,
-				check.Judge(answer, prompt.Expected, false), check.Judge("no idea", prompt.Expected, false))
+				judgeAnswer(check, answer, prompt.Expected, false),
+				judgeAnswer(check, "no idea", prompt.Expected, false))
 		}
 		if got := fmt.Sprint(verdicts); got != "[pass fail pass pass]" {
 			t.Errorf("%q answered with %q: %s", text, answer, got)

@@ -46,12 +46,6 @@ var traceLayouts = []traceLayout{
 	{lengths: corpus.AzureLengths, parseTime: parseDate},
 }
 
-// LoadTrace is LoadTraceIn for the unit that the format implies.
-func LoadTrace(ctx context.Context, path string) ([]TraceRow, error) {
-	rows, _, err := LoadTraceIn(ctx, path, 0)
-	return rows, err
-}
-
 // LoadTraceIn reads a Mooncake, BurstGPT or Azure trace, and returns its rows in order of time. Any bad row is an
 // error, since a replay with holes in it is another load.
 // unit is that of numeric timestamps: a second, a millisecond or 0.

@@ -30,7 +30,7 @@ func TestTraces(t *testing.T) {
 			azure,
 		},
 	} {
-		rows, err := LoadTrace(t.Context(), save(t, name, c.content))
+		rows, _, err := LoadTraceIn(t.Context(), save(t, name, c.content), 0)
 		if got := fmt.Sprint(rows); err != nil || got != c.want {
 			t.Errorf("%s: got %s, %v; want %s", name, got, err, c.want)
 		}
@@ -49,7 +49,7 @@ func TestBadTracesAreExplained(t *testing.T) {
 		`hash_ids holds "a"`:                          "timestamp,input_length,output_length,hash_ids\n0,1,1,[\"a\"]\n",
 		"no rows":                                     "",
 	} {
-		_, err := LoadTrace(t.Context(), save(t, "trace.csv", content))
+		_, _, err := LoadTraceIn(t.Context(), save(t, "trace.csv", content), 0)
 		wantError(t, err, "trace.csv", want)
 	}
 }
@@ -75,7 +75,7 @@ func FuzzLoadTrace(f *testing.F) {
 		if err := os.WriteFile(path, content, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		rows, err := LoadTrace(t.Context(), path)
+		rows, _, err := LoadTraceIn(t.Context(), path, 0)
 		invalid := func(row TraceRow) bool { return row.At < 0 || row.PromptTokens < 1 || row.OutputTokens < 1 }
 		if err == nil && (rows[0].At != 0 || slices.ContainsFunc(rows, invalid)) {
 			t.Errorf("got %v", rows)

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// DefaultKeptBytes bounds the rows kept when no number of samples is asked for.
-	DefaultKeptBytes = 32 << 20
-	// MaxKeptBytes bounds them when one is.
-	MaxKeptBytes = 1 << 30
+	// defaultKeptBytes bounds the rows kept when no number of samples is asked for.
+	defaultKeptBytes = 32 << 20
+	// maxKeptBytes bounds them when one is.
+	maxKeptBytes = 1 << 30
 
 	// BytesPerToken is the usual rate for natural text, Chinese included.
 	BytesPerToken = 4
@@ -24,8 +24,8 @@ const (
 	NoHistory = "none"
 	// AllHistory sends even its last reply.
 	AllHistory = "all"
-	// NoColumn stands in place of a name, and keeps one from being guessed.
-	NoColumn = "-"
+	// noColumn stands in place of a name, and keeps one from being guessed.
+	noColumn = "-"
 
 	maxShownRows = 10
 	// hopelessRows is how many rows may fail, with none read, before the file is given up.
@@ -90,7 +90,7 @@ type Options struct {
 	// History is empty, NoHistory or AllHistory. Instruction follows each prompt.
 	History, Instruction string
 	Keep                 func(Row) bool
-	// Samples of 0 keeps as many as fit DefaultKeptBytes.
+	// Samples of 0 keeps as many as fit defaultKeptBytes.
 	Samples int
 	Shuffle bool
 	Seed    uint64
@@ -106,7 +106,7 @@ func Load(ctx context.Context, path string, options Options) (rows []Row, warnin
 	l.unseen = slices.DeleteFunc([]namedColumn{
 		{"prompt", options.Columns.Prompt}, {"system", options.Columns.System},
 		{"reference", options.Columns.Reference}, {"expected", options.Columns.Expected},
-	}, func(column namedColumn) bool { return column.name == "" || column.name == NoColumn })
+	}, func(column namedColumn) bool { return column.name == "" || column.name == noColumn })
 
 	reading := table.Options{Format: options.Format, IsHeader: l.shaper.isHeader}
 	if err := table.Read(ctx, path, reading, l.visit); err != nil {
@@ -220,7 +220,7 @@ func (l *loader) fault() error {
 		return fmt.Errorf("no row is usable (%s); columns found: %s", l.shown[0], l.columnsFound)
 	case l.sample.outOfMemory && l.options.Samples > 0:
 		return fmt.Errorf("%d samples take more than the limit of %d GiB: ask for %d or fewer",
-			l.options.Samples, MaxKeptBytes>>30, len(l.sample.kept))
+			l.options.Samples, maxKeptBytes>>30, len(l.sample.kept))
 	default:
 		return nil
 	}
@@ -237,7 +237,7 @@ func (l *loader) warnings() []string {
 	warnings = append(warnings, l.shaper.unsent...)
 	if l.sample.outOfMemory {
 		warnings = append(warnings, fmt.Sprintf("kept the %d rows that fit in %d MiB: set samples to choose the number",
-			len(l.sample.kept), DefaultKeptBytes>>20))
+			len(l.sample.kept), defaultKeptBytes>>20))
 	}
 	return warnings
 }

@@ -28,9 +28,9 @@ type rankedRow struct {
 }
 
 func newSample(options Options) *sample {
-	s := &sample{maxRows: math.MaxInt, maxBytes: DefaultKeptBytes, cutoff: math.MaxUint64}
+	s := &sample{maxRows: math.MaxInt, maxBytes: defaultKeptBytes, cutoff: math.MaxUint64}
 	if options.Samples > 0 {
-		s.maxRows, s.maxBytes = options.Samples, MaxKeptBytes
+		s.maxRows, s.maxBytes = options.Samples, maxKeptBytes
 	}
 	if options.Shuffle {
 		s.random = rand.New(rand.NewPCG(options.Seed, 0))

@@ -17,7 +17,7 @@ func TestASampleBoundedByMemoryDoesNotFavourShortRows(t *testing.T) {
 		longRows += row.Bytes() / long.Bytes()
 	}
 	share := float64(longRows) / float64(len(rows))
-	if !s.outOfMemory || s.bytes > DefaultKeptBytes || longRows < 500 || share < 0.45 || share > 0.55 {
+	if !s.outOfMemory || s.bytes > defaultKeptBytes || longRows < 500 || share < 0.45 || share > 0.55 {
 		t.Errorf("kept %d rows in %d bytes, %d of them long", len(rows), s.bytes, longRows)
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Prompts have many fair first words, so that small changes show. Their ends lean on their starts, so
-// that positions matter. A change to them needs a new Version.
+// that positions matter. A change to them needs a new version.
 var Prompts = [...]string{
 	"Ana has a kite, Bo has a drum and Cy has a map. Who of the three is happiest, and why?",
 	"Name one thing that is neither red, round, sweet nor heavy.",

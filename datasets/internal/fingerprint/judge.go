@@ -117,7 +117,7 @@ func (j *Judge) learn() {
 		entry := Entry{Prompt: Prompts[i], Position: position, Logprobs: centre}
 		j.reference.Prompts = append(j.reference.Prompts, entry)
 		if position > 0 {
-			j.reference.Version = Version
+			j.reference.Version = latestVersion
 		}
 	}
 	slices.Sort(noises)

@@ -6,8 +6,8 @@ import (
 	"fmt"
 )
 
-// Version is that of the reference file. One with no position but the first is written as firstTokenVersion.
-const Version, firstTokenVersion = 2, 1
+// latestVersion is that of the reference file. One with no position but the first is written as firstTokenVersion.
+const latestVersion, firstTokenVersion = 2, 1
 
 // Reference is what a model gave when it was approved.
 type Reference struct {
@@ -34,9 +34,9 @@ func Parse(text []byte) (*Reference, error) {
 	var r Reference
 	err := json.Unmarshal(text, &r)
 	switch {
-	case r.Version > Version:
+	case r.Version > latestVersion:
 		return nil, fmt.Errorf("it has version %d, and this llmload reads up to %d: upgrade llmload",
-			r.Version, Version)
+			r.Version, latestVersion)
 	case err != nil:
 		return nil, fmt.Errorf("it isn't a fingerprint (%w): %s", err, remake)
 	case r.Version < 1 || len(r.Prompts) != len(Prompts) || r.Noise < 0:

@@ -9,28 +9,30 @@ import (
 	"strings"
 )
 
-// The formats. JSON and JSONLines are read alike, as are CSV and TSV: files are often named for the other.
+// The formats. JSON and JSON Lines are read alike, as are CSV and TSV: files are often named for the other.
 const (
-	JSON      = "json"
-	JSONLines = "jsonl"
-	CSV       = "csv"
-	TSV       = "tsv"
-	Text      = "text"
-	Parquet   = "parquet"
+	formatJSON      = "json"
+	formatJSONLines = "jsonl"
+	formatCSV       = "csv"
+	formatTSV       = "tsv"
+	formatText      = "text"
+	formatParquet   = "parquet"
 )
 
 // Formats lists every format.
-func Formats() []string { return []string{JSON, JSONLines, CSV, TSV, Text, Parquet} }
+func Formats() []string {
+	return []string{formatJSON, formatJSONLines, formatCSV, formatTSV, formatText, formatParquet}
+}
 
 // FormatNamed returns the format that a name or a file extension stands for, or "".
 func FormatNamed(name string) string {
 	switch name = strings.ToLower(strings.TrimPrefix(name, ".")); name {
-	case JSON, JSONLines, CSV, TSV, Text, Parquet:
+	case formatJSON, formatJSONLines, formatCSV, formatTSV, formatText, formatParquet:
 		return name
 	case "ndjson":
-		return JSONLines
+		return formatJSONLines
 	case "txt":
-		return Text
+		return formatText
 	default:
 		return ""
 	}
@@ -62,19 +64,19 @@ func chooseFormat(path string, head []byte, options Options) (string, error) {
 	}
 	named := FormatNamed(filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")))
 	switch named {
-	case Parquet:
+	case formatParquet:
 		return "", errors.New("it doesn't start as a Parquet file does: download it again, or set format")
-	case JSON, JSONLines, CSV, TSV:
+	case formatJSON, formatJSONLines, formatCSV, formatTSV:
 		return named, nil
 	}
 	// Exports of every format get saved as .txt, or with no extension.
 	switch {
 	case looksLikeJSON(head):
-		return JSON, nil
+		return formatJSON, nil
 	case findHeader(head, options.IsHeader).convincing():
-		return CSV, nil
+		return formatCSV, nil
 	default:
-		return Text, nil
+		return formatText, nil
 	}
 }
 

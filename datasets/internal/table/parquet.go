@@ -97,7 +97,7 @@ func (r *parquetReader) readRow(row parquet.Row) error {
 	case size > MaxRowBytes:
 		return fmt.Errorf("%s: %w", record.Place, errRowTooLarge)
 	case r.bytes > MaxFileBytes:
-		return ErrFileTooLarge
+		return errFileTooLarge
 	case len(row) > maxValues:
 		record.Err = errTooManyValues
 	default:

@@ -36,7 +36,7 @@ func checkSizes(file *parquet.File) error {
 				return err
 			}
 			if unpacked += size; unpacked > MaxFileBytes {
-				return ErrFileTooLarge
+				return errFileTooLarge
 			}
 		}
 	}

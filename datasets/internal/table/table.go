@@ -25,8 +25,8 @@ const (
 var (
 	errRowTooLarge = fmt.Errorf("the row is larger than the limit of %d MiB: "+
 		"shorten it, or look for a quote or bracket that is never closed", MaxRowBytes>>20)
-	// ErrFileTooLarge is the refusal of a file past MaxFileBytes.
-	ErrFileTooLarge = fmt.Errorf("it unpacks to more than the limit of %d GiB: use a part of it", MaxFileBytes>>30)
+	// errFileTooLarge is the refusal of a file past MaxFileBytes.
+	errFileTooLarge = fmt.Errorf("it unpacks to more than the limit of %d GiB: use a part of it", MaxFileBytes>>30)
 	// ErrStop ends a Read early, and without an error, when a visitor returns it.
 	ErrStop = errors.New("stop reading")
 )
@@ -85,7 +85,7 @@ func read(ctx context.Context, path string, options Options, visit Visitor) erro
 	}
 	defer file.Close()
 	if size > MaxFileBytes {
-		return ErrFileTooLarge
+		return errFileTooLarge
 	}
 
 	input := bufio.NewReader(&boundedReader{ctx, file, MaxFileBytes})
@@ -97,7 +97,7 @@ func read(ctx context.Context, path string, options Options, visit Visitor) erro
 		}
 		input = bufio.NewReader(&boundedReader{ctx, unpacker, MaxFileBytes})
 	}
-	switch isParquet := startsWith(input, "PAR1\x15") || options.Format == Parquet; {
+	switch isParquet := startsWith(input, "PAR1\x15") || options.Format == formatParquet; {
 	case isParquet && packed:
 		return readParquetStream(input, visit)
 	case isParquet:
@@ -120,9 +120,9 @@ func readText(input *bufio.Reader, path string, options Options, visit Visitor) 
 	switch {
 	case err != nil:
 		return err
-	case format == JSON || format == JSONLines:
+	case format == formatJSON || format == formatJSONLines:
 		return readJSON(decoded, visit)
-	case format == CSV || format == TSV:
+	case format == formatCSV || format == formatTSV:
 		return readDelimited(decoded, findHeader(head, options.IsHeader), visit)
 	default:
 		return readLines(decoded, visit)
@@ -188,7 +188,7 @@ func (r *boundedReader) Read(into []byte) (int, error) {
 	}
 	n, err := r.source.Read(into)
 	if r.left -= int64(n); r.left < 0 {
-		return 0, ErrFileTooLarge
+		return 0, errFileTooLarge
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the gzip data ends early: download or pack the file again")

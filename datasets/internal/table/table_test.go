@@ -76,7 +76,7 @@ func TestStrayQuotesAreText(t *testing.T) {
 
 func TestUnpackingStopsAtTheLimit(t *testing.T) {
 	text := &boundedReader{t.Context(), strings.NewReader(strings.Repeat("a line\n", 100_000)), 300_000}
-	if err := readLines(text, func(Record) error { return nil }); !errors.Is(err, ErrFileTooLarge) {
+	if err := readLines(text, func(Record) error { return nil }); !errors.Is(err, errFileTooLarge) {
 		t.Errorf("got %v", err)
 	}
 }
