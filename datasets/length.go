@@ -7,11 +7,11 @@ import (
 	"math/rand/v2"
 	"strconv"
 
+	"github.com/llmload/llmload/datasets/internal/corpus"
 	"github.com/llmload/llmload/internal/settings"
 )
 
-// maxTokens bounds every length, and so the memory that one prompt takes.
-const maxTokens = 2_000_000
+const maxTokens = corpus.MaxTokens
 
 // Length is a number of tokens, fixed or drawn for each request. Length{Mean: n} is always n.
 type Length struct {

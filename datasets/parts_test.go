@@ -32,6 +32,7 @@ func TestEachPartOfARowIsSentOrNamed(t *testing.T) {
 		{`{"prompt":"Q","max_tokens":900}`, Config{}, `1 900`},
 		{`{"prompt":"Q","max_tokens":900}`, Config{OutputTokens: Length{Mean: 5}}, `1 5`},
 		{`{"prompt":"Q","output_length":900}`, Config{OutputTokens: Length{Mean: 5}}, `1 5`},
+		{`{"prompt":"Q","output_length":"9.0E+02"}`, Config{}, `1 900`},
 		{`{"prompt":"Q","max_tokens":null,"output_length":900}`, Config{}, `1 900`},
 		{`{"prompt":"Q","max_tokens":7,"output_length":900}`, Config{}, `1 7`},
 		{`{"prompt":"Q","max_tokens":7,"output_length":900}`, Config{}, `column "output_length" is not sent`},

@@ -175,15 +175,12 @@ func parseDate(text string) (time.Time, error) {
 // traceLength makes a recorded zero into one, the least that a server takes.
 func traceLength(record table.Value, column string) (int, error) {
 	cell, _ := record.Field(column)
-	text := strings.TrimSpace(cell.Text)
-	tokens, err := strconv.ParseFloat(text, 64)
-	// 2.000 may be two thousand.
-	ambiguous := strings.HasSuffix(text, ".000")
-	if err != nil || ambiguous || tokens != math.Floor(tokens) || tokens < 0 || tokens > maxTokens {
+	tokens, ok := corpus.ParseLength(cell.Text)
+	if !ok {
 		return 0, fmt.Errorf("%s is %s, not a whole number between 0 and %d in plain digits",
 			column, table.Quote(cell.Text), maxTokens)
 	}
-	return max(int(tokens), 1), nil
+	return max(tokens, 1), nil
 }
 
 func traceBlocks(record table.Value) ([]uint64, error) {

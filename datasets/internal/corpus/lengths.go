@@ -2,13 +2,15 @@ package corpus
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
 	"github.com/llmload/llmload/datasets/internal/table"
 )
 
-const maxCap = 2_000_000
+// MaxTokens bounds every length, and so the memory that one prompt takes.
+const MaxTokens = 2_000_000
 
 // Lengths names the columns in which one maker's traces record a request's tokens.
 type Lengths struct{ Prompt, Output string }
@@ -25,6 +27,18 @@ var (
 var capColumns = []string{
 	"max_tokens", "max_completion_tokens", "max_new_tokens", "max_output_tokens",
 	"output_tokens", "output_tokens_count", "body.max_tokens", "body.max_completion_tokens",
+}
+
+// ParseLength reads a whole number from 0 to MaxTokens, as a spreadsheet may write it.
+func ParseLength(text string) (tokens int, ok bool) {
+	text = strings.TrimSpace(text)
+	number, err := strconv.ParseFloat(text, 64)
+	// 2.000 may be two thousand.
+	ambiguous := strings.HasSuffix(text, ".000")
+	if err != nil || ambiguous || number != math.Floor(number) || number < 0 || number > MaxTokens {
+		return 0, false
+	}
+	return int(number), true
 }
 
 // addCap takes the cap that a row asks for, or else the length that was recorded for its output.
@@ -47,13 +61,13 @@ func (s *shaper) addCap(row *Row, record table.Value) error {
 		s.leaveColumn(value)
 		return nil
 	}
-	tokens, err := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(value.Text), ".0"))
+	tokens, ok := ParseLength(value.Text)
 	if recorded && tokens == 0 {
 		tokens = 1 // as in a trace: the least that a server takes
 	}
-	if err != nil || tokens < 1 || tokens > maxCap {
+	if !ok || tokens < 1 {
 		return fmt.Errorf("%s is %s, not a whole number from 1 to %d",
-			table.Quote(value.Name), table.Quote(value.Text), maxCap)
+			table.Quote(value.Name), table.Quote(value.Text), MaxTokens)
 	}
 	row.Cap = tokens
 	return nil
