@@ -6,14 +6,14 @@ import (
 )
 
 func TestAWholeURLIsRead(t *testing.T) {
-	for text, want := range map[string]string{
-		"http://host":                     "http://host",
-		" HTTPS://host:65535/v1?a=b\n":    "https://host:65535/v1?a=b",
-		"http://me:p%40ss@[::1]:8000/#to": "http://me:p%40ss@[::1]:8000/",
+	for _, test := range []struct{ text, want string }{
+		{"http://host", "http://host"},
+		{" HTTPS://host:65535/v1?a=b\n", "https://host:65535/v1?a=b"},
+		{"http://me:p%40ss@[::1]:8000/#to", "http://me:p%40ss@[::1]:8000/"},
 	} {
-		got, err := Parse(text)
-		if err != nil || got.String() != want {
-			t.Errorf("%q: got %v, %v; want %s", text, got, err, want)
+		got, err := Parse(test.text)
+		if err != nil || got.String() != test.want {
+			t.Errorf("%q: got %v, %v; want %s", test.text, got, err, test.want)
 		}
 	}
 }
