@@ -16,7 +16,6 @@ import (
 	"testing"
 
 	"github.com/miekg/dns"
-	"golang.org/x/sys/unix"
 )
 
 func (e exposition) replicas() []string {
@@ -74,12 +73,9 @@ func TestDiscoveredReplicaCostsAtMost250Series(t *testing.T) {
 // Prometheus's DNS discovery asks only port 53 of the servers in /etc/resolv.conf, so this test runs
 // itself again with mounts and a network of its own, which has nothing but loopback.
 func TestDiscoveryByDNS(t *testing.T) {
-	const isolated = "LLMLOAD_TEST_ISOLATED"
-	if os.Getenv(isolated) == "" {
-		mustRun(t, tool(t, "unshare"), "--map-root-user", "--mount", "--net", "env", isolated+"=1", os.Args[0], "-test.run=^"+t.Name()+"$")
+	if !isolate(t) {
 		return
 	}
-	raiseLoopback(t)
 	if err := syscall.Mount(writeFile(t, "resolv.conf", "nameserver 127.0.0.1\n"), "/etc/resolv.conf", "", syscall.MS_BIND, ""); err != nil {
 		t.Fatal(err)
 	}
@@ -102,19 +98,6 @@ func TestDiscoveryByDNS(t *testing.T) {
 	daemon.awaitMetric(1, "llmload_discovery_errors_total", "target=fleet")
 	zone.addresses.Store(&[]string{second})
 	awaitReplicas(daemon, second)
-}
-
-func raiseLoopback(t *testing.T) {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer unix.Close(socket)
-	request, _ := unix.NewIfreq("lo")
-	request.SetUint16(unix.IFF_UP)
-	if err := unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request); err != nil {
-		t.Fatal(err)
-	}
 }
 
 // nameServer answers every question with an SRV record for each address, and fails while it has none.

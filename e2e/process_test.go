@@ -32,6 +32,9 @@ func TestMain(m *testing.M) {
 }
 
 func buildAndRun(m *testing.M) int {
+	if llmload = os.Getenv(isolatedBinary); llmload != "" {
+		return m.Run()
+	}
 	dir, err := os.MkdirTemp("", "llmload-e2e")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
