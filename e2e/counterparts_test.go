@@ -82,14 +82,18 @@ const noRetries = "router_settings: {num_retries: 0}"
 
 // startLiteLLM serves behind's model under the same name.
 func startLiteLLM(t *testing.T, behind *server, model string, moreConfig ...string) *server {
+	return startLiteLLMWith(t, fmt.Sprintf(`
+  - model_name: %s
+    litellm_params: {model: openai/%[1]s, api_base: "%s/v1", api_key: none}`, model, behind.url), moreConfig...)
+}
+
+func startLiteLLMWith(t testing.TB, deployments string, moreConfig ...string) *server {
 	address := freeAddress(t)
 	host, port, _ := net.SplitHostPort(address)
 	config := writeFile(t, "litellm.yml", fmt.Sprintf(`
-model_list:
-  - model_name: %s
-    litellm_params: {model: openai/%[1]s, api_base: "%s/v1", api_key: none}
+model_list: %s
 general_settings: {master_key: %s}
-%s`, model, behind.url, liteLLMKey, strings.Join(moreConfig, "\n")))
+%s`, deployments, liteLLMKey, strings.Join(moreConfig, "\n")))
 	cmd := exec.Command(tool(t, "litellm"), "--config", config, "--host", host, "--port", port)
 	cmd.Env = append(os.Environ(), "LITELLM_LOCAL_MODEL_COST_MAP=True", "LITELLM_TELEMETRY=False", "DISABLE_ADMIN_UI=True")
 	return startServer(t, cmd, address, "/health/liveliness")
