@@ -15,7 +15,10 @@ import (
 	"testing"
 )
 
-func TestPromtoolAcceptsTheRules(t *testing.T) { onEachPrometheus(t, testPromtoolAcceptsTheRules) }
+func TestPromtoolAcceptsTheRules(t *testing.T) {
+	t.Parallel()
+	onEachPrometheus(t, testPromtoolAcceptsTheRules)
+}
 
 func testPromtoolAcceptsTheRules(t *testing.T, release prometheusRelease) {
 	for _, form := range histogramForms {
@@ -27,12 +30,22 @@ func testPromtoolAcceptsTheRules(t *testing.T, release prometheusRelease) {
 }
 
 func TestPromtoolPassesTheRuleTests(t *testing.T) {
+	t.Parallel()
 	onEachPrometheus(t, testPromtoolPassesTheRuleTests)
 }
 
 func testPromtoolPassesTheRuleTests(t *testing.T, release prometheusRelease) {
 	files, _ := filepath.Glob("../alerts/testdata/*.test.yml")
-	mustRun(t, tool(t, release.promtool), append([]string{"test", "rules"}, files...)...)
+	if len(files) == 0 {
+		t.Fatal("found no tests of the rules")
+	}
+	// One promtool would take the files in turn, on one core.
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			t.Parallel()
+			mustRun(t, tool(t, release.promtool), "test", "rules", file)
+		})
+	}
 }
 
 // notification is an alert as Alertmanager sends it to a webhook.
@@ -155,6 +168,7 @@ alerting: {alertmanagers: [{static_configs: [{targets: [%q]}]}]}
 
 // TestRulesForTheWrongHistogramsSaySo gives each Prometheus the rules of the other.
 func TestRulesForTheWrongHistogramsSaySo(t *testing.T) {
+	t.Parallel()
 	onEachPrometheus(t, testRulesForTheWrongHistogramsSaySo)
 }
 

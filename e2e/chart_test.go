@@ -39,6 +39,7 @@ secrets: [llama]
 const endpointSlices = "/apis/discovery.k8s.io/v1/namespaces/inference/endpointslices"
 
 func TestChartOnARealAPIServer(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t)
 	c.defineOperatorKind("ServiceMonitor", "v1")
 	c.defineOperatorKind("PrometheusRule", "v1")
@@ -175,6 +176,7 @@ func wantEndpointsFollowed(c *cluster, daemon *server) {
 }
 
 func TestChartRefusesBadValues(t *testing.T) {
+	t.Parallel()
 	values := "--values=" + writeFile(t, "values.yaml", chartValues)
 	mustRun(t, tool(t, "helm"), "lint", "--strict", chartFolder, values)
 	for change, want := range map[string]string{

@@ -22,6 +22,7 @@ import (
 )
 
 func TestPrometheusAnswersForLlamaCpp(t *testing.T) {
+	t.Parallel()
 	llama := startLlamaCpp(t)
 	daemon := startLLMLoad(t, "--url="+llama.url, "--rate=5")
 	prometheus := prometheus2.start(t, "classic", scrapeEverySecond(daemon.address))
@@ -125,6 +126,7 @@ profiles:
 }
 
 func TestWebConfigTurnsOnTLSAndBasicAuth(t *testing.T) {
+	t.Parallel()
 	// httptest brings a certificate for 127.0.0.1, and a client that trusts it.
 	issuer := httptest.NewTLSServer(nil)
 	defer issuer.Close()

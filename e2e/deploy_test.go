@@ -20,6 +20,7 @@ func readDeployFile(t *testing.T, name string) string {
 }
 
 func TestComposeFile(t *testing.T) {
+	t.Parallel()
 	var project struct {
 		Services map[string]struct {
 			Command []string
@@ -62,6 +63,7 @@ func TestComposeFile(t *testing.T) {
 }
 
 func TestSystemdUnit(t *testing.T) {
+	t.Parallel()
 	unit := writeFile(t, "llmload.service", strings.ReplaceAll(readDeployFile(t, "systemd/llmload.service"), "/usr/local/bin/llmload", llmload))
 	// It only warns of a key that it doesn't know.
 	if result := runProgram(t, tool(t, "systemd-analyze"), "verify", unit); result.code != 0 || strings.Contains(result.stderr, "llmload.service") {

@@ -49,10 +49,12 @@ func checkGeneratingDialects(t *testing.T, to *server, model string, apis ...str
 }
 
 func TestDialectsOfLlamaCpp(t *testing.T) {
+	t.Parallel()
 	checkGeneratingDialects(t, startLlamaCpp(t), "tiny", "chat", "completions", "responses", "anthropic")
 }
 
 func TestEmbeddingsOfLlamaCpp(t *testing.T) {
+	t.Parallel()
 	scraped := sendInDialect(t, startLlamaCpp(t, "--embeddings", "--pooling", "mean", "--ubatch-size", "2048"), "embeddings", true)
 	if tokens, timed := scraped.sum("llmload_output_tokens_total"), scraped.sum("llmload_time_to_first_token_seconds"); tokens+timed != 0 {
 		t.Errorf("%v output tokens, and %v requests with a TTFT", tokens, timed)
@@ -60,6 +62,7 @@ func TestEmbeddingsOfLlamaCpp(t *testing.T) {
 }
 
 func TestDialectsOfOllama(t *testing.T) {
+	t.Parallel()
 	ollama := startOllama(t)
 	ollama.create("tiny", writeTinyModel(t))
 	checkGeneratingDialects(t, ollama.server, "tiny:latest", "ollama", "chat", "completions", "responses", "anthropic")

@@ -61,6 +61,7 @@ func fileDiscoveryOf(t *testing.T, addresses ...string) string {
 }
 
 func TestDiscoveredReplicaCostsAtMost250Series(t *testing.T) {
+	t.Parallel()
 	replica := startSimulator(t).address
 	daemon := startLLMLoad(t, discoveringConfig(t, fileDiscoveryOf(t, replica)))
 	awaitReplicas(daemon, replica)
@@ -73,6 +74,7 @@ func TestDiscoveredReplicaCostsAtMost250Series(t *testing.T) {
 // Prometheus's DNS discovery asks only port 53 of the servers in /etc/resolv.conf, so this test runs
 // itself again with mounts and a network of its own, which has nothing but loopback.
 func TestDiscoveryByDNS(t *testing.T) {
+	t.Parallel()
 	if !isolate(t) {
 		return
 	}

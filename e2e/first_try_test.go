@@ -112,6 +112,7 @@ func wantNoBlame(t *testing.T, daemon *server) {
 }
 
 func TestARealGatewaysCacheHidesNoOutage(t *testing.T) {
+	t.Parallel()
 	llama := startLlamaCpp(t)
 	gateway := startLiteLLM(t, llama, "tiny", noRetries, "litellm_settings: {cache: true, cache_params: {type: local}}")
 	daemon := startLLMLoad(t, "--config.file="+writeFile(t, "llmload.yml", fmt.Sprintf(`
@@ -134,6 +135,7 @@ profiles:
 }
 
 func TestARealRouterKeepsTheModelThatIsInUse(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	for _, name := range []string{"archive", "in-use"} {
 		if err := os.Rename(writeTinyModel(t), filepath.Join(folder, name+".gguf")); err != nil {

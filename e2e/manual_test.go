@@ -15,6 +15,7 @@ import (
 // TestManualLeadsToAFirstAlert does what docs/getting-started.md says, block by block. A yaml block is a file
 // to save, an sh block has commands, and a text block is what the command before it must come to print.
 func TestManualLeadsToAFirstAlert(t *testing.T) {
+	t.Parallel()
 	page, err := os.ReadFile("../docs/getting-started.md")
 	if err != nil {
 		t.Fatal(err)

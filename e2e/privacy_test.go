@@ -50,6 +50,7 @@ func realErrors(t *testing.T) []realError {
 }
 
 func TestRealServersErrorsKeepPrivateDataPrivate(t *testing.T) {
+	t.Parallel()
 	cases := realErrors(t)
 	var targets, profiles []string
 	for _, c := range cases {

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -27,7 +28,11 @@ const patience = 2 * time.Minute
 // llmload is the path of the binary under test.
 var llmload string
 
+// A test may call t.Parallel if a busy machine can only delay it. One that judges a time or a rate, or that runs
+// the trained model, must not, and then has the machine to itself.
 func TestMain(m *testing.M) {
+	// Those tests mostly wait, so more can run at once than there are cores. The command line overrides this.
+	_ = flag.Set("test.parallel", "4")
 	os.Exit(buildAndRun(m))
 }
 

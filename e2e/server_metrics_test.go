@@ -12,6 +12,7 @@ import (
 )
 
 func TestServerMetricsBehindALoadBalancerAreWithheld(t *testing.T) {
+	t.Parallel()
 	replicas := []*server{startLlamaCpp(t), startLlamaCpp(t)}
 	var scrapes atomic.Int64
 	balancer := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {

@@ -91,6 +91,7 @@ profiles: [{name: default, load: {type: constant, rate: %d}, dataset: {prompt_to
 }
 
 func TestShardsSplitDiscoveredReplicas(t *testing.T) {
+	t.Parallel()
 	var replicas []string
 	for range 6 {
 		replicas = append(replicas, startSimulator(t).address)

@@ -18,6 +18,7 @@ func postCompletion(to *server) (string, error) {
 }
 
 func TestSimulateServesFailsAndStops(t *testing.T) {
+	t.Parallel()
 	simulator := startSimulator(t, "--model=mine", "--fault=server_error")
 	prometheus := prometheus2.start(t, "classic", scrapeEverySecond(simulator.address))
 	if _, err := postCompletion(simulator); err == nil || !strings.Contains(err.Error(), "500") {
@@ -41,6 +42,7 @@ func TestTheTinyModelRunsToItsCap(t *testing.T) {
 }
 
 func TestEachSimulatedFaultGetsItsClass(t *testing.T) {
+	t.Parallel()
 	classes := map[string]string{
 		"rate_limit": "rate_limited", "server_error": "server_error", "unauthorized": "auth",
 		"hang": "first_token_timeout", "stall": "stall", "cut": "truncated", "stream_error": "stream_error",

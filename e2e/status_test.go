@@ -34,6 +34,7 @@ func behindPrefix(t *testing.T, behind *server) string {
 }
 
 func TestStatusPageOfTheDemo(t *testing.T) {
+	t.Parallel()
 	demo := startLLMLoad(t, "demo")
 	page := startBrowser(t)
 	page.visit(behindPrefix(t, demo))
@@ -72,6 +73,7 @@ func TestStatusPageOfTheDemo(t *testing.T) {
 }
 
 func TestStatusPageShowsHostileTextAsText(t *testing.T) {
+	t.Parallel()
 	const markup = `</p><img id="injected" src=x onerror="document.title='injected'"><script>document.title='injected'</script>&lt;`
 	quoted, _ := json.Marshal(markup)
 	hostile := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
