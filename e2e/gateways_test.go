@@ -35,6 +35,25 @@ func wantTrafficAt(backends ...*backend) {
 	}
 }
 
+func TestBackendsCanBeProbedDirectly(t *testing.T) {
+	t.Parallel()
+	backends := startBackends(t, 2)
+	daemon := startCanaryOn(t, backends[0].engine, "discovery: "+backendDiscovery(t, backends))
+	awaitReplicas(daemon, backends[0].address, backends[1].address)
+	wantOnlySuccesses(t, daemon)
+
+	backends[0].kill()
+	backends[1].fail(http.StatusInternalServerError)
+	daemon.must(http.MethodPost, "/-/resume")
+	daemon.awaitMetric(1, "llmload_errors_total", "replica="+backends[0].address, "class=connect")
+	scraped := daemon.awaitMetric(1, "llmload_errors_total", "replica="+backends[1].address, "class=server_error")
+	for _, b := range backends {
+		b.mend()
+		good := []string{"replica=" + b.address, "outcome=success"}
+		daemon.awaitMetric(scraped.sum("llmload_requests_total", good...)+1, "llmload_requests_total", good...)
+	}
+}
+
 func TestTrafficPassesARouter(t *testing.T) {
 	t.Parallel()
 	for name, start := range map[string]func(testing.TB, string, []*backend, ...string) *gatewayRouter{
