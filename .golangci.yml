@@ -133,6 +133,7 @@ linters:
           files: ["${config-path}/loadgen/simulator/**", "!$test"]
           deny:
             - {pkg: github.com/llmload/llmload, desc: "the simulator shares no code with the client, or their mistakes would cancel"}
+            - {pkg: github.com/prometheus, desc: "the client reads /metrics with these; serve it with VictoriaMetrics/metrics"}
         logging:
           files: ["$all", "!${config-path}/cmd/**"]
           deny:

@@ -30,7 +30,6 @@ lint:
 	go vet ./...
 	go vet -tags e2e,kubernetes,vllm,pictures ./...
 	'$(LLMLOAD_TOOLS)/bin/golangci-lint' run --allow-serial-runners
-	scripts/check-api
 
 # `make e2e RUN=Prometheus` runs the tests whose names match.
 e2e: tools

@@ -24,10 +24,7 @@ func (s *sender) giveFeedback(flow *openFlow, d *draft, paid ticket, got *exchan
 	served := result.wasServed()
 	s.gate.Settle(paid.reserved, charge(flow.recipe.tariff(), d.prompt.MaxTokens, got, result), time.Now())
 	flow.replica.heed(got)
-	// After an overflow, the source sends short prompts to get a count. Those must wait for usage to be put back.
-	if !served || !(d.trial.Without &^ d.refused).Has(learn.StreamUsage) {
-		flow.source.Report(d.prompt, result.PromptTokens, got.reply.Answer, served)
-	}
+	flow.source.Report(d.prompt, result.PromptTokens, got.reply.Answer, served)
 	if got.broken == nil && got.reply.Finish == wire.Filtered {
 		s.filteredInARow.Add(1)
 	} else if served {

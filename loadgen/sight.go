@@ -13,7 +13,7 @@ import (
 // Subject is something that a config asks to have watched, and that a healthy server may not let be.
 type Subject string
 
-// The subjects, which docs/checks.md defines.
+// The subjects, which docs/blind-spots.md defines.
 const (
 	SubjectFingerprint         = Subject(datasets.TopicFingerprint)
 	SubjectToolCall            = Subject(datasets.TopicToolCall)

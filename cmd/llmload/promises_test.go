@@ -24,11 +24,14 @@ func forEachRelease(t *testing.T, check func(release string)) {
 	}
 }
 
+// wantReleased lets a name go only if the changelog has it.
 func wantReleased(t *testing.T, list string, remains func(name string) bool) {
+	changelog := readText(t, "../../CHANGELOG.md")
 	forEachRelease(t, func(release string) {
 		for name := range strings.Lines(readText(t, filepath.Join(release, list))) {
-			if name = strings.TrimSpace(name); !remains(name) {
-				t.Errorf("%s: %s is gone", list, name)
+			name = strings.TrimSpace(name)
+			if !remains(name) && !strings.Contains(changelog, "| `"+name+"` is gone") {
+				t.Errorf("%s: %s is gone, and the changelog has no row that says so", list, name)
 			}
 		}
 	})

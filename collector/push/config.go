@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/internal/weburl"
 )
 
 const minInterval = 100 * time.Millisecond
@@ -55,7 +56,7 @@ func (c Config) Validate() error {
 	return nil
 }
 
-func (c Config) address() (*url.URL, error) { return parseHTTPURL(c.URL) }
+func (c Config) address() (*url.URL, error) { return weburl.Parse(c.URL) }
 
 func isOwnLabel(name string) bool {
 	if name == model.BucketLabel || name == model.QuantileLabel {

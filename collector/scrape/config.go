@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/llmload/llmload/internal/settings"
+	"github.com/llmload/llmload/internal/weburl"
 )
 
 const (
@@ -57,4 +58,4 @@ func (c Config) interval() time.Duration { return cmp.Or(c.Interval, defaultInte
 
 func (c Config) timeout() time.Duration { return min(max(c.interval(), minTimeout), maxTimeout) }
 
-func (c Config) address() (*url.URL, error) { return parseHTTPURL(c.URL) }
+func (c Config) address() (*url.URL, error) { return weburl.Parse(c.URL) }

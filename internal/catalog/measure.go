@@ -4,7 +4,7 @@ package catalog
 // the metric that an alert would give.
 type Measure string
 
-// The measures, which docs/alerts.md defines.
+// The measures, which docs/regressions.md defines.
 const (
 	MeasureStep            Measure = "decode_tpot"
 	MeasureBlindStep       Measure = "unknown_tpot"

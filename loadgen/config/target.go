@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 
 	"github.com/llmload/llmload/internal/secret"
 	"github.com/llmload/llmload/internal/settings"
+	"github.com/llmload/llmload/internal/weburl"
 	"github.com/llmload/llmload/loadgen/internal/wire"
 )
 
@@ -122,18 +122,7 @@ func parseURL(text string) (*url.URL, error) {
 	if !strings.Contains(text, "://") {
 		text = "http://" + text
 	}
-	parsed, err := url.Parse(text)
-	if err != nil || parsed.Hostname() == "" || strings.HasSuffix(parsed.Host, ":") {
-		return nil, errors.New("not a URL; write it as http://host:port, with any password percent-encoded")
-	}
-	if parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return nil, errors.New("the scheme " + strconv.Quote(parsed.Scheme) + " is neither http nor https")
-	}
-	if port, err := strconv.ParseUint(cmp.Or(parsed.Port(), "80"), 10, 16); err != nil || port == 0 {
-		return nil, errors.New("the port is not from 1 to 65535")
-	}
-	parsed.Fragment = ""
-	return parsed, nil
+	return weburl.Parse(text)
 }
 
 // Dialect is that of a valid target.

@@ -9,12 +9,21 @@ import (
 	"github.com/llmload/llmload/loadgen/simulator"
 )
 
+// The manual shows these names, so programs rely on them.
 func Example() {
-	server, _ := simulator.New(simulator.DefaultConfig())
+	server, err := simulator.New(simulator.DefaultConfig())
+	if err != nil {
+		panic(err)
+	}
+	web := httptest.NewServer(server)
+	defer web.Close()
 	defer server.Close()
-	reply := httptest.NewRecorder()
-	body := strings.NewReader(`{"prompt":"Hello","max_tokens":3}`)
-	server.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, "/v1/completions", body))
-	fmt.Println(reply.Code, strings.Contains(reply.Body.String(), `"completion_tokens":3`))
-	// Output: 200 true
+
+	reply, err := http.Post(web.URL+"/v1/completions", "application/json", strings.NewReader(`{"prompt":"Hello"}`))
+	if err != nil {
+		panic(err)
+	}
+	defer reply.Body.Close()
+	fmt.Println(reply.StatusCode, server.SetFault(simulator.Fault{Kind: simulator.Stall, Share: 0.1}))
+	// Output: 200 <nil>
 }

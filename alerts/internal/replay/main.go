@@ -1,5 +1,5 @@
 // Replay passes a recording of a canary through the collector and the latency rules at their defaults,
-// and prints a JSON line each time an alert starts to fire. docs/alerts.md has the format of its input.
+// and prints a JSON line each time an alert starts to fire. docs/regressions.md has the format of its input.
 package main
 
 import (

@@ -24,7 +24,7 @@ func drawn(seed int) canarysim.Config {
 	return c
 }
 
-// BenchmarkStudy prints the figures in docs/alerts.md. `make alert-study` runs it.
+// BenchmarkStudy prints the figures in docs/regressions.md. `make alert-study` runs it.
 func BenchmarkStudy(b *testing.B) {
 	type config = canarysim.Config
 	for _, row := range []struct {

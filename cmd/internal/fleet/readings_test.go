@@ -122,11 +122,13 @@ func TestRecordersGoOnWhileAReloadIsHeldUp(t *testing.T) {
 
 		result := &loadgen.Result{Outcome: loadgen.Success, Start: time.Now()}
 		recorder.Sent(0)
-		recorder.FirstOutput(result)
+		send := &loadgen.Send{Start: result.Start}
+		recorder.Output(loadgen.Output{Of: send, First: true})
 		for range 16 {
-			recorder.Gap(result, 10*time.Millisecond)
+			recorder.Output(loadgen.Output{Of: send, Gap: 10 * time.Millisecond})
 		}
-		recorder.Done(result)
+		recorder.Done(result, nil)
+		recorder.Ended()
 		synctest.Wait()
 		if scrapes := page.scrapes.Load(); scrapes != 2 {
 			t.Errorf("%d scrapes, want the first and one halfway through the reply", scrapes)
