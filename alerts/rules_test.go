@@ -18,7 +18,7 @@ import (
 
 	"github.com/llmload/llmload/alerts/internal/ruler"
 	"github.com/llmload/llmload/internal/catalog"
-	"github.com/llmload/llmload/internal/promql/promqltest"
+	"github.com/llmload/llmload/internal/testkit"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -45,7 +45,7 @@ func TestRulesReadOnlyWhatExists(t *testing.T) {
 				}
 			}
 			recorded = append(recorded, r.Record)
-			if err := promqltest.Check(r.Expr, native, recorded...); err != nil {
+			if err := testkit.CheckQuery(r.Expr, native, recorded...); err != nil {
 				t.Errorf("%s%s: %v", r.Record, r.Alert, err)
 			}
 		}

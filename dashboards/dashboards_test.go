@@ -18,7 +18,7 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/stat"
 	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
 
-	"github.com/llmload/llmload/internal/promql/promqltest"
+	"github.com/llmload/llmload/internal/testkit"
 )
 
 type classic = dashboard.Dashboard //nolint:staticcheck // Grafana 10 cannot read its successor
@@ -131,7 +131,7 @@ func TestQueriesMatchTheCatalogue(t *testing.T) {
 		var defined []string
 		check := func(where, query string) {
 			query = strings.NewReplacer("$__rate_interval", "1m", "$__range", "1h").Replace(query)
-			if err := promqltest.Check(query, native, fromRules...); err != nil {
+			if err := testkit.CheckQuery(query, native, fromRules...); err != nil {
 				t.Errorf("%s: %v", where, err)
 			}
 			// Only in this form does Grafana's escaping of a value keep it text.

@@ -16,7 +16,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/llmload/llmload/internal/pipenet"
+	"github.com/llmload/llmload/internal/testkit"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -212,7 +212,7 @@ func oneTarget(url string) config.Config {
 
 func newRig(t *testing.T, handler http.HandlerFunc, shard ...Shard) *rig {
 	r := &rig{ledger: &ledger{t: t}, t: t, wanted: oneTarget("http://server"), started: time.Now(), handler: handler}
-	r.Engine = New(Options{Observer: r.ledger, Dial: pipenet.Serve(t, r), Shard: append(shard, Shard{})[0]})
+	r.Engine = New(Options{Observer: r.ledger, Dial: testkit.Serve(t, r), Shard: append(shard, Shard{})[0]})
 	t.Cleanup(func() {
 		ctx, cancel := context.WithCancel(context.Background())
 		cancel()

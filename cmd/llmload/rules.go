@@ -60,7 +60,7 @@ func addThresholdFlags(clause *kingpin.CmdClause, o *alerts.Options) {
 		withDefault(clause, "threshold."+name, help, *value).Float64Var(value)
 	}
 	withDefault(clause, "threshold.min-missed", "Misses below which no SLO alert fires.", o.MinMissed).IntVar(&o.MinMissed)
-	ratio("regression", "Least rise in latency that counts as a step. Noisy traffic needs more, by itself.", &o.MinRegression)
+	ratio("regression", "Least slowdown of a decode step that alerts. Noisy traffic needs more.", &o.MinRegression)
 	ratio("creep", "Rise in latency since last week.", &o.Creep)
 	ratio("slow-replica", "Rise of a replica's median over its peers'.", &o.SlowReplica)
 	ratio("errors", "Share of requests that fail.", &o.ErrorRatio)

@@ -14,7 +14,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
-	"github.com/llmload/llmload/internal/pipenet"
+	"github.com/llmload/llmload/internal/testkit"
 )
 
 type rig struct {
@@ -37,7 +37,7 @@ func newRig(t *testing.T, config Config) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	transport := &http.Transport{DialContext: pipenet.Serve(t, server)}
+	transport := &http.Transport{DialContext: testkit.Serve(t, server)}
 	t.Cleanup(transport.CloseIdleConnections)
 	return &rig{server, t, &http.Client{Transport: transport, Timeout: time.Hour}}
 }

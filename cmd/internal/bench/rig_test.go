@@ -13,7 +13,7 @@ import (
 
 	"github.com/llmload/llmload/cmd/internal/bench/report"
 	"github.com/llmload/llmload/cmd/internal/config"
-	"github.com/llmload/llmload/internal/pipenet"
+	"github.com/llmload/llmload/internal/testkit"
 	"github.com/llmload/llmload/loadgen/simulator"
 )
 
@@ -55,7 +55,7 @@ func withRig(t *testing.T, server simulator.Config, test func(*rig)) {
 			t.Fatal(err)
 		}
 		r := &rig{Server: simulated, t: t, dir: dir, arrivals: map[string][]time.Time{}}
-		r.options = Options{Log: slog.New(slog.DiscardHandler), Progress: &r.progress, Dial: pipenet.Serve(t, r)}
+		r.options = Options{Log: slog.New(slog.DiscardHandler), Progress: &r.progress, Dial: testkit.Serve(t, r)}
 		defer simulated.Close()
 		test(r)
 	})

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/llmload/llmload/datasets"
-	"github.com/llmload/llmload/internal/pipenet"
+	"github.com/llmload/llmload/internal/testkit"
 	"github.com/llmload/llmload/loadgen"
 	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
@@ -138,7 +138,7 @@ type trial struct {
 }
 
 func (c trial) run(t *testing.T) {
-	config, dials := loadconfig.Config{Profiles: c.profiles}, map[string]pipenet.Dial{}
+	config, dials := loadconfig.Config{Profiles: c.profiles}, map[string]testkit.Dial{}
 	if c.profiles == nil {
 		config.Profiles = usualProfiles()
 	}
@@ -151,7 +151,7 @@ func (c trial) run(t *testing.T) {
 		}
 		config.Targets = append(config.Targets, target)
 		if side != nil {
-			dials[name+":1"] = pipenet.Serve(t, side.handler())
+			dials[name+":1"] = testkit.Serve(t, side.handler())
 		}
 	}
 	engine := loadgen.New(loadgen.Options{Dial: func(ctx context.Context, network, address string) (net.Conn, error) {

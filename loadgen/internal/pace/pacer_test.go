@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/llmload/llmload/internal/seeded"
+	"github.com/llmload/llmload/internal/testkit"
 )
 
 const ms = time.Millisecond
@@ -48,7 +48,7 @@ func TestStagesRampPauseAndRepeat(t *testing.T) {
 }
 
 func TestAnyStagesArePacedInOrderAndInFull(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	testkit.CheckProperty(t, func(t *rapid.T) {
 		var stages []Stage
 		for range rapid.IntRange(1, 5).Draw(t, "stages") {
 			length := rapid.IntRange(1, 5000).Draw(t, "ms")

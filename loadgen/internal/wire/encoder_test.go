@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/llmload/llmload/datasets"
-	"github.com/llmload/llmload/internal/seeded"
+	"github.com/llmload/llmload/internal/testkit"
 )
 
 func encode(t testing.TB, d *Dialect, options Options, messages ...datasets.Message) string {
@@ -111,7 +111,7 @@ func TestRefusedOptions(t *testing.T) {
 }
 
 func TestAnyPromptStaysText(t *testing.T) {
-	seeded.Check(t, func(r *rapid.T) {
+	testkit.CheckProperty(t, func(r *rapid.T) {
 		text := rapid.String().Draw(r, "text") + string(rapid.SliceOf(rapid.Byte()).Draw(r, "bytes"))
 		var body struct{ Prompt string }
 		err := json.Unmarshal([]byte(encode(t, &completions, Options{}, datasets.Message{Text: text})), &body)

@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/llmload/llmload/internal/seeded"
+	"github.com/llmload/llmload/internal/testkit"
 )
 
 func isOneLine(text string) bool {
@@ -92,7 +92,7 @@ func TestTemplateAgreesWithTheFullParse(t *testing.T) {
 	pieces := []string{"a", "雪", `"`, `\`, `\"`, `\u00`, `e9`, "\t", `","error":"x`, `"}}]}`, `","content":"`}
 	for _, d := range dialects() {
 		known := documentsOf(d)
-		seeded.Check(t, func(r *rapid.T) {
+		testkit.CheckProperty(t, func(r *rapid.T) {
 			var documents []string
 			for _, document := range rapid.SliceOfN(rapid.SampledFrom(known), 1, 4).Draw(r, "documents") {
 				text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 3).Draw(r, "text"), "")

@@ -1,4 +1,4 @@
-package promqltest
+package testkit
 
 import (
 	"strings"
@@ -15,11 +15,11 @@ func TestCheckFindsEachKindOfMistake(t *testing.T) {
 		`sum by (replica) (rate(llmload_spend_total[5m]))`:   "groups by replica",
 		`sum(llmload_paused`:                                 "parse error",
 	} {
-		if err := Check(query, false); err == nil || !strings.Contains(err.Error(), want) {
+		if err := CheckQuery(query, false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", query, err, want)
 		}
 	}
-	if err := Check(`llmload_time_to_first_token_seconds_count`, true); err == nil {
+	if err := CheckQuery(`llmload_time_to_first_token_seconds_count`, true); err == nil {
 		t.Error("a classic series was accepted where histograms are native")
 	}
 }

@@ -1,6 +1,5 @@
-// Package pipenet serves HTTP in memory, for tests on testing/synctest's clock, which stands still
-// while anything waits on a real socket.
-package pipenet
+// Package testkit has what the tests of several packages share.
+package testkit
 
 import (
 	"context"
@@ -13,7 +12,8 @@ import (
 // Dial opens a connection to a server, whatever the address.
 type Dial = func(ctx context.Context, network, address string) (net.Conn, error)
 
-// Serve serves handler until the test ends.
+// Serve serves handler in memory until the test ends. The clock of testing/synctest stands still while anything
+// waits on a real socket.
 func Serve(t testing.TB, handler http.Handler) Dial {
 	l := &listener{connections: make(chan net.Conn), closed: make(chan struct{})}
 	server := &http.Server{Handler: handler}

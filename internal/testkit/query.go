@@ -1,5 +1,4 @@
-// Package promqltest checks queries against the metric catalogue. It is for tests only.
-package promqltest
+package testkit
 
 import (
 	"errors"
@@ -12,9 +11,9 @@ import (
 	"github.com/llmload/llmload/internal/catalog"
 )
 
-// Check reports the metrics and labels in a query that llmload does not export, in a
+// CheckQuery reports the metrics and labels in a query that llmload does not export, in a
 // Prometheus that stores classic or native histograms. Series named in others are taken on trust.
-func Check(query string, native bool, others ...string) error {
+func CheckQuery(query string, native bool, others ...string) error {
 	expr, err := parser.NewParser(parser.Options{}).ParseExpr(query)
 	if err != nil {
 		return err
