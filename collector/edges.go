@@ -75,6 +75,7 @@ func defaultEdges() map[*catalog.Metric][]float64 {
 		catalog.TPOT:            decades(fine, 0.001, 2),
 		catalog.RequestDuration: decades(fine, 0.01, 630),
 		catalog.NormalizedTPOT:  decades(fine, 0.001, 5),
+		catalog.Phase:           decades(coarse, 0.001, 50),
 		catalog.ErrorDuration:   {0.01, 0.1, 0.5, 2, 10, 30, 60, 120},
 		catalog.ScheduleDelay:   decades(coarse, 0.0001, 1),
 		catalog.ConnectDuration: decades(coarse, 0.0002, 10),

@@ -108,6 +108,9 @@ func (r *recorder) observeTimes(result *loadgen.Result) {
 	if normalized := result.NormalizedTPOT(); normalized > 0 {
 		r.normalized.observeWith(normalized.Seconds(), result.RequestID, result.TraceID)
 	}
+	for _, phase := range result.Phases {
+		r.late(catalog.Phase, phase.Name).histogram.observeWith(phase.Time.Seconds(), result.RequestID, result.TraceID)
+	}
 	if result.TPOT > 0 {
 		r.tpot.observeWith(result.TPOT.Seconds(), result.RequestID, result.TraceID)
 	}

@@ -101,6 +101,9 @@ func (r *recorder) follow(flow loadgen.Flow, labels map[string]string) {
 	held := r.traffic.hold(catalog.Work, newScope(labels))
 	r.counting = append(r.counting, held)
 	r.follower = &follower{target: flow.Target, replica: flow.Replica, loads: loads, meter: held.meter}
+	if flow.Backend {
+		r.follower.replica = "" // only the target is scraped
+	}
 }
 
 func (r *recorder) scopeOf(metric *catalog.Metric) scope {

@@ -1,14 +1,15 @@
 package loadgen
 
 import (
+	"cmp"
+
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen/internal/learn"
-	"github.com/llmload/llmload/loadgen/internal/wire"
 )
 
 // check gives a success's verdict for each of its profile's checks.
-func check(via route, by *datasets.Source, d *draft, reply *wire.Reply, servedModel string) []datasets.Verdict {
-	prompt := d.prompt
+func check(via route, by *datasets.Source, d *draft, got *exchange, result *Result) []datasets.Verdict {
+	prompt, reply := d.prompt, &got.reply
 	if prompt.Tools == nil {
 		prompt.Tools = via.recipe.tools
 	}
@@ -18,13 +19,14 @@ func check(via route, by *datasets.Source, d *draft, reply *wire.Reply, servedMo
 		Calls:     reply.Calls,
 		Logprobs:  reply.Logprobs,
 		Capped:    reply.Capped,
-		Replica:   via.replica.name,
-		Model:     servedModel,
+		Replica:   cmp.Or(via.replica.name, result.Backend),
+		Model:     result.ServedModel,
 	}
 	var verdicts []datasets.Verdict
 	for _, check := range via.recipe.profile.checks {
 		verdict := datasets.Inconclusive
-		if !d.trial.Without.Has(learn.Tools | learn.Schema) {
+		// A spare that the gateway owns up to must not be learnt as the model, nor raise a second alert.
+		if !d.trial.Without.Has(learn.Tools|learn.Schema) && !got.origin.FellBack {
 			verdict = by.Judge(check, prompt, answer)
 		}
 		verdicts = append(verdicts, verdict)

@@ -32,7 +32,8 @@ var topics = []string{
 var knownHeaders = []string{
 	"content-type", "content-length", "content-encoding", "cache-control", "connection", "keep-alive", "date",
 	"server", "via", "retry-after", "x-ratelimit-", "anthropic-ratelimit-", "x-envoy-upstream-service-time",
-	"x-litellm-model-id", "x-litellm-attempted-", "x-litellm-version",
+	"x-litellm-model-id", "x-litellm-attempted-", "x-litellm-version", "x-litellm-overhead-",
+	"x-smg-error-code", "x-llm-d-request-dropped-reason",
 }
 
 // door makes the text of one request fit to leave. It always removes secrets.
@@ -44,7 +45,8 @@ type door struct {
 }
 
 // newDoor has a cost, which a plain success should not pay. A listing of the models has an empty prompt.
-func newDoor(via route, prompt *datasets.Prompt, got *exchange) *door {
+// sent is nil if nothing was, and response if no reply began.
+func newDoor(via route, prompt *datasets.Prompt, sent *http.Request, response *http.Response) *door {
 	extra := via.recipe.profile.extra
 	d := new(door)
 	if via.recipe.private && len(prompt.Messages) > 0 {
@@ -54,13 +56,13 @@ func newDoor(via route, prompt *datasets.Prompt, got *exchange) *door {
 		}
 		d.private = new(secret.NewPrivate(d.texts...))
 	}
-	if got.sent == nil {
+	if sent == nil {
 		return d
 	}
-	d.secrets.Add(via.recipe.target.client.Secrets(got.sent, via.key().Header)...)
+	d.secrets.Add(via.recipe.target.client.Secrets(sent, via.key().Header)...)
 	d.secrets.Add(slices.Concat(extra.Secrets, extra.Words)...)
-	if got.response != nil {
-		for _, cookie := range got.response.Cookies() {
+	if response != nil {
+		for _, cookie := range response.Cookies() {
 			d.secrets.Add(cookie.Value)
 		}
 	}

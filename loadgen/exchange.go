@@ -26,6 +26,7 @@ type exchange struct {
 	// refusal is the body of a reply with a bad status, and reply what any other held.
 	refusal []byte
 	reply   wire.Reply
+	origin  origin
 
 	start             time.Time
 	dns, connect, tls time.Duration

@@ -59,6 +59,9 @@ func faultOnTheWay(got *exchange, door *door) fault {
 
 func faultOfStatus(asked *question, got *exchange, door *door) fault {
 	message := door.statusLine(got.response)
+	if reason := got.origin.DropReason; reason != "" {
+		message += " (" + door.quote(reason, reason) + ")"
+	}
 	if location, err := got.response.Location(); err == nil {
 		message += ": redirected to " + door.name(location.String())
 	} else if said := wire.ErrorMessage(got.refusal); said != "" {
@@ -92,7 +95,7 @@ func faultOfReply(got *exchange, door *door) fault {
 
 func classOfStatus(status int, body []byte) Class {
 	switch {
-	case status >= http.StatusInternalServerError:
+	case status >= http.StatusInternalServerError, wire.HasNoBackend(body):
 		return ClassServerError
 	case (status == http.StatusUnauthorized || status == http.StatusForbidden) && wire.CouldNotCheckKey(body):
 		return ClassServerError

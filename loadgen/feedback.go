@@ -33,6 +33,11 @@ func (s *sender) giveFeedback(flow *openFlow, d *draft, paid ticket, got *exchan
 	if served {
 		flow.findings.stamps.note(got.reply.Stamp)
 	}
+	if served && flow.backends != nil {
+		now := time.Now()
+		flow.replica.backends.NoteSuccess(now)
+		flow.backends.prune(flow.replica.backends.Has, now)
+	}
 
 	learner := flow.findings.learner
 	switch {

@@ -1,6 +1,7 @@
 package loadgen
 
 import (
+	"github.com/llmload/llmload/loadgen/internal/gateway"
 	"github.com/llmload/llmload/loadgen/internal/learn"
 )
 
@@ -29,11 +30,34 @@ func (r *replica) findingsOf(of *recipe, model string) *findings {
 	return r.findings[key]
 }
 
-func (r *replica) keepFindings(recipes map[string]*recipe) {
+// namesKey has no profile, so that an edit to one does not make a spare the usual model. A new baseline does.
+type namesKey struct{ model, baseline string }
+
+func (r *replica) servedNamesOf(of *target, model string) *gateway.Names {
+	key := namesKey{model: model, baseline: of.Baseline}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.servedNames[key] == nil {
+		if of.ListsModel() {
+			clear(r.servedNames) // so that a server cannot make their number grow
+		}
+		r.servedNames[key] = new(gateway.Names)
+	}
+	return r.servedNames[key]
+}
+
+// keepFindings forgets those of what the target no longer has.
+func (r *replica) keepFindings(to *target) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for key := range r.servedNames {
+		configured := to.ListsModel() || key.model == to.Model || to.Models[key.model] > 0
+		if !configured || key.baseline != to.Baseline {
+			delete(r.servedNames, key)
+		}
+	}
 	for key := range r.findings {
-		if of := recipes[key.profile]; of == nil || of.described.Hash != key.hash {
+		if of := to.recipes[key.profile]; of == nil || of.described.Hash != key.hash {
 			delete(r.findings, key)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/llmload/llmload/loadgen/internal/gateway"
+
 	"github.com/llmload/llmload/datasets"
 )
 
@@ -19,11 +21,14 @@ const (
 // openFlow is a Flow under one version of the config. Its recorder closes when the last holder lets go.
 type openFlow struct {
 	route
-	model     string
-	recorder  Recorder
-	source    *datasets.Source
-	warmUntil time.Time
-	findings  *findings
+	model       string
+	recorder    Recorder
+	source      *datasets.Source
+	warmUntil   time.Time
+	findings    *findings
+	servedNames *gateway.Names
+	// backends is nil under discovery and in a batch, where a reply's backend is not counted apart.
+	backends *backendFlows
 	// retired is closed when it plans no more sends.
 	retired chan struct{}
 	// used says that a send has been counted here.
@@ -47,6 +52,9 @@ func (f *openFlow) skip(reason SkipReason) {
 }
 
 func (f *openFlow) retire() {
+	if f.backends != nil {
+		f.backends.retire()
+	}
 	f.recorder.Retire()
 	close(f.retired)
 }
@@ -61,6 +69,7 @@ func (f *openFlow) letGo() {
 // modelMix has a sender's flows, one for each model, and divides its sends among them.
 type modelMix struct {
 	observer Observer
+	steady   bool
 
 	mu             sync.Mutex
 	active, parked []*openFlow
@@ -76,6 +85,10 @@ func (m *modelMix) replace(next []*openFlow, rate func() float64) {
 	m.active, m.rate = next, rate
 	for _, f := range next {
 		m.open(f)
+		before := slices.IndexFunc(old, func(o *openFlow) bool { return o.model == f.model && o.replica == f.replica })
+		if before >= 0 && f.backends != nil && old[before].backends != nil {
+			f.backends.succeed(old[before].backends)
+		}
 	}
 	for _, f := range old {
 		f.retire()
@@ -86,7 +99,11 @@ func (m *modelMix) replace(next []*openFlow, rate func() float64) {
 
 func (m *modelMix) open(f *openFlow) {
 	f.findings, f.retired = f.replica.findingsOf(f.recipe, f.model), make(chan struct{})
+	f.servedNames = f.replica.servedNamesOf(f.recipe.target, f.model)
 	described := f.described()
+	if m.steady && !f.recipe.target.Discovered {
+		f.backends = newBackendFlows(m.observer, described)
+	}
 	if rate, weight := m.rate, f.weight; rate != nil {
 		described.Rate = func() float64 { return weight * rate() }
 	}

@@ -27,7 +27,7 @@ func judge(asked *question, got *exchange, around circumstances, openDoor func()
 	result := measure(asked, got, openDoor)
 	result.ServedModel, result.SystemFingerprint = around.servedBy.model, around.servedBy.fingerprint
 	cached := got.saysCached()
-	result.Untimed = asked.warmingUp || got.frozen || cached
+	result.Untimed = asked.warmingUp || got.frozen || cached || got.origin.spare
 
 	fault, faulty := faultOf(asked, got, around, openDoor)
 	switch {
@@ -39,6 +39,7 @@ func judge(asked *question, got *exchange, around circumstances, openDoor func()
 	default:
 		result.Outcome, result.TPOT = Success, got.tpot
 		result.Remarks = remarksOn(asked, got, result.Untimed)
+		result.Phases = phasesOf(got)
 	}
 	return result
 }
@@ -83,6 +84,8 @@ func measure(asked *question, got *exchange, openDoor func() *door) Result {
 		Sequence:              asked.sequence,
 		URL:                   got.url,
 		Status:                got.status(),
+		Backend:               got.origin.Backend,
+		PrefillWorker:         got.origin.prefillWorker,
 		Without:               asked.without,
 		Start:                 got.start,
 		ScheduleDelay:         asked.delay,

@@ -9,8 +9,11 @@ import (
 // Flow is the traffic of one profile to one model on one replica of a target.
 type Flow struct {
 	Target, Profile string
-	// Replica is empty for a target without discovery.
+	// Replica is empty for a target without discovery, but for a Backend's flow.
 	Replica string
+	// Backend says that Replica is one that a gateway has named in its replies. Such a flow hears only Output and
+	// Done. The rest of each request goes to the flow with no Replica, as do the replies that name none.
+	Backend bool
 	// Model is empty until the server has listed one.
 	Model string
 	// Labels are the target's own.

@@ -10,22 +10,25 @@ import (
 	"github.com/llmload/llmload/loadgen/internal/wire"
 )
 
-// read takes a reply to its end, and tells the recorder of each output as it comes.
+// attributor says who answered. Its Source is empty for a refusal.
+type attributor func(wire.Source) attribution
+
+// read takes a reply to its end, and tells the recorder that attribute picks of each output as it comes.
 func read(
-	call *transport.Call, dialect *wire.Dialect, asked *question, recorder Recorder, watchdog *transport.Watchdog,
-) exchange {
-	got := readHead(call)
+	call *transport.Call, dialect *wire.Dialect, asked *question, attribute attributor, watchdog *transport.Watchdog,
+) (got exchange, to attribution) {
+	got = readHead(call)
 	if got.accepted() {
 		s, _ := streams.Get().(*stream)
 		defer streams.Put(s)
 		*s = stream{
-			reader:   s.reader,
-			recorder: recorder,
-			call:     call,
-			watchdog: watchdog,
-			asked:    asked.expected.Stream,
-			untimed:  asked.warmingUp || got.saysCached(),
-			sequence: asked.sequence,
+			reader:    s.reader,
+			attribute: attribute,
+			call:      call,
+			watchdog:  watchdog,
+			asked:     asked.expected.Stream,
+			untimed:   asked.warmingUp || got.saysCached(),
+			sequence:  asked.sequence,
 			send: Send{
 				RequestID:             got.requestID,
 				TraceID:               got.traceID,
@@ -36,14 +39,20 @@ func read(
 		s.reader.Begin(dialect, got.response.Header.Get("Content-Type"), asked.expected)
 		got.reply, got.broken = s.readAll()
 		got.timing, got.frozen = s.timingOf(&got.reply), s.frozen
+		s.findOrigin()
+		to = s.to
+	} else {
+		to = attribute(wire.Source{})
 	}
+	got.origin = to.origin
 	got.stopClock(call, watchdog)
-	return got
+	return got, to
 }
 
 // stream times a reply's outputs as they come. It holds all that a chunk needs, since each pointer
 // followed costs a miss in the CPU's caches.
 type stream struct {
+	// recorder is nil until the first output.
 	recorder Recorder
 	call     *transport.Call
 	watchdog *transport.Watchdog
@@ -57,6 +66,8 @@ type stream struct {
 
 	ttft, lostByTTFT time.Duration
 	send             Send
+	attribute        attributor
+	to               attribution
 }
 
 var streams = sync.Pool{New: func() any { return new(stream) }}
@@ -75,6 +86,14 @@ func (s *stream) readAll() (wire.Reply, *transport.Failure) {
 		return reply, nil
 	}
 	return reply, s.call.Interruption()
+}
+
+// findOrigin does nothing once it has.
+func (s *stream) findOrigin() {
+	if s.recorder == nil {
+		s.to = s.attribute(s.reader.Source())
+		s.recorder, s.untimed = s.to.recorder, s.untimed || s.to.spare
+	}
 }
 
 func (s *stream) timingOf(reply *wire.Reply) timing {
@@ -123,6 +142,7 @@ func (s *stream) take(piece wire.Output, now time.Duration) {
 		s.untimed, s.frozen = true, true
 	}
 	if output.First {
+		s.findOrigin()
 		s.ttft, s.lostByTTFT = now, s.call.Lost(s.send.Start.Add(now))
 	}
 	if output.FirstAnswer {

@@ -11,6 +11,8 @@ const firstReadingWait = time.Second / 2
 // Reading is what one scrape of a replica's own metrics showed. The zero Reading is a scrape that failed.
 type Reading struct {
 	Read bool
+	// Dynamo says that the page is its frontend's, which can name its workers.
+	Dynamo bool
 	// Asleep says that the engine has given up its memory, so that a request would hang or crash it.
 	Asleep bool
 	// Waiting and KVCacheUsage are those of the fullest engine. HasQueue says that Waiting was on the page.
@@ -42,6 +44,9 @@ func (e *Engine) ReportServer(target, replica string, reading Reading) (holds bo
 		if limits != nil && (reading.Waiting > limits.MaxWaiting || reading.KVCacheUsage > limits.MaxKVCacheUsage) {
 			of.brake.ServerIsFull(time.Now())
 			holds = true
+		}
+		if reading.Dynamo {
+			of.isDynamo.Store(true)
 		}
 		if of.server.latest.Swap(&reading) == nil {
 			close(of.server.heard)

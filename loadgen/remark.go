@@ -18,6 +18,8 @@ const (
 	RemarkFiltered      Remark = "filtered"
 	RemarkUnknownFinish Remark = "unknown_finish"
 	RemarkNoLogprobs    Remark = "no_logprobs"
+	RemarkRetried       Remark = "retried"
+	RemarkFallback      Remark = "fallback"
 )
 
 var explanations = map[Remark]string{
@@ -31,13 +33,15 @@ var explanations = map[Remark]string{
 	RemarkFiltered:      "a content filter ended the reply, so no SLO judges it",
 	RemarkUnknownFinish: "llmload does not know the finish reason, and takes it for a normal end",
 	RemarkNoLogprobs:    "the server gives no log-probabilities, so its fingerprint cannot be judged",
+	RemarkRetried:       "the gateway had to try again, so one of its backends may be failing",
+	RemarkFallback:      "another model answered in this one's place, so the timings are left out",
 }
 
 // Remarks lists every Remark.
 func Remarks() []Remark {
 	return []Remark{
 		RemarkBuffered, RemarkShort, RemarkStoppedEarly, RemarkOvercounted, RemarkFiltered, RemarkUnknownFinish,
-		RemarkNoLogprobs,
+		RemarkNoLogprobs, RemarkRetried, RemarkFallback,
 	}
 }
 
@@ -55,6 +59,8 @@ func remarksOn(asked *question, got *exchange, untimed bool) (remarks []Remark) 
 	cameAtOnce := !reply.Streamed || got.heldBack && got.lost == 0
 	stopped := reply.Finish == wire.Stopped || reply.OutputTokens >= 0
 	stoppedEarly := stopped && 10*max(reply.OutputTokens, reply.Outputs) < 9*asked.bindingCap
+	note(RemarkFallback, got.origin.spare)
+	note(RemarkRetried, got.origin.Retried)
 	note(RemarkBuffered, asked.expected.Stream && !untimed && cameAtOnce)
 	note(RemarkShort, reply.Short && !stoppedEarly)
 	note(RemarkStoppedEarly, stoppedEarly)

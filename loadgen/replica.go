@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/llmload/llmload/loadgen/internal/gateway"
+
 	"github.com/llmload/llmload/loadgen/internal/admit"
 	"github.com/llmload/llmload/loadgen/internal/transport"
 	"github.com/llmload/llmload/loadgen/internal/wire"
@@ -20,6 +22,9 @@ type replica struct {
 	reuse        transport.Reuse
 	server       serverState
 	lastIdentity atomic.Pointer[cleanedIdentity]
+	// backends are those that it has named, if it is a gateway. isDynamo says that it has looked like one.
+	backends gateway.Backends
+	isDynamo atomic.Bool
 	// Engine.mu guards these. left is zero while it is listed.
 	arrived, left time.Time
 
@@ -27,19 +32,21 @@ type replica struct {
 	mu      sync.Mutex
 	// listed is the model to ask for if the config names none. It outlasts outages, and is looked up again
 	// after expires.
-	listed   string
-	expires  time.Time
-	findings map[findingsKey]*findings
+	listed      string
+	expires     time.Time
+	findings    map[findingsKey]*findings
+	servedNames map[namesKey]*gateway.Names
 }
 
 func newReplica(name string, endpoints wire.Endpoints) *replica {
 	now := time.Now()
 	return &replica{
-		name:      name,
-		endpoints: endpoints,
-		server:    serverState{heard: make(chan struct{}), due: now.Add(firstReadingWait)},
-		arrived:   now,
-		findings:  make(map[findingsKey]*findings),
+		name:        name,
+		endpoints:   endpoints,
+		server:      serverState{heard: make(chan struct{}), due: now.Add(firstReadingWait)},
+		arrived:     now,
+		findings:    make(map[findingsKey]*findings),
+		servedNames: make(map[namesKey]*gateway.Names),
 	}
 }
 
@@ -86,5 +93,8 @@ func (r *replica) doubtModel() {
 func (r *replica) keepModel(chosen chosenModel) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if chosen.onDynamo {
+		r.isDynamo.Store(true)
+	}
 	r.listed, r.expires = chosen.name, time.Now().Add(chosen.lasts)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen/internal/learn"
 	"github.com/llmload/llmload/loadgen/internal/transport"
+	"github.com/llmload/llmload/loadgen/internal/wire"
 )
 
 // This file chains the steps of a request. Each has a file of its own, and knows only what it is given.
@@ -53,7 +54,8 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 		return ending{flow: flow}
 	}
 
-	drawn := draw(flow.source, planned, flow.recipe.encoder, flow.findings.learner)
+	encoder := flow.encoder()
+	drawn := draw(flow.source, planned, encoder, flow.findings.learner)
 	ticket := admitDraft(&drawn, flow.recipe, s.gate)
 	if ticket.obstacle != "" {
 		flow.source.Return(drawn.prompt)
@@ -61,19 +63,20 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 		return ending{flow: flow}
 	}
 
-	body := flow.recipe.encoder.Append(nil, model, &drawn.prompt, drawn.trial.Without)
+	body := encoder.Append(nil, model, &drawn.prompt, drawn.trial.Without)
 	asked := flow.recipe.question(model, &drawn)
 	asked.warmingUp = resolvedAt.Before(flow.warmUntil)
 	asked.delay = delay + time.Since(resolvedAt)
 	asked.sequence = s.countSend(flow, asked.delay)
 	call := send(s.group.ctx, flow.route, flow.post(to.credentials, body), s.group.watchdog)
 
-	got := read(call, flow.recipe.target.Dialect(), &asked, flow.recorder, s.group.watchdog)
+	openDoor := func() *door { return newDoor(flow.route, &drawn.prompt, call.Sent, call.Response) }
+	attribute := func(source wire.Source) attribution { return flow.attribute(call.Response, source, openDoor) }
+	got, answerer := read(call, flow.recipe.target.Dialect(), &asked, attribute, s.group.watchdog)
 
-	openDoor := func() *door { return newDoor(flow.route, &drawn.prompt, &got) }
 	result := judge(&asked, &got, s.circumstancesOf(flow, &got, openDoor), openDoor)
 	if result.Outcome == Success {
-		result.Checks = check(flow.route, flow.source, &drawn, &got.reply, result.ServedModel)
+		result.Checks = check(flow.route, flow.source, &drawn, &got, &result)
 	}
 	defer call.Close(result.wasServed())
 
@@ -83,9 +86,9 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 	evidence := func() Evidence { return evidenceOf(flow.route, &drawn.prompt, body, &got, openDoor()) }
 	if learnt.cause != nil {
 		flow.recorder.Ended()
-		return ending{flow: flow, doubt: &doubt{cause: learnt.cause, result: result, evidence: evidence}}
+		return ending{flow: flow, doubt: &doubt{cause: learnt.cause, to: answerer, result: result, evidence: evidence}}
 	}
-	flow.recorder.Done(&result, evidence)
+	answerer.deliver(&result, evidence)
 	flow.recorder.Ended()
 	return ending{flow: flow, served: result.Outcome == Success}
 }
@@ -117,7 +120,7 @@ func (s *sender) endUnresolved(flow *openFlow, delay time.Duration, err error) {
 	}
 	asked := question{delay: delay, sequence: s.countSend(flow, delay), keyHint: flow.recipe.keyHint()}
 	got := exchangeOf(err, flow.url())
-	openDoor := func() *door { return newDoor(flow.route, new(datasets.Prompt), &got) }
+	openDoor := func() *door { return newDoor(flow.route, new(datasets.Prompt), got.sent, got.response) }
 	result := judge(&asked, &got, circumstances{}, openDoor)
 	flow.recorder.Done(&result, func() Evidence { return Evidence{} })
 	flow.recorder.Ended()
@@ -126,6 +129,7 @@ func (s *sender) endUnresolved(flow *openFlow, delay time.Duration, err error) {
 // doubt is a refusal whose cause is not yet known.
 type doubt struct {
 	cause    <-chan learn.Extras
+	to       attribution
 	result   Result
 	evidence func() Evidence
 }
@@ -146,5 +150,5 @@ func (d *doubt) settle(flow *openFlow, stop <-chan struct{}, steady bool) {
 		}
 	}
 	result := judgeRefusal(d.result, cause, !known && steady)
-	flow.recorder.Done(&result, d.evidence)
+	d.to.deliver(&result, d.evidence)
 }

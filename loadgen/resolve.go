@@ -67,8 +67,9 @@ func resolve(ctx context.Context, via route, leaveBy time.Time, watchdog *transp
 
 // chosenModel is to be looked up again once it has lasted its time.
 type chosenModel struct {
-	name  string
-	lasts time.Duration
+	name     string
+	lasts    time.Duration
+	onDynamo bool
 }
 
 // chooseModel returns the server's first model, or current while that is listed. Ollama and llama.cpp's router
@@ -96,7 +97,8 @@ func chooseModel(at wire.Endpoints, current string, list func(*url.URL) (wire.Li
 	if len(names) == 0 || names[0] == "" || !config.FitsLabel(names[0]) {
 		return chosenModel{}, errNoneListed
 	}
-	return chosenModel{name: names[max(0, slices.Index(names, current))], lasts: lasts}, nil
+	name := names[max(0, slices.Index(names, current))]
+	return chosenModel{name: name, lasts: lasts, onDynamo: listed.Dynamo}, nil
 }
 
 // harmless returns the models that Ollama can serve without evicting one, as long as current is preferred.

@@ -110,7 +110,7 @@ type Result struct {
 	Headers, TTFT, FirstAnswer, LastOutput, Duration time.Duration
 	// TPOT is set for a Success whose stream shows it.
 	TPOT time.Duration
-	// Untimed keeps a request out of the latency figures: it was sent during a warm-up, or
+	// Untimed keeps a request out of the latency figures: it was sent during a warm-up, a spare answered it, or
 	// llmload was frozen while it ran.
 	Untimed bool
 	// Lost is the time within Duration, and LostByTTFT that within TTFT, in which llmload may not have run.
@@ -130,6 +130,10 @@ type Result struct {
 	Finish string
 	// ServedModel and SystemFingerprint are who the reply says it is from, cleaned as Message is.
 	ServedModel, SystemFingerprint string
+	// Backend is the one that a gateway's reply names, if any, and PrefillWorker one of Dynamo's that prefilled for it.
+	Backend, PrefillWorker string
+	// Phases split the TTFT of a Success, as far as the server gave timings of its own.
+	Phases []Phase
 	// Remarks are set on a Success.
 	Remarks []Remark
 	// Cost is what the request cost at the target's prices.

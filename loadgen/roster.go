@@ -128,7 +128,7 @@ func (r *roster) reconcile(to *target, steady *senderGroup, shard Shard, spread 
 	wanted := make(map[senderKey]bool)
 	for _, found := range owned {
 		replica := r.replica(to, found)
-		replica.keepFindings(to.recipes)
+		replica.keepFindings(to)
 		for name, recipe := range to.recipes {
 			key := senderKey{found.Name, name}
 			wanted[key] = true

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/llmload/llmload/loadgen/internal/transport"
+	"github.com/llmload/llmload/loadgen/internal/wire"
 )
 
 // route is how one profile's requests get to one replica.
@@ -20,6 +21,13 @@ func (r route) url() *url.URL {
 		return r.replica.endpoints.Request
 	}
 	return r.replica.endpoints.Unary
+}
+
+func (r route) encoder() *wire.Encoder {
+	if r.replica.isDynamo.Load() {
+		return r.recipe.encoder.ForDynamo()
+	}
+	return r.recipe.encoder
 }
 
 func (r route) key() transport.Key {

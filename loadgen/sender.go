@@ -59,7 +59,7 @@ func newSender(group *senderGroup, budget *admit.Budget) *sender {
 	return &sender{
 		group: group,
 		gate:  admit.NewGate(budget),
-		mix:   modelMix{observer: cmp.Or[Observer](group.observer, nopObserver{})},
+		mix:   modelMix{observer: cmp.Or[Observer](group.observer, nopObserver{}), steady: group.steady},
 		freed: make(chan struct{}, 1),
 	}
 }

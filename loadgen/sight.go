@@ -172,6 +172,9 @@ func (s *sights) take(seen []sighting, steady bool) (useless learn.Extras) {
 
 // sightingsOf says what a reply that was served lets be watched.
 func sightingsOf(of *recipe, d *draft, reply *wire.Reply, result *Result) []sighting {
+	if slices.Contains(result.Remarks, RemarkFallback) {
+		return nil
+	}
 	if !of.profile.Dataset.IsProbe() {
 		if !of.described.Streamed || result.Untimed && !result.Replayed {
 			return nil

@@ -62,6 +62,9 @@ var (
 	NormalizedTPOT = declare(Histogram, "normalized_time_per_output_token_seconds",
 		"Duration of a successful request for each output token.",
 		perProfile)
+	Phase = declare(Histogram, "phase_seconds",
+		"A part of the time to the first output, by the server's own timings of the request.",
+		perProfile, "phase")
 	ErrorDuration = declare(Histogram, "error_duration_seconds",
 		"Time from the send to the failure.",
 		perProfile, "class")

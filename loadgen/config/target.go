@@ -36,6 +36,8 @@ type Target struct {
 	Prices         Prices             `yaml:"prices,omitempty"`
 	Warmup         time.Duration      `yaml:"warmup,omitempty"`
 	Backoff        *Backoff           `yaml:"backoff,omitempty"`
+	// BackendHeader is the reply header that names the backend, for a gateway that llmload does not know.
+	BackendHeader string `yaml:"backend_header,omitempty"`
 	// Baseline is any text. A change to it accepts the target as it is now: its speed and its fingerprint are
 	// learnt afresh.
 	Baseline string `yaml:"baseline,omitempty"`
@@ -67,6 +69,7 @@ func (t Target) Validate() error {
 		oneOf("max_tokens_field", cmp.Or(t.MaxTokensField, "max_tokens"), "max_tokens", "max_completion_tokens"),
 		t.validateModels(),
 		t.validateKey(),
+		t.validateBackendHeader(),
 		settings.Under("labels", validateLabels(t.Labels)),
 		settings.Under("http", cmp.Or(hostErr, client.Validate())),
 		settings.Under("prices", t.Prices.validate()),
@@ -94,6 +97,19 @@ func (t Target) validateModels() error {
 		if weight := t.Models[name]; !(weight > 0 && weight <= 1e9) {
 			return settings.Under("models", settings.Errorf(name, "the weight %v is not above 0 and at most 1e9", weight))
 		}
+	}
+	return nil
+}
+
+func (t Target) validateBackendHeader() error {
+	switch {
+	case t.BackendHeader == "":
+	case !httpguts.ValidHeaderFieldName(t.BackendHeader):
+		return settings.Errorf("backend_header", "want only the name of a header, such as X-Served-By")
+	case secret.IsHeader(t.BackendHeader):
+		return settings.Errorf("backend_header", "a header of this name may hold a secret, so it can't be a label")
+	case t.Discovered:
+		return settings.Errorf("backend_header", "discovery names this target's replicas already; remove one of them")
 	}
 	return nil
 }

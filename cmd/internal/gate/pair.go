@@ -56,8 +56,11 @@ func (r *reply) noteWhatItLacks(other *reply) {
 }
 
 func (r *reply) failed() bool {
-	return r.Outcome == loadgen.Failure || r.unsupported() || slices.Contains(r.Remarks, loadgen.RemarkFiltered)
+	filtered := slices.Contains(r.Remarks, loadgen.RemarkFiltered)
+	return r.Outcome == loadgen.Failure || r.unsupported() || filtered || r.fellBack()
 }
+
+func (r *reply) fellBack() bool { return slices.Contains(r.Remarks, loadgen.RemarkFallback) }
 
 func (r *reply) served() bool { return r.ended() && !r.failed() }
 
@@ -75,6 +78,8 @@ func (r *reply) trouble(side string) string {
 		return "llmload skipped the request to the " + side + ": " + string(r.skipped)
 	case !r.ended():
 		return "llmload could not finish the request to the " + side + ": " + r.Message
+	case r.fellBack():
+		return "another model answered in the " + side + "'s place"
 	case r.Outcome == loadgen.Success:
 		return "a content filter ended the " + side + "'s reply"
 	}

@@ -17,6 +17,8 @@ const (
 	ManyAlternatives
 	Tools
 	Schema
+	// WorkerReport is nvext.extra_fields, which goes only to a server that looks like Dynamo.
+	WorkerReport
 
 	// everyday extras are in most clients' requests. A server that stops taking one has broken those clients too.
 	everyday = OldCapField | StreamUsage
@@ -34,6 +36,7 @@ var names = map[Extras]string{
 	ManyAlternatives: "over five log-probabilities a token",
 	Tools:            "tools",
 	Schema:           "a JSON schema",
+	WorkerReport:     "nvext.extra_fields",
 }
 
 // Has reports whether the set has any of some.

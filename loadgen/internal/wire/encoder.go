@@ -41,6 +41,8 @@ type Encoder struct {
 	optional learn.Extras
 	// seeded says that the user has chosen a seed.
 	seeded bool
+	// mayAskWorkers is false for an API that has no nvext, or if the user has set that.
+	mayAskWorkers bool
 }
 
 // NewEncoder encodes, once, all that doesn't change between requests.
@@ -51,6 +53,8 @@ func (d *Dialect) NewEncoder(options Options) (*Encoder, error) {
 	e := &Encoder{dialect: d, capKey: d.capKey}
 	if d == &chat || d == &completions {
 		e.capKey = cmp.Or(options.MaxTokensField, d.capKey)
+		_, ownNvext := options.ExtraBody["nvext"]
+		e.mayAskWorkers = !ownNvext
 		if options.MaxTokensField == "" {
 			e.optional |= learn.OldCapField
 		}
@@ -86,6 +90,15 @@ func (d *Dialect) NewEncoder(options Options) (*Encoder, error) {
 		return nil, fmt.Errorf("extra_body can't be written as JSON: %w", err)
 	}
 	return e, nil
+}
+
+// ForDynamo returns an encoder whose requests also ask for the workers' ids and timings.
+func (e *Encoder) ForDynamo() *Encoder {
+	asking := *e
+	if e.mayAskWorkers {
+		asking.optional |= learn.WorkerReport
+	}
+	return &asking
 }
 
 // takeOutExtras leaves only what the user asked for by name, and what no request can do without.
@@ -196,6 +209,9 @@ func (e *Encoder) Append(dst []byte, model string, prompt *datasets.Prompt, with
 	writeMembers(w, e.fixed)
 	if extras.Has(learn.StreamUsage) {
 		writeMembers(w, []byte(`"stream_options":{"include_usage":true}`))
+	}
+	if extras.Has(learn.WorkerReport) {
+		writeMembers(w, []byte(askWorkers))
 	}
 	if d.parametersKey != "" {
 		writeKey(w, d.parametersKey)

@@ -115,6 +115,7 @@ func member(object []byte, key string) []byte {
 	members, err := d.ObjIter()
 	for err == nil && members.Next() {
 		var value []byte
+		d.Next() // passes white space
 		if value, err = d.Raw(); string(members.Key()) == key {
 			return value
 		}

@@ -16,6 +16,8 @@ type Listing struct {
 	// Router says that it is llama.cpp's router, which tells of each model's state. Loaded are then those in memory.
 	Router bool
 	Loaded []string
+	// Dynamo says that it looks like the list of Dynamo's frontend.
+	Dynamo bool
 }
 
 // ReadListing reads a list of models, which may be empty.
@@ -25,6 +27,7 @@ func ReadListing(body []byte) (Listing, error) {
 			ID     string
 			Owner  string `json:"owned_by"`
 			Status json.RawMessage
+			Window json.RawMessage `json:"context_window"`
 		}
 		Models  []struct{ Name string } // Ollama
 		ModelID string                  `json:"model_id"` // TGI
@@ -46,6 +49,7 @@ func ReadListing(body []byte) (Listing, error) {
 		for _, model := range found.Data {
 			add(model.ID)
 			listing.Ollama = listing.Ollama || model.Owner == "library"
+			listing.Dynamo = listing.Dynamo || model.Owner == "nvidia" && model.Window != nil
 			state := string(member(model.Status, "value"))
 			listing.Router = listing.Router || state != ""
 			if state == `"loaded"` {

@@ -73,6 +73,9 @@ type tally struct {
 	meaning      Finish
 	// model and systemFingerprint are who the reply says it is from.
 	model, systemFingerprint string
+	// worker, prefillWorker and phases are what the server reports of its own work.
+	worker, prefillWorker string
+	phases                []Phase
 	// id and created tell the reply from all others, if the server gives them.
 	id, created string
 	// answerBytes is the size of all the text but the reasoning.
@@ -277,6 +280,12 @@ func (p *parser) other(key []byte) {
 		p.stamp(&p.created)
 	case name == "logprobs":
 		p.readLogprobs()
+	case name == "metrics":
+		p.readPhases(p.raw(), vllmPhases)
+	case name == "timings":
+		p.readPhases(p.raw(), llamaCppPhases)
+	case name == "nvext":
+		p.readNvext(p.raw())
 	case name == "x_groq":
 		parseExtension(p)
 	case name == "native_finish_reason":

@@ -42,6 +42,11 @@ var checkerTrouble = regexp.MustCompile(`(?i)` + strings.Join([]string{
 // Only its words can: the status and the codes are those of a bad key.
 func CouldNotCheckKey(body []byte) bool { return checkerTrouble.MatchString(ErrorMessage(body)) }
 
+// HasNoBackend reports whether a refusal is LiteLLM's for a model whose backends have all failed. Its status is 429.
+func HasNoBackend(body []byte) bool {
+	return slices.Contains(ErrorCodes(body), "all_deployments_in_cooldown")
+}
+
 // BlamesAccount reports whether an error's body tells of a bad key or an empty account.
 func BlamesAccount(body []byte) bool {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte(byteOrderMark)))

@@ -41,6 +41,8 @@ type Reply struct {
 	Stamp string
 	// Model and SystemFingerprint are the server's words.
 	Model, SystemFingerprint string
+	// Phases are the server's own timings, if it gave any.
+	Phases []Phase
 
 	// believed is OutputTokens as far as that can be true, and reasoningTokens a part of it.
 	believed, reasoningTokens int
@@ -98,17 +100,21 @@ func (r *Reader) Finished() bool { return r.parser.meaning != NoFinish }
 func (r *Reader) Reply() Reply {
 	p := &r.parser
 	reply := Reply{
-		Failure:      r.failure,
-		Streamed:     p.streamed,
-		Outputs:      r.outputs,
-		PromptTokens: cmp.Or(p.promptTokens, -1),
-		CachedTokens: -1,
-		TotalTokens:  p.totalTokens,
-		FinishReason: oneLine(p.finishReason),
-		Finish:       p.meaning,
-		Calls:        p.finishedCalls(), Logprobs: p.logprobs, Model: p.model, SystemFingerprint: p.systemFingerprint,
-		Capped: r.capped() || max(len(p.answer), p.callBytes) > maxAnswerBytes,
-		Stamp:  p.id + p.created,
+		Failure:           r.failure,
+		Streamed:          p.streamed,
+		Outputs:           r.outputs,
+		PromptTokens:      cmp.Or(p.promptTokens, -1),
+		CachedTokens:      -1,
+		TotalTokens:       p.totalTokens,
+		FinishReason:      oneLine(p.finishReason),
+		Finish:            p.meaning,
+		Calls:             p.finishedCalls(),
+		Logprobs:          p.logprobs,
+		Model:             p.model,
+		SystemFingerprint: p.systemFingerprint,
+		Phases:            p.phases,
+		Capped:            r.capped() || max(len(p.answer), p.callBytes) > maxAnswerBytes,
+		Stamp:             p.id + p.created,
 	}
 	reply.Reasoning, reply.Answer = cutThinking(keptText(p.answer))
 	reply.Reasoning += keptText(p.reasoning)
