@@ -137,7 +137,9 @@ func (e *entry) Done(r *Result, evidence func() Evidence) {
 func (e *entry) Close() {
 	e.note(func() {
 		e.closed = true
-		if !e.retired || e.sent != len(e.results) || e.sent != e.ended {
+		// A backend's flow has some of its gateway's results, and may close after it.
+		named := slices.ContainsFunc(e.ledger.flows, func(other *entry) bool { return other.Backend })
+		if !e.retired || e.sent != len(e.results) && !named || e.sent != e.ended {
 			e.ledger.t.Errorf("closed with retired=%t, %d sent, %d done and %d ended",
 				e.retired, e.sent, len(e.results), e.ended)
 		}

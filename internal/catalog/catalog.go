@@ -15,7 +15,7 @@ const (
 )
 
 // Metric is one family. Beside Labels, every series with a target label has that target's own labels.
-// The replica label is there only under discovery, and a server's model and engine only if it has them.
+// The replica label is there only under discovery or a gateway, and a server's model and engine only if it has them.
 type Metric struct {
 	Name   string
 	Type   Type
