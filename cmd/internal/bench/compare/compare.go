@@ -10,35 +10,34 @@ import (
 	"github.com/llmload/llmload/cmd/internal/stats"
 )
 
-// Finding is what a row shows.
-type Finding string
+// finding is what a row shows.
+type finding string
 
-// The findings.
+// The findings. A row that is not judged has none.
 const (
-	Regression  Finding = "regression"
-	Improvement Finding = "improvement"
-	NoChange    Finding = "no clear change"
-	TooFew      Finding = "too few samples"
-	NotJudged   Finding = ""
+	regression  finding = "regression"
+	improvement finding = "improvement"
+	noChange    finding = "no clear change"
+	tooFew      finding = "too few samples"
 )
 
-// Row is one figure of both runs.
-type Row struct {
+// tableRow is one figure of both runs.
+type tableRow struct {
 	Name, Baseline, Candidate, Change, Interval string
-	Finding                                     Finding
+	Finding                                     finding
 }
 
-// Section is the rows of one stage, or of the whole run.
-type Section struct {
+// tableSection is the rows of one stage, or of the whole run.
+type tableSection struct {
 	Title string
-	Rows  []Row
+	Rows  []tableRow
 }
 
 // Comparison is a candidate run set against a baseline.
 type Comparison struct {
-	// Confidence is that of each interval.
-	Confidence float64
-	Sections   []Section
+	// confidence is that of each interval.
+	confidence float64
+	sections   []tableSection
 	Warnings   []string
 	// Problems are why a comparison with no regression still proves nothing.
 	Problems []string
@@ -51,16 +50,18 @@ const doubt = 0.01
 func Reports(baseline, candidate *report.Report, threshold float64) *Comparison {
 	pairs := pairStages(baseline, candidate)
 	test := tester{doubt: doubt / float64(max(len(pairs), 1)), threshold: threshold}
-	c := &Comparison{Confidence: 1 - test.doubt}
+	c := &Comparison{confidence: 1 - test.doubt}
 	for _, pair := range pairs {
-		c.Sections = append(c.Sections, pair.section(test))
+		c.sections = append(c.sections, pair.section(test))
 		c.warnOfLoads(pair)
 	}
 	if len(pairs) < max(len(baseline.Stages), len(candidate.Stages)) && baseline.Kind != report.KindSearch {
-		c.warn("the baseline has %d stages and the candidate %d; only %d could be paired", len(baseline.Stages), len(candidate.Stages), len(pairs))
+		c.warn("the baseline has %d stages and the candidate %d; only %d could be paired",
+			len(baseline.Stages), len(candidate.Stages), len(pairs))
 	}
-	if rows := append(c.capacityRows(baseline, candidate, test), c.accuracyRows(baseline, candidate, test)...); len(rows) > 0 {
-		c.Sections = append(c.Sections, Section{"Whole run", rows})
+	rows := append(c.capacityRows(baseline, candidate, test), c.accuracyRows(baseline, candidate, test)...)
+	if len(rows) > 0 {
+		c.sections = append(c.sections, tableSection{"Whole run", rows})
 	}
 	for i, run := range []*report.Report{baseline, candidate} {
 		for _, problem := range run.Problems {
@@ -68,7 +69,7 @@ func Reports(baseline, candidate *report.Report, threshold float64) *Comparison 
 		}
 	}
 	switch {
-	case len(c.Sections) == 0:
+	case len(c.sections) == 0:
 		c.Problems = append(c.Problems, "the runs have no load in common, so nothing was compared")
 	case len(pairs) > 0 && !slices.ContainsFunc(pairs, stagePair.hasInterval):
 		c.Problems = append(c.Problems, "too few requests succeeded to compare any latency; run for longer")
@@ -78,9 +79,9 @@ func Reports(baseline, candidate *report.Report, threshold float64) *Comparison 
 
 // Regressions counts the rows that got worse.
 func (c *Comparison) Regressions() (count int) {
-	for _, section := range c.Sections {
+	for _, section := range c.sections {
 		for _, row := range section.Rows {
-			if row.Finding == Regression {
+			if row.Finding == regression {
 				count++
 			}
 		}
@@ -142,28 +143,37 @@ func (c *Comparison) warnOfLoads(p stagePair) {
 	}
 	lengths := func(kind string, a, b *stats.Distribution) {
 		if a != nil && b != nil && !near(a.Mean, b.Mean, lengthSlack) {
-			c.warn("stage %d: the mean %s length went from %s to %s tokens", p.baseline.Index, kind, report.Number(a.Mean), report.Number(b.Mean))
+			c.warn("stage %d: the mean %s length went from %s to %s tokens",
+				p.baseline.Index, kind, report.Number(a.Mean), report.Number(b.Mean))
 		}
 	}
 	lengths("prompt", a.Successes.PromptLen, b.Successes.PromptLen)
 	lengths("output", a.Successes.OutputLen, b.Successes.OutputLen)
 }
 
-func (p stagePair) section(test tester) Section {
+func (p stagePair) section(test tester) tableSection {
 	a, b := p.baseline, p.candidate
-	section := Section{Title: fmt.Sprintf("Stage %d: %s, %d and %d requests", a.Index, a.Load, a.LoadSummary.Count, b.LoadSummary.Count)}
+	title := fmt.Sprintf("Stage %d: %s, %d and %d requests", a.Index, a.Load, a.LoadSummary.Count, b.LoadSummary.Count)
+	section := tableSection{Title: title}
+	statistics := [][2]string{
+		{stats.GeometricMean, "geomean"}, {stats.Median, "p50"}, {stats.P90, "p90"}, {stats.P99, "p99"},
+	}
 	for _, latency := range [][2]string{{stats.TTFT, "TTFT"}, {stats.TPOT, "TPOT"}, {stats.RequestLatency, "Latency"}} {
-		for _, statistic := range [][2]string{{stats.GeometricMean, "geomean"}, {stats.Median, "p50"}, {stats.P90, "p90"}, {stats.P99, "p99"}} {
+		for _, statistic := range statistics {
 			key := latency[0] + "." + statistic[0]
 			if a.Estimates[key].Value > 0 || b.Estimates[key].Value > 0 {
-				section.Rows = append(section.Rows, test.ratio(latency[1]+" "+statistic[1], a.Estimates[key], b.Estimates[key], report.Time, lowerIsBetter))
+				name := latency[1] + " " + statistic[1]
+				row := test.ratio(name, a.Estimates[key], b.Estimates[key], report.Time, lowerIsBetter)
+				section.Rows = append(section.Rows, row)
 			}
 		}
 	}
 	// At a set rate, throughput only follows the arrivals.
 	requests := unjudged("Requests/s", a.Successes.Throughput.Requests, b.Successes.Throughput.Requests)
 	if a.Load.Rate == 0 && a.Load.Concurrency > 0 {
-		requests = test.ratio("Requests/s", a.Estimates[stats.RequestRate], b.Estimates[stats.RequestRate], report.Number, higherIsBetter)
+		before := a.Estimates[stats.RequestRate]
+		after := b.Estimates[stats.RequestRate]
+		requests = test.ratio("Requests/s", before, after, report.Number, higherIsBetter)
 	}
 	section.Rows = append(section.Rows, requests,
 		unjudged("Output tokens/s", a.Successes.Throughput.OutputTokens, b.Successes.Throughput.OutputTokens),
@@ -172,7 +182,12 @@ func (p stagePair) section(test tester) Section {
 	for _, before := range a.SLOs {
 		for _, after := range b.SLOs {
 			if before.Subject(a.SLOs) == after.Subject(b.SLOs) {
-				section.Rows = append(section.Rows, Row{Name: "SLO " + before.Subject(a.SLOs), Baseline: standing(before), Candidate: standing(after)})
+				row := tableRow{
+					Name:      "SLO " + before.Subject(a.SLOs),
+					Baseline:  standing(before),
+					Candidate: standing(after),
+				}
+				section.Rows = append(section.Rows, row)
 			}
 		}
 	}
@@ -180,14 +195,14 @@ func (p stagePair) section(test tester) Section {
 }
 
 // lengthRows keeps a server that has stopped saying much from passing for a fast one.
-func lengthRows(a, b *report.Stage) []Row {
+func lengthRows(a, b *report.Stage) []tableRow {
 	before, after := a.Successes.OutputLen, b.Successes.OutputLen
 	if before == nil || after == nil || a.Load.Workload != b.Load.Workload || 2*after.Mean >= before.Mean {
 		return nil
 	}
 	row := unjudged("Output length", before.Mean, after.Mean)
-	row.Finding = Regression
-	return []Row{row}
+	row.Finding = regression
+	return []tableRow{row}
 }
 
 func standing(v report.Verdict) string {
@@ -201,10 +216,11 @@ func errorShare(stage *report.Stage) share {
 	return share{stage.Failures.Count, stage.Failures.Count + stage.Successes.Count}
 }
 
-func (c *Comparison) accuracyRows(baseline, candidate *report.Report, test tester) []Row {
-	var rows []Row
+func (c *Comparison) accuracyRows(baseline, candidate *report.Report, test tester) []tableRow {
+	var rows []tableRow
 	for _, a := range baseline.Accuracy {
-		same := slices.DeleteFunc(slices.Clone(candidate.Accuracy), func(b report.Accuracy) bool { return b.Profile != a.Profile || b.Check != a.Check })
+		differs := func(b report.Accuracy) bool { return b.Profile != a.Profile || b.Check != a.Check }
+		same := slices.DeleteFunc(slices.Clone(candidate.Accuracy), differs)
 		name := "Accuracy " + a.Profile + " " + a.Check
 		if len(same) > 1 {
 			same = slices.DeleteFunc(same, func(b report.Accuracy) bool { return b.Target != a.Target })
@@ -216,13 +232,15 @@ func (c *Comparison) accuracyRows(baseline, candidate *report.Report, test teste
 		}
 		// A question that got no answer was not answered right.
 		b := same[0]
-		rows = append(rows, test.difference(name, share{a.Pass, a.Answered() + a.Unanswered}, share{b.Pass, b.Answered() + b.Unanswered}, higherIsBetter))
+		before := share{a.Pass, a.Answered() + a.Unanswered}
+		after := share{b.Pass, b.Answered() + b.Unanswered}
+		rows = append(rows, test.difference(name, before, after, higherIsBetter))
 	}
 	return rows
 }
 
-func (c *Comparison) capacityRows(baseline, candidate *report.Report, test tester) []Row {
-	var rows []Row
+func (c *Comparison) capacityRows(baseline, candidate *report.Report, test tester) []tableRow {
+	var rows []tableRow
 	for _, a := range baseline.Capacity {
 		at := slices.IndexFunc(candidate.Capacity, func(b report.Capacity) bool { return b.SLO == a.SLO })
 		if at < 0 {
@@ -233,11 +251,11 @@ func (c *Comparison) capacityRows(baseline, candidate *report.Report, test teste
 		row := unjudged("Capacity "+a.SLO, a.Rate, b.Rate)
 		switch {
 		case b.MissedAt > 0 && b.MissedAt*(1+test.threshold) < a.Rate:
-			row.Finding = Regression
+			row.Finding = regression
 		case a.MissedAt > 0 && a.MissedAt*(1+test.threshold) < b.Rate:
-			row.Finding = Improvement
+			row.Finding = improvement
 		default:
-			row.Finding = NoChange
+			row.Finding = noChange
 		}
 		rows = append(rows, row)
 	}

@@ -139,7 +139,7 @@ func TestAShortRunsTailIsNoSurerThanItsLevel(t *testing.T) {
 	random, flagged := rand.New(rand.NewPCG(9, 9)), 0
 	for range pairs {
 		got := Reports(measure(random, wandering, 100, oneASecond), measure(random, wandering, 100, oneASecond), 0.05)
-		if slices.ContainsFunc(findings(got, Regression), func(name string) bool { return strings.HasSuffix(name, "p90") }) {
+		if slices.ContainsFunc(findings(got, regression), func(name string) bool { return strings.HasSuffix(name, "p90") }) {
 			flagged++
 		}
 	}
@@ -148,8 +148,8 @@ func TestAShortRunsTailIsNoSurerThanItsLevel(t *testing.T) {
 	}
 }
 
-func findings(c *Comparison, finding Finding) (names []string) {
-	for _, section := range c.Sections {
+func findings(c *Comparison, finding finding) (names []string) {
+	for _, section := range c.sections {
 		for _, row := range section.Rows {
 			if row.Finding == finding {
 				names = append(names, row.Name)
@@ -190,7 +190,7 @@ func TestWhatCountsAsARegression(t *testing.T) {
 		"overlapping capacity":   {capacity(20, 22), capacity(18, 20), nil},
 	} {
 		got := Reports(test.baseline, test.candidate, 0.05)
-		if names := findings(got, Regression); !slices.Equal(names, test.want) || len(got.Problems) > 0 {
+		if names := findings(got, regression); !slices.Equal(names, test.want) || len(got.Problems) > 0 {
 			t.Errorf("%s: regressions %q and problems %q, want %q", name, names, got.Problems, test.want)
 		}
 	}

@@ -21,19 +21,19 @@ const (
 	higherIsBetter direction = -1
 )
 
-func (d direction) finding(change, low, high, least float64) Finding {
+func (d direction) finding(change, low, high, least float64) finding {
 	switch {
 	case low <= 0 && high >= 0 || math.Abs(change) <= least:
-		return NoChange
+		return noChange
 	case change*float64(d) > 0:
-		return Regression
+		return regression
 	}
-	return Improvement
+	return improvement
 }
 
 // ratio applies Welch's test to the logarithms.
-func (t tester) ratio(name string, a, b stats.Estimate, show func(float64) string, better direction) Row {
-	row := Row{Name: name, Baseline: show(a.Value), Candidate: show(b.Value), Finding: TooFew}
+func (t tester) ratio(name string, a, b stats.Estimate, show func(float64) string, better direction) tableRow {
+	row := tableRow{Name: name, Baseline: show(a.Value), Candidate: show(b.Value), Finding: tooFew}
 	if a.Value <= 0 || b.Value <= 0 {
 		return row
 	}
@@ -59,8 +59,8 @@ func relative(logRatio float64) string {
 	return "over +9999%"
 }
 
-func unjudged(name string, a, b float64) Row {
-	row := Row{Name: name, Baseline: report.Number(a), Candidate: report.Number(b)}
+func unjudged(name string, a, b float64) tableRow {
+	row := tableRow{Name: name, Baseline: report.Number(a), Candidate: report.Number(b)}
 	if a > 0 {
 		row.Change = relative(math.Log(b / a))
 	}
@@ -80,8 +80,8 @@ func (s share) String() string {
 }
 
 // difference uses Newcombe's interval, which holds at shares of 0, as error rates often are.
-func (t tester) difference(name string, a, b share, better direction) Row {
-	row := Row{Name: name, Baseline: a.String(), Candidate: b.String(), Finding: TooFew}
+func (t tester) difference(name string, a, b share, better direction) tableRow {
+	row := tableRow{Name: name, Baseline: a.String(), Candidate: b.String(), Finding: tooFew}
 	if a.whole <= 0 || b.whole <= 0 {
 		return row
 	}

@@ -21,20 +21,20 @@ func (c *Comparison) Headline() string {
 }
 
 func (c *Comparison) columns() []string {
-	return []string{"", "Baseline", "Candidate", "Change", report.Percent(c.Confidence) + " interval", ""}
+	return []string{"", "Baseline", "Candidate", "Change", report.Percent(c.confidence) + " interval", ""}
 }
 
-func (r Row) cells() []string {
+func (r tableRow) cells() []string {
 	return []string{r.Name, r.Baseline, r.Candidate, r.Change, r.Interval, string(r.Finding)}
 }
 
 // Text is the comparison for a terminal.
 func (c *Comparison) Text() string {
 	var text strings.Builder
-	for _, section := range c.Sections {
+	for _, section := range c.sections {
 		rows := [][]string{c.columns()}
 		for _, row := range section.Rows {
-			if row.Finding == Regression {
+			if row.Finding == regression {
 				row.Finding = "REGRESSION"
 			}
 			rows = append(rows, row.cells())
@@ -60,11 +60,12 @@ func (c *Comparison) Markdown() string {
 	for _, problem := range c.Problems {
 		text.WriteString("\n> **Problem:** " + literal(problem) + "\n")
 	}
-	for _, section := range c.Sections {
-		text.WriteString("\n**" + literal(section.Title) + "**\n\n| " + strings.Join(c.columns(), " | ") + " |\n|---|--:|--:|--:|--:|---|\n")
+	for _, section := range c.sections {
+		text.WriteString("\n**" + literal(section.Title) + "**\n\n")
+		text.WriteString("| " + strings.Join(c.columns(), " | ") + " |\n|---|--:|--:|--:|--:|---|\n")
 		for _, row := range section.Rows {
 			row.Name = literal(row.Name)
-			if row.Finding == Regression {
+			if row.Finding == regression {
 				row.Finding = "**regression**"
 			}
 			text.WriteString("| " + strings.Join(row.cells(), " | ") + " |\n")
@@ -83,5 +84,6 @@ func literal(text string) string {
 		}
 		safe.WriteRune(letter)
 	}
-	return strings.NewReplacer("@", "@&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.", "#", "#&#8203;").Replace(safe.String())
+	unlink := strings.NewReplacer("@", "@&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.", "#", "#&#8203;")
+	return unlink.Replace(safe.String())
 }
