@@ -39,7 +39,7 @@ type Config struct {
 	Seed uint64 `yaml:"seed,omitempty"`
 
 	Accuracy []Accuracy `yaml:"accuracy,omitempty"`
-	// Mode is Performance, AccuracyOnly or Both. The default is Both.
+	// Mode is Performance, AccuracyOnly or "both", which is the default.
 	Mode string `yaml:"mode,omitempty"`
 
 	// Strict also fails an SLO that was met on too few samples.
@@ -53,7 +53,7 @@ type Config struct {
 const (
 	Performance  = "perf"
 	AccuracyOnly = "acc"
-	Both         = "both"
+	bothModes    = "both"
 )
 
 // Accuracy names a profile whose dataset is sent once through after the stages, at the profile's
@@ -119,16 +119,18 @@ func (c Config) Validate() error {
 		return settings.Errorf("stages", "a sweep or a capacity search chooses its own stages; remove these")
 	case len(c.Stages) > MaxStages:
 		return settings.Errorf("stages", "%d stages are more than the limit of %d", len(c.Stages), MaxStages)
-	case c.Mode != "" && c.Mode != Performance && c.Mode != AccuracyOnly && c.Mode != Both:
+	case c.Mode != "" && c.Mode != Performance && c.Mode != AccuracyOnly && c.Mode != bothModes:
 		return settings.Errorf("mode", "unknown mode %q; use perf, acc or both", c.Mode)
 	case c.Mode == AccuracyOnly && len(c.Accuracy) == 0:
 		return settings.Errorf("mode", "mode acc needs an accuracy dataset")
 	case !(c.Report.Sample >= 0 && c.Report.Sample <= 1):
-		return settings.Under("report", settings.Errorf("sample", "%v is not from 0 to 1; write 10%% as 0.1", c.Report.Sample))
+		fault := settings.Errorf("sample", "%v is not from 0 to 1; write 10%% as 0.1", c.Report.Sample)
+		return settings.Under("report", fault)
 	}
 	faults := []error{
 		notNegative("requests", c.Requests), notNegative("duration", c.Duration),
-		notNegative("pause", c.Pause), notNegative("time_limit", c.TimeLimit), notNegative("hourly_price", c.HourlyPrice),
+		notNegative("pause", c.Pause), notNegative("time_limit", c.TimeLimit),
+		notNegative("hourly_price", c.HourlyPrice),
 		settings.Under("warmup", c.Warmup.validate()), settings.Under("cooldown", c.Cooldown.validate()),
 	}
 	for i, stage := range c.Stages {

@@ -120,5 +120,9 @@ func (s Search) validate() error {
 	case s.MaxRate <= 0 || s.MaxRate < s.StartRate:
 		return settings.Errorf("max_rate", "%v must be above 0, and no less than start_rate", s.MaxRate)
 	}
-	return first(notNegative("offline", s.Offline), notNegative("start_rate", s.StartRate), notNegative("max_rate", s.MaxRate))
+	return first(
+		notNegative("offline", s.Offline),
+		notNegative("start_rate", s.StartRate),
+		notNegative("max_rate", s.MaxRate),
+	)
 }
