@@ -21,7 +21,9 @@ type Capacity struct {
 // does not count, and nor does a stage with a problem, which says nothing of the server.
 func CapacityFor(slo string, stages []Stage) Capacity {
 	capacity := Capacity{SLO: slo}
-	trials := slices.DeleteFunc(slices.Clone(stages), func(stage Stage) bool { return stage.Load.Rate == 0 || len(stage.Problems) > 0 })
+	trials := slices.DeleteFunc(slices.Clone(stages), func(stage Stage) bool {
+		return stage.Load.Rate == 0 || len(stage.Problems) > 0
+	})
 	slices.SortStableFunc(trials, func(a, b Stage) int { return cmp.Compare(a.Load.Rate, b.Load.Rate) })
 	for _, trial := range trials {
 		judged := false
@@ -82,7 +84,8 @@ func (r *Report) missTable() table {
 	for _, capacity := range r.Capacity {
 		for _, stage := range r.Stages {
 			for _, verdict := range stage.SLOs {
-				if capacity.MissedAt > 0 && stage.Load.Rate == capacity.MissedAt && verdict.Name == capacity.SLO && verdict.Standing == SLOMissed {
+				missedHere := capacity.MissedAt > 0 && stage.Load.Rate == capacity.MissedAt
+				if missedHere && verdict.Name == capacity.SLO && verdict.Standing == SLOMissed {
 					misses.add(verdict.Subject(stage.SLOs), Number(stage.Load.Rate), stage.whyMissed(verdict))
 				}
 			}
@@ -96,7 +99,8 @@ func (s *Stage) whyMissed(v Verdict) string {
 	for i, count := range []int{v.MissedBy.TTFT, v.MissedBy.TPOT, v.MissedBy.E2E} {
 		latency := chartedLatencies[i]
 		if spread := latency.spread(s.Successes.Latency); count > 0 && spread != nil {
-			why = append(why, fmt.Sprintf("%s: limit %s, p99 %s, worst %s", latency.title, Time(latency.limit(v)), Time(spread.P99), Time(spread.Max)))
+			why = append(why, fmt.Sprintf("%s: limit %s, p99 %s, worst %s",
+				latency.title, Time(latency.limit(v)), Time(spread.P99), Time(spread.Max)))
 		}
 	}
 	if v.Attainment >= v.Objective {
@@ -107,13 +111,20 @@ func (s *Stage) whyMissed(v Verdict) string {
 
 // scenarioTable sets a search's offline stage beside its capacities, as MLPerf has its scenarios.
 func (r *Report) scenarioTable() table {
-	scenarios := table{Title: "Scenarios", Columns: []string{"Scenario", "Verdict", "Requests/s", "Out tok/s", "TTFT p99", "TPOT p99"}, Words: 2}
+	scenarios := table{
+		Title:   "Scenarios",
+		Columns: []string{"Scenario", "Verdict", "Requests/s", "Out tok/s", "TTFT p99", "TPOT p99"},
+		Words:   2,
+	}
 	if r.Kind != KindSearch || len(r.Stages) == 0 || r.Stages[0].Load.Type != AllAtOnce {
 		return scenarios
 	}
 	add := func(name, verdict string, stage Stage) {
 		done, none := stage.Successes, new(stats.Distribution)
-		scenarios.add(name, verdict, Number(done.Throughput.Requests), Number(done.Throughput.OutputTokens), Time(cmp.Or(done.Latency.TTFT, none).P99), Time(cmp.Or(done.Latency.TPOT, none).P99))
+		ttft := cmp.Or(done.Latency.TTFT, none)
+		tpot := cmp.Or(done.Latency.TPOT, none)
+		scenarios.add(name, verdict, Number(done.Throughput.Requests), Number(done.Throughput.OutputTokens),
+			Time(ttft.P99), Time(tpot.P99))
 	}
 	offline := "all answered"
 	if failed := r.Stages[0].Failures.Count; failed > 0 {
@@ -122,7 +133,8 @@ func (r *Report) scenarioTable() table {
 	add("offline", offline, r.Stages[0])
 	for _, capacity := range r.Capacity {
 		for _, verdict := range capacity.verdicts(r.Stages) {
-			add(verdict.Subject(r.SLOs), verdict.Standing.String()+" at "+r.Stages[verdict.Stage].Load.String(), r.Stages[verdict.Stage])
+			stage := r.Stages[verdict.Stage]
+			add(verdict.Subject(r.SLOs), verdict.Standing.String()+" at "+stage.Load.String(), stage)
 		}
 	}
 	return scenarios

@@ -105,7 +105,8 @@ type stageDocument struct {
 
 // WriteStage writes a stage's file, so that a run that is killed later keeps it.
 func (d *Dir) WriteStage(run *Run, stage Stage) error {
-	return d.writeJSON(fmt.Sprintf(stageFile, stage.Index), stageDocument{FormatVersion, run.options.Version, stage, run.options.Config})
+	document := stageDocument{formatVersion, run.options.Version, stage, run.options.Config}
+	return d.writeJSON(fmt.Sprintf(stageFile, stage.Index), document)
 }
 
 // Write writes as many of the report's files as it can, and removes those left by an earlier run.
@@ -131,7 +132,8 @@ func (d *Dir) removeStale() error {
 func (d *Dir) isOurs(name string) bool {
 	var index int
 	_, _ = fmt.Sscanf(name, stageFile, &index) // Any other name fails the comparison below.
-	if !slices.Contains([]string{fmt.Sprintf(stageFile, index), stageRowsFile, requestLinesFile, requestRowsFile, responsesFile}, name) {
+	known := []string{fmt.Sprintf(stageFile, index), stageRowsFile, requestLinesFile, requestRowsFile, responsesFile}
+	if !slices.Contains(known, name) {
 		return false
 	}
 	file, err := os.Open(filepath.Join(d.Path, name))

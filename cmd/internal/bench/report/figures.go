@@ -94,8 +94,16 @@ func (t *tally) successFigures(seconds float64) Successes {
 		PromptLen: done.prompt.Distribution(),
 		OutputLen: done.output.Distribution(),
 	}
-	successes.PromptTokens = Tokens{Total: done.prompt.Sum, Estimated: t.estimatedPrompts, Distribution: successes.PromptLen}
-	successes.OutputTokens = Tokens{Total: done.output.Sum, Estimated: t.estimatedOutputs, Distribution: successes.OutputLen}
+	successes.PromptTokens = Tokens{
+		Total:        done.prompt.Sum,
+		Estimated:    t.estimatedPrompts,
+		Distribution: successes.PromptLen,
+	}
+	successes.OutputTokens = Tokens{
+		Total:        done.output.Sum,
+		Estimated:    t.estimatedOutputs,
+		Distribution: successes.OutputLen,
+	}
 	if t.cachedTokens > 0 {
 		successes.PromptTokens.Cached = new(t.cachedTokens)
 		successes.PromptTokens.Uncached = new(done.prompt.Sum - t.cachedTokens)

@@ -10,8 +10,8 @@ import (
 	"github.com/llmload/llmload/cmd/internal/stats"
 )
 
-// FormatVersion is in every file. It changes only when a key is removed or changes its meaning.
-const FormatVersion = 1
+// formatVersion is in every file. It changes only when a key is removed or changes its meaning.
+const formatVersion = 1
 
 // Report is summary.json. Times are in seconds. docs/reports.md defines every key.
 type Report struct {
@@ -112,7 +112,8 @@ type Breakdown struct {
 
 // Figures describes a set of requests, in the shape of inference-perf's summary.
 type Figures struct {
-	// Seconds runs from the first send to the last end, less the share of warm-up and cool-down. Every throughput divides by it.
+	// Seconds runs from the first send to the last end, less the share of warm-up and cool-down.
+	// Every throughput divides by it.
 	Seconds     float64     `json:"benchmark_time_seconds"`
 	LoadSummary LoadSummary `json:"load_summary"`
 	Successes   Successes   `json:"successes"`

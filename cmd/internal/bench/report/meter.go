@@ -210,8 +210,14 @@ func (m *Meter) Progress() Progress {
 	defer m.mu.Unlock()
 	total := m.flows.total()
 	return Progress{
-		Done: total.count(), Errors: total.failures.count, Skipped: total.skips(), Excluded: total.excluded, InFlight: m.occupancy.inFlight,
-		TTFT: total.successes.ttft.Quantile(0.5), TPOT: total.tpot.Quantile(0.5), Latency: total.successes.duration.Quantile(0.5),
+		Done:                  total.count(),
+		Errors:                total.failures.count,
+		Skipped:               total.skips(),
+		Excluded:              total.excluded,
+		InFlight:              m.occupancy.inFlight,
+		TTFT:                  total.successes.ttft.Quantile(0.5),
+		TPOT:                  total.tpot.Quantile(0.5),
+		Latency:               total.successes.duration.Quantile(0.5),
 		OutputTokensPerSecond: divide(total.successes.output.Sum, total.seconds()),
 	}
 }

@@ -39,8 +39,9 @@ func decode(file io.Reader, limit int) (*Report, error) {
 	report := new(Report)
 	err = json.Unmarshal(data, report)
 	switch {
-	case report.FormatVersion > FormatVersion:
-		return nil, fmt.Errorf("its format is version %d, and this llmload reads up to %d; use a newer one", report.FormatVersion, FormatVersion)
+	case report.FormatVersion > formatVersion:
+		return nil, fmt.Errorf("its format is version %d, and this llmload reads up to %d; use a newer one",
+			report.FormatVersion, formatVersion)
 	case err != nil:
 		return nil, fmt.Errorf("it is not a whole summary.json from llmload bench: %w", err)
 	case report.FormatVersion < 1 || report.Result == "":

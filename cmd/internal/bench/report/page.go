@@ -38,21 +38,28 @@ type stageSpread struct {
 
 func (r *Report) writePage(out io.Writer) error {
 	class := func(s Standing) string { return string(s) }
-	parsed, err := template.New(pageFile).Funcs(template.FuncMap{"time": Time, "number": Number, "class": class}).Parse(pageTemplate)
+	functions := template.FuncMap{"time": Time, "number": Number, "class": class}
+	parsed, err := template.New(pageFile).Funcs(functions).Parse(pageTemplate)
 	if err != nil {
 		return err
 	}
 	var config bytes.Buffer
 	_ = json.Indent(&config, r.Config, "", "  ") // With no config there is none to show.
 	view := page{
-		Report: r, Subject: strings.Join(slices.Sorted(maps.Keys(r.Models)), ", "), ConfigText: config.String(),
-		StageTable: withRows(r.stageTable()), LoadCharts: r.loadCharts(), Details: append(r.detailTables(), withRows(r.serverTable())...),
+		Report:     r,
+		Subject:    strings.Join(slices.Sorted(maps.Keys(r.Models)), ", "),
+		ConfigText: config.String(),
+		StageTable: withRows(r.stageTable()),
+		LoadCharts: r.loadCharts(),
+		Details:    append(r.detailTables(), withRows(r.serverTable())...),
 	}
 	for _, stage := range r.Stages {
 		decides := slices.ContainsFunc(r.SLOs, func(v Verdict) bool { return v.Stage == stage.Index })
 		view.Spreads = append(view.Spreads, stageSpread{
-			Title: fmt.Sprintf("Stage %d: %s", stage.Index, stage.Load), Charts: stage.spreadCharts(), Table: stage.spreadTable(""),
-			Open: decides || len(r.SLOs) == 0 && stage.Index == len(r.Stages)-1,
+			Title:  fmt.Sprintf("Stage %d: %s", stage.Index, stage.Load),
+			Charts: stage.spreadCharts(),
+			Table:  stage.spreadTable(""),
+			Open:   decides || len(r.SLOs) == 0 && stage.Index == len(r.Stages)-1,
 		})
 	}
 	return parsed.Execute(out, view)
@@ -66,15 +73,29 @@ type chartedLatency struct {
 }
 
 var chartedLatencies = []chartedLatency{
-	{"Time to first token", func(l Latency) *stats.Distribution { return l.TTFT }, func(v Verdict) float64 { return v.TTFT }},
-	{"Time per output token", func(l Latency) *stats.Distribution { return l.TPOT }, func(v Verdict) float64 { return v.TPOT }},
-	{"Request latency", func(l Latency) *stats.Distribution { return l.Request }, func(v Verdict) float64 { return v.E2E }},
+	{
+		"Time to first token",
+		func(l Latency) *stats.Distribution { return l.TTFT },
+		func(v Verdict) float64 { return v.TTFT },
+	},
+	{
+		"Time per output token",
+		func(l Latency) *stats.Distribution { return l.TPOT },
+		func(v Verdict) float64 { return v.TPOT },
+	},
+	{
+		"Request latency",
+		func(l Latency) *stats.Distribution { return l.Request },
+		func(v Verdict) float64 { return v.E2E },
+	},
 }
 
 func (c chartedLatency) limits(verdicts []Verdict) []tick {
 	var limits []tick
 	for _, verdict := range verdicts {
-		if limit := c.limit(verdict); limit > 0 && !slices.ContainsFunc(limits, func(t tick) bool { return t.At == limit }) {
+		limit := c.limit(verdict)
+		drawn := slices.ContainsFunc(limits, func(t tick) bool { return t.At == limit })
+		if limit > 0 && !drawn {
 			limits = append(limits, tick{limit, verdict.Name})
 		}
 	}
@@ -103,7 +124,8 @@ func (r *Report) loadCharts() []*chart {
 		traced := line{Name: name, Shade: shade}
 		for _, stage := range stages {
 			if y, measured := value(stage); measured {
-				traced.Points = append(traced.Points, point{load(stage), y, fmt.Sprintf("Stage %d, %s: %s %s", stage.Index, stage.Load, name, label(y))})
+				tip := fmt.Sprintf("Stage %d, %s: %s %s", stage.Index, stage.Load, name, label(y))
+				traced.Points = append(traced.Points, point{load(stage), y, tip})
 			}
 		}
 		return traced
@@ -128,7 +150,9 @@ func (r *Report) loadCharts() []*chart {
 		}))
 	}
 	tokens := chart{Title: "Output tokens a second", XTitle: xTitle, Lines: []line{
-		trace("successful", 0, Number, func(s Stage) (float64, bool) { return s.Successes.Throughput.OutputTokens, true }),
+		trace("successful", 0, Number, func(s Stage) (float64, bool) {
+			return s.Successes.Throughput.OutputTokens, true
+		}),
 	}}
 	inFlight := chart{Title: "Requests in flight", XTitle: xTitle, Lines: []line{
 		trace("mean", 0, Number, func(s Stage) (float64, bool) { return s.Concurrency.Mean, true }),
@@ -146,10 +170,17 @@ func (s *Stage) spreadCharts() []*chart {
 	for _, latency := range chartedLatencies {
 		if d := latency.spread(s.Successes.Latency); d != nil {
 			curve := line{Name: counted(d.Count, "request", "requests")}
-			for i, value := range []float64{d.Min, d.P1, d.P10, d.P25, d.Median, d.P75, d.P90, d.P95, d.P99, d.P999, d.Max} {
+			values := []float64{d.Min, d.P1, d.P10, d.P25, d.Median, d.P75, d.P90, d.P95, d.P99, d.P999, d.Max}
+			for i, value := range values {
 				curve.Points = append(curve.Points, point{float64(i), value, x.ticks[i].Label + ": " + Time(value)})
 			}
-			charts = append(charts, chart{Title: latency.title, XTitle: "Percentile", Lines: []line{curve}, Limits: latency.limits(s.SLOs)}.layOut(x, Time))
+			spread := chart{
+				Title:  latency.title,
+				XTitle: "Percentile",
+				Lines:  []line{curve},
+				Limits: latency.limits(s.SLOs),
+			}
+			charts = append(charts, spread.layOut(x, Time))
 		}
 	}
 	return charts

@@ -20,7 +20,8 @@ var skipAdvice = map[loadgen.SkipReason]string{
 	loadgen.SkipBlind:       "the server refuses what they would have asked for",
 	loadgen.SkipUnready:     "the model's name or an OAuth2 token was slow to come",
 	loadgen.SkipBudget:      "the target's budget ran out; raise it or lower the load",
-	loadgen.SkipBackoff:     "the server asked llmload to back off, or was over the target's backoff limits; lower the load, or pause longer between stages",
+	loadgen.SkipBackoff: "the server asked llmload to back off, or was over the target's backoff limits; " +
+		"lower the load, or pause longer between stages",
 }
 
 func (t *tally) skips() (count int) {
@@ -52,28 +53,35 @@ func (m *Meter) problems(overloadExpected bool) []string {
 	for _, reason := range loadgen.SkipReasons() {
 		refusedByServer := reason == loadgen.SkipBackoff && overloadExpected && total.heldBack() > 0
 		if count := total.skipped[string(reason)]; count > 0 && !refusedByServer {
-			add("the load was not offered: %s skipped, because %s", counted(count, "send was", "sends were"), skipAdvice[reason])
+			add("the load was not offered: %s skipped, because %s",
+				counted(count, "send was", "sends were"), skipAdvice[reason])
 		}
 	}
 	if !m.load.closed() && total.sentLate() {
-		add("the load was not offered on time: %d of %d sends were more than %s late; give llmload more CPU or lower the rate",
+		add("the load was not offered on time: %d of %d sends were more than %s late; "+
+			"give llmload more CPU or lower the rate",
 			total.late, total.count(), lateSend)
 	}
 	if total.incomplete.count > 0 {
-		add("%s incomplete, by llmload's own doing: %s", counted(total.incomplete.count, "request was", "requests were"), total.incomplete.example)
+		add("%s incomplete, by llmload's own doing: %s",
+			counted(total.incomplete.count, "request was", "requests were"), total.incomplete.example)
 	}
 	if total.frozen > 0 {
-		add("%s not be timed, because llmload was frozen meanwhile", counted(total.frozen, "request could", "requests could"))
+		add("%s not be timed, because llmload was frozen meanwhile",
+			counted(total.frozen, "request could", "requests could"))
 	}
 	if refused := total.errors[string(loadgen.ClassAuth)]; refused.Count > 0 {
-		add("the server refused the credentials or the account of %s: %s", counted(refused.Count, "request", "requests"), refused.Example)
+		add("the server refused the credentials or the account of %s: %s",
+			counted(refused.Count, "request", "requests"), refused.Example)
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(m.slos), sloKey.compare) {
 		if tally := m.slos[key]; tally.undecided > tally.judged {
-			add("SLO %q could not judge %d of %d requests: they were filtered, or show no TPOT, which takes a stream of several outputs that nothing buffers",
+			add("SLO %q could not judge %d of %d requests: "+
+				"they were filtered, or show no TPOT, which takes a stream of several outputs that nothing buffers",
 				key.name, tally.undecided, tally.undecided+tally.judged)
 		} else if tally.hangsOnExcuses() && !overloadExpected {
-			add("SLO %q cannot be judged: %d requests passed its limits while llmload itself was kept waiting; give llmload more CPU", key.name, tally.excused)
+			add("SLO %q cannot be judged: %d requests passed its limits while llmload itself was kept waiting; "+
+				"give llmload more CPU", key.name, tally.excused)
 		}
 	}
 	if !overloadExpected {
@@ -93,10 +101,12 @@ func (all tallies) barren() []string {
 	var problems []string
 	for key, flow := range all {
 		if key.model != "" && flow.successes.count == 0 && flow.failures.count > 0 {
-			problems = append(problems, fmt.Sprintf("no request of profile %q to model %q of target %q succeeded%s", key.profile, key.model, key.target, flow.commonestError()))
+			problems = append(problems, fmt.Sprintf("no request of profile %q to model %q of target %q succeeded%s",
+				key.profile, key.model, key.target, flow.commonestError()))
 		}
 	}
-	for name, group := range all.by(func(key flowKey) string { return fmt.Sprintf("profile %q to target %q", key.profile, key.target) }) {
+	nameOf := func(key flowKey) string { return fmt.Sprintf("profile %q to target %q", key.profile, key.target) }
+	for name, group := range all.by(nameOf) {
 		if group.successes.count == 0 && len(problems) == 0 {
 			problems = append(problems, "no request of "+name+" succeeded"+group.commonestError())
 		}
@@ -120,16 +130,19 @@ func (t *tally) commonestError() string {
 func (t *tally) notes() []string {
 	var notes []string
 	if t.failures.count > 0 && t.successes.count > 0 {
-		notes = append(notes, fmt.Sprintf("%d of %d requests failed%s", t.failures.count, t.count(), t.commonestError()))
+		note := fmt.Sprintf("%d of %d requests failed%s", t.failures.count, t.count(), t.commonestError())
+		notes = append(notes, note)
 	}
 	if t.excludedErrors > 0 {
 		notes = append(notes, counted(t.excludedErrors, "request", "requests")+" failed during warm-up or cool-down")
 	}
 	if t.estimatedPrompts > 0 {
-		notes = append(notes, "the server did not count the prompt tokens of "+counted(t.estimatedPrompts, "request", "requests")+"; they are estimated")
+		requests := counted(t.estimatedPrompts, "request", "requests")
+		notes = append(notes, "the server did not count the prompt tokens of "+requests+"; they are estimated")
 	}
 	if t.estimatedOutputs > 0 {
-		notes = append(notes, "the server did not count the output tokens of "+counted(t.estimatedOutputs, "request", "requests")+"; each output counts as one")
+		requests := counted(t.estimatedOutputs, "request", "requests")
+		notes = append(notes, "the server did not count the output tokens of "+requests+"; each output counts as one")
 	}
 	for _, remark := range loadgen.Remarks() {
 		if count := t.remarks[remark]; count > 0 {

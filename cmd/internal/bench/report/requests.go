@@ -74,7 +74,7 @@ func (l *RequestLog) add(stage int, flow loadgen.Flow, r *loadgen.Result, measur
 		return
 	}
 	line := &request{
-		FormatVersion: FormatVersion, Stage: stage, Measured: measured && !r.Untimed && stage != accuracyStage,
+		FormatVersion: formatVersion, Stage: stage, Measured: measured && !r.Untimed && stage != accuracyStage,
 		Target: flow.Target, Replica: flow.Replica, Profile: flow.Profile, Model: flow.Model,
 		RequestID: r.RequestID, TraceID: r.TraceID, Start: r.Start.UTC(),
 		Outcome: r.Outcome, Class: r.Class, Status: r.Status, Message: r.Message, FinishReason: r.FinishReason,

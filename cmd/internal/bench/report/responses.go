@@ -52,7 +52,7 @@ func (l *ResponseLog) Add(flow loadgen.Flow, r *loadgen.Result, evidence func() 
 		e := evidence()
 		// The file's buffer remembers an error for finish.
 		_ = json.NewEncoder(l.file).Encode(response{
-			FormatVersion: FormatVersion,
+			FormatVersion: formatVersion,
 			Target:        flow.Target,
 			Profile:       flow.Profile,
 			RequestID:     r.RequestID,

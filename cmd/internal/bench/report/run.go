@@ -42,7 +42,13 @@ type Run struct {
 
 // NewRun starts a run's clock.
 func NewRun(options Options) *Run {
-	return &Run{options: options, started: time.Now(), flows: tallies{}, checks: map[checkKey]*Accuracy{}, problems: []string{}}
+	return &Run{
+		options:  options,
+		started:  time.Now(),
+		flows:    tallies{},
+		checks:   map[checkKey]*Accuracy{},
+		problems: []string{},
+	}
 }
 
 // accuracyStage is the stage of an accuracy pass's requests in the request log.
@@ -67,7 +73,8 @@ func (r *Run) EndStage(m *Meter, server []Server) Stage {
 	ownShare := m.occupancy.ownShare(total)
 	stage := Stage{
 		Index: m.stage, Load: m.load, Started: m.started.UTC(), Server: server, SLOs: []Verdict{},
-		Breakdown: m.flows.breakdown(m.occupancy.peak, ownShare, r.options.HourlyPrice), Estimates: map[string]stats.Estimate{},
+		Breakdown: m.flows.breakdown(m.occupancy.peak, ownShare, r.options.HourlyPrice),
+		Estimates: map[string]stats.Estimate{},
 	}
 	stage.LoadSummary.RequestedRate, stage.LoadSummary.Concurrency = m.load.Rate, m.load.Concurrency
 	for _, key := range slices.SortedFunc(maps.Keys(m.slos), sloKey.compare) {
@@ -75,7 +82,8 @@ func (r *Run) EndStage(m *Meter, server []Server) Stage {
 	}
 	overloadExpected := r.options.Kind != KindStages
 	if heldBack := total.heldBack(); overloadExpected && heldBack > 0 {
-		r.Note(fmt.Sprintf("stage %d meets no SLO: the server's Retry-After held back %s", stage.Index, counted(heldBack, "send", "sends")))
+		r.Note(fmt.Sprintf("stage %d meets no SLO: the server's Retry-After held back %s",
+			stage.Index, counted(heldBack, "send", "sends")))
 		for i := range stage.SLOs {
 			stage.SLOs[i].Standing = SLOMissed
 		}
@@ -84,11 +92,14 @@ func (r *Run) EndStage(m *Meter, server []Server) Stage {
 		if overloadExpected && m.slos[key].hangsOnExcuses() {
 			// A capacity must not be claimed on a doubt.
 			stage.SLOs[i].Standing = SLOMissed
-			r.Note(fmt.Sprintf("stage %d is taken to miss SLO %q, though llmload's own lack of CPU may be the cause", stage.Index, key.name))
+			r.Note(fmt.Sprintf("stage %d is taken to miss SLO %q, though llmload's own lack of CPU may be the cause",
+				stage.Index, key.name))
 		}
 	}
 	if m.load.closed() && total.sentLate() {
-		r.Note(fmt.Sprintf("stage %d: llmload took over %s to start %d of %d requests, so its own CPU may have limited the load", stage.Index, lateSend, total.late, total.count()))
+		r.Note(fmt.Sprintf("stage %d: llmload took over %s to start %d of %d requests, "+
+			"so its own CPU may have limited the load",
+			stage.Index, lateSend, total.late, total.count()))
 	}
 	stage.Problems = m.problems(overloadExpected)
 	m.ttft.EstimateLatency(stats.TTFT, stage.Estimates)
@@ -117,7 +128,8 @@ func (r *Run) EndAccuracy(m *Meter) {
 		r.Fail("accuracy: " + problem)
 	}
 	if total := m.flows.total(); total.failures.count > 0 && total.successes.count > 0 {
-		r.Note(fmt.Sprintf("accuracy: %d of %d requests got no answer%s", total.failures.count, total.count(), total.commonestError()))
+		r.Note(fmt.Sprintf("accuracy: %d of %d requests got no answer%s",
+			total.failures.count, total.count(), total.commonestError()))
 	}
 }
 
@@ -154,12 +166,13 @@ func (r *Run) Report(server []Server) *Report {
 	total := r.flows.total()
 	ownShare := 1 - divide(r.excludedSeconds, total.seconds())
 	report := &Report{
-		FormatVersion: FormatVersion, Version: r.options.Version, Kind: r.options.Kind, Seed: r.options.Seed,
+		FormatVersion: formatVersion, Version: r.options.Version, Kind: r.options.Kind, Seed: r.options.Seed,
 		Started: r.started.UTC(), Ended: time.Now().UTC(), Config: r.options.Config, Server: server,
 		Breakdown: r.flows.breakdown(r.peak, ownShare, r.options.HourlyPrice), Stages: append([]Stage{}, r.stages...),
 		Problems: r.allProblems(), Notes: append(append([]string{}, total.notes()...), r.notes...),
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(r.checks), func(a, b checkKey) int { return sloKey(a).compare(sloKey(b)) }) {
+	byKey := func(a, b checkKey) int { return sloKey(a).compare(sloKey(b)) }
+	for _, key := range slices.SortedFunc(maps.Keys(r.checks), byKey) {
 		report.Accuracy = append(report.Accuracy, *r.checks[key])
 	}
 	report.SLOs = worstVerdicts(r.stages)
@@ -196,7 +209,7 @@ func (r *Report) gate(strict bool) Result {
 		return Failed
 	}
 	for _, verdict := range r.SLOs {
-		if verdict.Standing == SLOMissed || strict && verdict.Standing == TooFewSamples {
+		if verdict.Standing == SLOMissed || strict && verdict.Standing == tooFewSamples {
 			return Missed
 		}
 	}

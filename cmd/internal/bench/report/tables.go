@@ -26,7 +26,10 @@ func withRows(tables ...table) []table {
 	return slices.DeleteFunc(tables, func(t table) bool { return len(t.Rows) == 0 })
 }
 
-var figureColumns = []string{"OK", "Errors", "Req/s", "Out tok/s", "In flight", "TTFT p50", "p99", "TPOT p50", "p99", "Latency p50", "p99"}
+var figureColumns = []string{
+	"OK", "Errors", "Req/s", "Out tok/s", "In flight",
+	"TTFT p50", "p99", "TPOT p50", "p99", "Latency p50", "p99",
+}
 
 func (f Figures) row(names ...string) []string {
 	done := f.Successes
@@ -49,7 +52,9 @@ func (r *Report) stageTable() table {
 	for _, stage := range r.Stages {
 		row := stage.row(strconv.Itoa(stage.Index), stage.Load.String())
 		if len(r.SLOs) > 0 {
-			met := slices.DeleteFunc(slices.Clone(stage.SLOs), func(v Verdict) bool { return v.Standing == SLOMissed || v.Judged == 0 })
+			met := slices.DeleteFunc(slices.Clone(stage.SLOs), func(v Verdict) bool {
+				return v.Standing == SLOMissed || v.Judged == 0
+			})
 			row = append(row, fmt.Sprintf("%d of %d", len(met), len(stage.SLOs)))
 		}
 		stages.add(row...)
@@ -68,7 +73,11 @@ func partTable(kind string, parts map[string]Figures) table {
 }
 
 func (f Figures) spreadTable(title string) table {
-	spreads := table{Title: title, Columns: []string{"", "Mean", "Min", "p50", "p90", "p95", "p99", "p99.9", "Max"}, Words: 1}
+	spreads := table{
+		Title:   title,
+		Columns: []string{"", "Mean", "Min", "p50", "p90", "p95", "p99", "p99.9", "Max"},
+		Words:   1,
+	}
 	add := func(name string, d *stats.Distribution, show func(float64) string) {
 		if d == nil {
 			return
@@ -103,7 +112,11 @@ func (r *Report) errorTable() table {
 }
 
 func (r *Report) accuracyTable() table {
-	checks := table{Title: "Accuracy", Columns: []string{"Target", "Profile", "Check", "Accuracy", "Pass", "Fail", "Inconclusive", "Unanswered"}, Words: 3}
+	checks := table{
+		Title:   "Accuracy",
+		Columns: []string{"Target", "Profile", "Check", "Accuracy", "Pass", "Fail", "Inconclusive", "Unanswered"},
+		Words:   3,
+	}
 	for _, a := range r.Accuracy {
 		share := "-"
 		if a.Ratio != nil {
@@ -112,17 +125,23 @@ func (r *Report) accuracyTable() table {
 		if a.BelowFloor() {
 			share += ", below " + Percent(a.Min)
 		}
-		checks.add(a.Target, a.Profile, a.Check, share, strconv.Itoa(a.Pass), strconv.Itoa(a.Fail), strconv.Itoa(a.Inconclusive), strconv.Itoa(a.Unanswered))
+		checks.add(a.Target, a.Profile, a.Check, share,
+			strconv.Itoa(a.Pass), strconv.Itoa(a.Fail), strconv.Itoa(a.Inconclusive), strconv.Itoa(a.Unanswered))
 	}
 	return checks
 }
 
 func (r *Report) costTable() table {
-	costs := table{Title: "Cost", Columns: []string{"#", "Load", "Per M input tokens", "Per M output tokens", "Per M tokens", "Spend"}, Words: 2}
+	costs := table{
+		Title:   "Cost",
+		Columns: []string{"#", "Load", "Per M input tokens", "Per M output tokens", "Per M tokens", "Spend"},
+		Words:   2,
+	}
 	for _, stage := range r.Stages {
 		if cost := stage.Cost; cost != nil {
 			costs.add(strconv.Itoa(stage.Index), stage.Load.String(),
-				known(cost.PerMillionInput), known(cost.PerMillionOutput), known(cost.PerMillionTotal), known(cost.Spend))
+				known(cost.PerMillionInput), known(cost.PerMillionOutput),
+				known(cost.PerMillionTotal), known(cost.Spend))
 		}
 	}
 	return costs
@@ -138,7 +157,10 @@ func known(value float64) string {
 func (r *Report) serverTable() table {
 	servers := table{
 		Title: "What the server said", Words: 2,
-		Columns: []string{"#", "Server", "Running", "Waiting", "Max waiting", "Max KV cache", "Out tok/s", "Mean TTFT", "Mean queue time", "Preemptions"},
+		Columns: []string{
+			"#", "Server", "Running", "Waiting", "Max waiting", "Max KV cache",
+			"Out tok/s", "Mean TTFT", "Mean queue time", "Preemptions",
+		},
 	}
 	for _, stage := range r.Stages {
 		for _, server := range stage.Server {
@@ -148,9 +170,11 @@ func (r *Report) serverTable() table {
 			tokens, hasTokens := server.Counters["output_tokens_total"]
 			preemptions, hasPreemptions := server.Counters["preemptions_total"]
 			servers.add(strconv.Itoa(stage.Index), strings.TrimSpace(server.Target+" "+server.Replica),
-				shown(hasRunning, Number(running.Mean)), shown(hasWaiting, Number(waiting.Mean)), shown(hasWaiting, Number(waiting.Max)),
+				shown(hasRunning, Number(running.Mean)),
+				shown(hasWaiting, Number(waiting.Mean)), shown(hasWaiting, Number(waiting.Max)),
 				shown(hasCache, Number(cache.Max*100)+"%"), shown(hasTokens, Number(divide(tokens, server.Seconds))),
-				Time(server.Histograms["time_to_first_token_seconds"].Mean), Time(server.Histograms["queue_time_seconds"].Mean),
+				Time(server.Histograms["time_to_first_token_seconds"].Mean),
+				Time(server.Histograms["queue_time_seconds"].Mean),
 				shown(hasPreemptions, Number(preemptions)))
 		}
 	}
@@ -166,6 +190,7 @@ func shown(present bool, text string) string {
 
 // detailTables follow the stages.
 func (r *Report) detailTables() []table {
-	return withRows(r.scenarioTable(), r.missTable(), partTable("Target", r.Targets), partTable("Profile", r.Profiles), partTable("Model", r.Models),
+	return withRows(r.scenarioTable(), r.missTable(),
+		partTable("Target", r.Targets), partTable("Profile", r.Profiles), partTable("Model", r.Models),
 		r.errorTable(), r.accuracyTable(), r.costTable())
 }

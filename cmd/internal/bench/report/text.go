@@ -14,7 +14,8 @@ func (r *Report) Text() string {
 		tables = append(tables, withRows(r.spreadTable("Distributions"))...)
 	}
 	for _, table := range append(tables, r.detailTables()...) {
-		text.WriteString(table.Title + "\n" + Columns(append([][]string{table.Columns}, table.Rows...), table.Words) + "\n")
+		rows := append([][]string{table.Columns}, table.Rows...)
+		text.WriteString(table.Title + "\n" + Columns(rows, table.Words) + "\n")
 	}
 	line := func(format string, args ...any) { text.WriteString(Printable(fmt.Sprintf(format, args...)) + "\n") }
 	for _, capacity := range r.Capacity {

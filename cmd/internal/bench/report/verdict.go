@@ -14,12 +14,12 @@ type Standing string
 
 // The standings, from best to worst.
 const (
-	SLOMet        Standing = "met"
-	TooFewSamples Standing = "too_few_samples"
+	sloMet        Standing = "met"
+	tooFewSamples Standing = "too_few_samples"
 	SLOMissed     Standing = "missed"
 )
 
-func (s Standing) rank() int { return slices.Index([]Standing{SLOMet, TooFewSamples, SLOMissed}, s) }
+func (s Standing) rank() int { return slices.Index([]Standing{sloMet, tooFewSamples, SLOMissed}, s) }
 
 // Verdict is one SLO's judgement of one profile's requests to one target.
 type Verdict struct {
@@ -63,7 +63,11 @@ type (
 func (v Verdict) key() sloKey { return sloKey{v.Name, v.Target, v.Profile} }
 
 func (k sloKey) compare(other sloKey) int {
-	return cmp.Or(cmp.Compare(k.name, other.name), cmp.Compare(k.target, other.target), cmp.Compare(k.profile, other.profile))
+	return cmp.Or(
+		cmp.Compare(k.name, other.name),
+		cmp.Compare(k.target, other.target),
+		cmp.Compare(k.profile, other.profile),
+	)
 }
 
 type sloTally struct {
@@ -102,12 +106,13 @@ func (s *sloTally) add(r *loadgen.Result) bool {
 // hangsOnExcuses reports whether the SLO is kept, but would not be if the excused requests had missed.
 func (s *sloTally) hangsOnExcuses() bool {
 	misses := s.judged - s.met
-	return misses <= stats.MissesAllowed(s.slo.Objective, s.judged) && misses+s.excused > stats.MissesAllowed(s.slo.Objective, s.judged+s.excused)
+	return misses <= stats.MissesAllowed(s.slo.Objective, s.judged) &&
+		misses+s.excused > stats.MissesAllowed(s.slo.Objective, s.judged+s.excused)
 }
 
 func (s *sloTally) verdict(key sloKey, stage int, seconds float64) Verdict {
 	verdict := Verdict{
-		Name: key.name, Target: key.target, Profile: key.profile, Stage: stage, Standing: SLOMet,
+		Name: key.name, Target: key.target, Profile: key.profile, Stage: stage, Standing: sloMet,
 		TTFT: s.slo.TTFT.Seconds(), TPOT: s.slo.TPOT.Seconds(), E2E: s.slo.E2E.Seconds(), Objective: s.slo.Objective,
 		Judged: s.judged, Met: s.met, Attainment: divide(s.met, s.judged), MissedBy: s.missedBy,
 		Needed:         stats.SamplesNeeded(s.slo.Objective, s.judged-s.met),
@@ -117,7 +122,7 @@ func (s *sloTally) verdict(key sloKey, stage int, seconds float64) Verdict {
 	case s.judged-s.met > stats.MissesAllowed(s.slo.Objective, s.judged):
 		verdict.Standing = SLOMissed
 	case s.judged < verdict.Needed:
-		verdict.Standing = TooFewSamples
+		verdict.Standing = tooFewSamples
 	}
 	return verdict
 }

@@ -53,7 +53,7 @@ func counted(count int, one, many string) string {
 }
 
 func (s Standing) String() string {
-	if s == TooFewSamples {
+	if s == tooFewSamples {
 		return "met on too few samples"
 	}
 	return string(s)
@@ -76,13 +76,14 @@ func (v Verdict) Evidence() string {
 	var causes []string
 	for i, count := range []int{v.MissedBy.TTFT, v.MissedBy.TPOT, v.MissedBy.E2E, v.MissedBy.Error} {
 		if count > 0 {
-			causes = append(causes, strconv.Itoa(count)+[]string{" over on TTFT", " over on TPOT", " over on latency", " failed"}[i])
+			cause := []string{" over on TTFT", " over on TPOT", " over on latency", " failed"}[i]
+			causes = append(causes, strconv.Itoa(count)+cause)
 		}
 	}
 	if len(causes) > 0 {
 		text += "; " + strings.Join(causes, ", ")
 	}
-	if v.Standing == TooFewSamples {
+	if v.Standing == tooFewSamples {
 		text += fmt.Sprintf("; showing the objective takes %d", v.Needed)
 	}
 	return text
