@@ -25,15 +25,22 @@ var inferenceEndpoint = format{
 	newFile: func() file { return new(endpointFile) },
 	ignored: []string{
 		"metrics", "verbose", "enable_cpu_affinity", "model_params/tokenizer_name",
-		"settings/client", "settings/drain", "settings/profiling", "settings/early_stopping", "settings/service_ready_timeout_s",
+		"settings/client", "settings/drain", "settings/profiling", "settings/early_stopping",
+		"settings/service_ready_timeout_s",
 		"settings/load_pattern/use_legacy_*", "settings/warmup/drain", "settings/warmup/warmup_random_seed",
 		"datasets/*/accuracy_config/extras", "datasets/*/generate_params",
 	},
 	strict: []string{"model_params", "datasets", "endpoint_config", "settings/*/*"},
 	origins: map[string]string{
-		"targets": "endpoint_config.endpoints", "targets.model": "model_params.name", "targets.api_key": "endpoint_config.api_key",
-		"profiles": "datasets", "profiles.load": "settings.load_pattern", "profiles.dataset.output_tokens": "model_params",
-		"bench.stages": "settings", "bench.warmup": "settings.warmup", "bench.mode": "type",
+		"targets":                        "endpoint_config.endpoints",
+		"targets.model":                  "model_params.name",
+		"targets.api_key":                "endpoint_config.api_key",
+		"profiles":                       "datasets",
+		"profiles.load":                  "settings.load_pattern",
+		"profiles.dataset.output_tokens": "model_params",
+		"bench.stages":                   "settings",
+		"bench.warmup":                   "settings.warmup",
+		"bench.mode":                     "type",
 	},
 }
 
@@ -109,7 +116,9 @@ const (
 )
 
 func (f *endpointFile) translate(t *translation) {
-	mode := t.choose("type", f.Type, map[string]string{"online": "online", "offline": "offline", "eval": "offline", "submission": f.BenchmarkMode})
+	mode := t.choose("type", f.Type, map[string]string{
+		"online": "online", "offline": "offline", "eval": "offline", "submission": f.BenchmarkMode,
+	})
 	online := t.choose("benchmark_mode", mode, map[string]string{"online": "online", "offline": "offline"}) == "online"
 	api := t.choose("endpoint_config.api_type", f.EndpointConfig.APIType,
 		map[string]string{"openai": "chat", "openai_completions": "completions", "sglang": "sglang"})
@@ -150,7 +159,8 @@ func (s endpointSettings) stage(t *translation, online bool) plan.Stage {
 		padded := math.Ceil(cmp.Or(pattern.QPS, assumedRate) * time.Duration(s.Runtime.MinDuration).Seconds() * padding)
 		stage.Requests, stage.WholePasses = t.requestsIn(key+"target_qps", padded, time.Second), true
 	}
-	switch t.choose(key+"type", pattern.Type, map[string]string{"max_throughput": "all", "poisson": "rate", "concurrency": "users"}) {
+	patterns := map[string]string{"max_throughput": "all", "poisson": "rate", "concurrency": "users"}
+	switch t.choose(key+"type", pattern.Type, patterns) {
 	case "all":
 		stage.AllAtOnce, stage.Concurrency = limit == 0, limit
 	case "rate":
@@ -191,7 +201,8 @@ func (f *endpointFile) addProfiles(t *translation, api string, online bool, stag
 			profile.Dataset.Columns.Reference = "-" // there every row has the same cap
 		}
 		if model.OSLDistribution != nil {
-			t.warn("model_params.osl_distribution", "ignored, as inference-endpoint ignores it: every cap is max_new_tokens")
+			t.warn("model_params.osl_distribution",
+				"ignored, as inference-endpoint ignores it: every cap is max_new_tokens")
 			model.OSLDistribution = nil
 		}
 		profile.Dataset.OutputTokens, profile.Request.ExtraBody = model.outputTokens(t), model.sampling(api)
@@ -200,7 +211,8 @@ func (f *endpointFile) addProfiles(t *translation, api string, online bool, stag
 			if stage.AllAtOnce {
 				profile.Load = loadconfig.Load{Concurrency: offlineAccuracyConcurrency, Rate: profile.Load.Rate}
 			}
-			t.config.Bench.Accuracy = append(t.config.Bench.Accuracy, plan.Accuracy{Profile: profile.Name, Repeats: dataset.Repeats})
+			pass := plan.Accuracy{Profile: profile.Name, Repeats: dataset.Repeats}
+			t.config.Bench.Accuracy = append(t.config.Bench.Accuracy, pass)
 		} else {
 			profile.Load = f.steadyLoad(stage, len(t.config.Targets)*performance)
 		}
@@ -252,8 +264,10 @@ func (f *endpointFile) addLimits(t *translation, online bool) {
 		return
 	}
 	plainly := strings.NewReplacer("-", "", ".", "", "_", "").Replace
-	for _, model := range []string{"llama2-70b", "llama3.1-8b", "llama3.1-405b", "mixtral-8x7b", "deepseek-r1", "gpt-oss-120b"} {
-		if online && strings.Contains(plainly(strings.ToLower(ref.Model)), plainly(model)) && !strings.Contains(ref.Ruleset, "edge") {
+	models := []string{"llama2-70b", "llama3.1-8b", "llama3.1-405b", "mixtral-8x7b", "deepseek-r1", "gpt-oss-120b"}
+	for _, model := range models {
+		named := strings.Contains(plainly(strings.ToLower(ref.Model)), plainly(model))
+		if online && named && !strings.Contains(ref.Ruleset, "edge") {
 			var slo loadconfig.SLO
 			slo.SetDefaults()
 			slo.Name, slo.Preset = "server", "mlperf/"+model+"/server"

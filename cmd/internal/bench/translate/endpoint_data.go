@@ -175,7 +175,9 @@ func (d endpointDataset) dataset(t *translation, prefix string) Dataset {
 		dataset.Config.PromptTokens = datasets.Length{Distribution: "uniform", Min: shortest, Max: longest}
 		return dataset
 	case public == "" && (d.Path == "" || hasPreset):
-		t.refuse(prefix+"name", "llmload lacks the built-in dataset %q; it has %s. Save the prompts to a file, and give its path", d.Name, strings.Join(datasets.Names(), ", "))
+		t.refuse(prefix+"name", "llmload lacks the built-in dataset %q; it has %s. "+
+			"Save the prompts to a file, and give its path",
+			d.Name, strings.Join(datasets.Names(), ", "))
 	case d.Override.Name != "":
 		t.refuse(prefix+"generation_config_override.name", "all datasets must use one model")
 	}
@@ -184,20 +186,26 @@ func (d endpointDataset) dataset(t *translation, prefix string) Dataset {
 		Columns: datasets.Columns{Prompt: d.Parser.Prompt, System: d.Parser.System, Expected: d.Accuracy.GroundTruth},
 	}
 	if d.Parser.InputTokens != "" {
-		t.warn(prefix+"parser.input_tokens", "llmload sends no token ids, so it sends the rows' text, for the server to tokenize")
+		t.warn(prefix+"parser.input_tokens",
+			"llmload sends no token ids, so it sends the rows' text, for the server to tokenize")
 	}
 	if public != "" {
 		var usual datasets.CheckConfig
 		if dataset.Config.Name = public; dataset.Accuracy {
 			dataset.Config.Columns.Expected, usual = datasets.Scoring(public)
-			d.EvalMethod, d.Accuracy.Extractor = cmp.Or(d.EvalMethod, usual.Method), cmp.Or(d.Accuracy.Extractor, usual.Extractor)
+			d.EvalMethod = cmp.Or(d.EvalMethod, usual.Method)
+			d.Accuracy.Extractor = cmp.Or(d.Accuracy.Extractor, usual.Extractor)
 		}
 		if hasPreset {
-			t.warn(prefix+"name", "the rows come from the hub, with llmload's own instruction, so the prompts are not the preset's word for word")
+			t.warn(prefix+"name", "the rows come from the hub, with llmload's own instruction, "+
+				"so the prompts are not the preset's word for word")
 		}
 	}
 	if d.Format != "" {
-		formats := map[string]string{"csv": "csv", "tsv": "tsv", "json": "json", "jsonl": "jsonl", "parquet": "parquet", "txt": "text", "text": "text"}
+		formats := map[string]string{
+			"csv": "csv", "tsv": "tsv", "json": "json", "jsonl": "jsonl",
+			"parquet": "parquet", "txt": "text", "text": "text",
+		}
 		dataset.Config.Format = t.choose(prefix+"format", strings.TrimPrefix(d.Format, "."), formats)
 	}
 	if dataset.Accuracy || d.EvalMethod != "" || d.Accuracy.EvalMethod != "" {
@@ -215,9 +223,11 @@ func (d endpointDataset) check(t *translation, prefix string) (check datasets.Ch
 	check.Method = cmp.Or(d.Accuracy.EvalMethod, d.EvalMethod, "exact_match")
 	if check.Method == "shopify_category_f1" {
 		check.Method = "contains"
-		t.warn(prefix+key, "the score is the share of replies that hold the whole right category; theirs gives credit for each right level")
+		t.warn(prefix+key, "the score is the share of replies that hold the whole right category; "+
+			"theirs gives credit for each right level")
 	}
-	t.choose(prefix+key, check.Method, map[string]string{"exact_match": "", "pass_at_1": "", "string_match": "", "contains": "", "rouge": ""})
+	methods := map[string]string{"exact_match": "", "pass_at_1": "", "string_match": "", "contains": "", "rouge": ""}
+	t.choose(prefix+key, check.Method, methods)
 	if check.Extractor = strings.TrimSuffix(d.Accuracy.Extractor, "_extractor"); check.Extractor != "" {
 		t.choose(prefix+"accuracy_config.extractor", check.Extractor+"_extractor",
 			map[string]string{"identity_extractor": "", "abcd_extractor": "", "boxed_math_extractor": ""})

@@ -44,8 +44,10 @@ func ParseDataset(flag string) (Dataset, error) {
 	if dataset.Accuracy || entry.Override.MaxNewTokens != 0 || entry.Override.OSLDistribution != nil {
 		dataset.Config.OutputTokens = entry.Override.outputTokens(&t)
 	}
-	if len(entry.Override.sampling("completions")) > 0 || len(entry.Override.ChatTemplateKwargs) > 0 || entry.Override.Streaming != "" {
-		t.refuse("generation_config_override", "the flag takes only the output length; set the rest in a config's request")
+	setsSampling := len(entry.Override.sampling("completions")) > 0
+	if setsSampling || len(entry.Override.ChatTemplateKwargs) > 0 || entry.Override.Streaming != "" {
+		t.refuse("generation_config_override",
+			"the flag takes only the output length; set the rest in a config's request")
 	}
 	if err := cmp.Or(t.fault, dataset.Config.Validate()); err != nil {
 		return Dataset{}, fmt.Errorf("%s: %w", name, err)
@@ -70,7 +72,8 @@ func datasetAsYAML(flag string) ([]byte, error) {
 	if _, err := os.Stat(parts[0]); err != nil && slices.Contains(datasets.Names(), parts[0]) {
 		entry["name"], entry["path"] = parts[0], ""
 	}
-	for _, option := range slices.DeleteFunc(parts[1:], func(option string) bool { return strings.TrimSpace(option) == "" }) {
+	isBlank := func(option string) bool { return strings.TrimSpace(option) == "" }
+	for _, option := range slices.DeleteFunc(parts[1:], isBlank) {
 		key, value, ok := strings.Cut(option, "=")
 		if !ok {
 			return nil, fmt.Errorf("%q is not key=value, as in samples=500 or parser.prompt=article", option)

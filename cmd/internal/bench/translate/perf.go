@@ -34,8 +34,11 @@ var inferencePerf = format{
 		"targets": "server", "targets.url": "server.base_url", "targets.model": "server.model_name",
 		"targets.api_key": "server.api_key", "targets.models": "load.lora_traffic_split",
 		"profiles.load": "load.stages", "profiles.dataset": "data", "profiles.request": "load.request_timeout",
-		"profiles.dataset.prompt_tokens": "data.input_distribution", "profiles.dataset.output_tokens": "data.output_distribution",
-		"bench.stages": "load.stages", "bench.sweep": "load.sweep", "slos": "report.goodput.constraints",
+		"profiles.dataset.prompt_tokens": "data.input_distribution",
+		"profiles.dataset.output_tokens": "data.output_distribution",
+		"bench.stages":                   "load.stages",
+		"bench.sweep":                    "load.sweep",
+		"slos":                           "report.goodput.constraints",
 	},
 }
 
@@ -59,7 +62,8 @@ const perfTimeout = 5 * time.Minute
 
 func (f *perfFile) translate(t *translation) {
 	target := f.Server.target(t)
-	profile := newProfile("default", f.API.Streaming, cmp.Or(t.seconds("load.request_timeout", f.Load.RequestTimeout), perfTimeout))
+	timeout := cmp.Or(t.seconds("load.request_timeout", f.Load.RequestTimeout), perfTimeout)
+	profile := newProfile("default", f.API.Streaming, timeout)
 	profile.Request.IgnoreEOS = f.Server.IgnoreEOS
 	f.API.apply(t, &target, &profile)
 	f.Load.apply(t, &target, &profile)
@@ -98,7 +102,8 @@ type perfAPI struct {
 }
 
 func (a perfAPI) apply(t *translation, target *config.Target, profile *loadconfig.Profile) {
-	target.API = t.choose("api.type", a.Type, map[string]string{"completion": "completions", "chat": "chat", "anthropic_messages": "anthropic"})
+	apis := map[string]string{"completion": "completions", "chat": "chat", "anthropic_messages": "anthropic"}
+	target.API = t.choose("api.type", a.Type, apis)
 	if target.API == "anthropic" { // whose server refuses unknown keys
 		profile.Request.IgnoreEOS = false
 	}
@@ -109,7 +114,10 @@ func (a perfAPI) apply(t *translation, target *config.Target, profile *loadconfi
 		kinds := map[string]string{"json_schema": "json_schema", "json_object": "json_object"}
 		value := map[string]any{"type": t.choose("api.response_format.type", cmp.Or(wanted.Type, "json_schema"), kinds)}
 		if value["type"] == "json_schema" {
-			value["json_schema"] = map[string]any{"name": cmp.Or(wanted.Name, "structured_output"), "schema": wanted.JSONSchema}
+			value["json_schema"] = map[string]any{
+				"name":   cmp.Or(wanted.Name, "structured_output"),
+				"schema": wanted.JSONSchema,
+			}
 		}
 		profile.Request.ExtraBody = map[string]any{"response_format": value}
 	}
@@ -179,7 +187,10 @@ func (l perfLoad) apply(t *translation, target *config.Target, profile *loadconf
 	}
 	profile.Load.Type = t.choose("load.type", l.Type, map[string]string{
 		// Its constant load has random gaps too, and only a constant count.
-		"constant": loadconfig.LoadPoisson, "poisson": loadconfig.LoadPoisson, "concurrent": loadconfig.LoadConcurrency, "trace_replay": loadconfig.LoadTrace,
+		"constant":     loadconfig.LoadPoisson,
+		"poisson":      loadconfig.LoadPoisson,
+		"concurrent":   loadconfig.LoadConcurrency,
+		"trace_replay": loadconfig.LoadTrace,
 	})
 	switch {
 	case profile.Load.Type == loadconfig.LoadTrace:
@@ -192,7 +203,8 @@ func (l perfLoad) apply(t *translation, target *config.Target, profile *loadconf
 	case l.Sweep != nil && profile.Load.Type == loadconfig.LoadConcurrency:
 		t.refuse("load.sweep", "a sweep is of rates: use the load type constant or poisson")
 	case l.Sweep != nil:
-		t.warn("load.sweep", "llmload finds saturation by raising the concurrency in steps, and not with one burst, so its rates differ")
+		t.warn("load.sweep", "llmload finds saturation by raising the concurrency in steps, "+
+			"and not with one burst, so its rates differ")
 		bench.Sweep = new(plan.Sweep)
 		bench.Sweep.SetDefaults()
 		bench.Sweep.Steps, bench.Sweep.Spacing = cmp.Or(l.Sweep.NumStages, 5), cmp.Or(l.Sweep.Type, plan.Linear)
@@ -224,7 +236,10 @@ func (l perfLoad) addStages(t *translation, steady *loadconfig.Load) {
 			if stage.ConcurrencyLevel < 1 || stage.NumRequests < 1 {
 				t.refuse(key, "a concurrent stage needs concurrency_level and num_requests, each 1 or more")
 			}
-			bench.Stages = append(bench.Stages, plan.Stage{Concurrency: stage.ConcurrencyLevel, Requests: stage.NumRequests})
+			bench.Stages = append(bench.Stages, plan.Stage{
+				Concurrency: stage.ConcurrencyLevel,
+				Requests:    stage.NumRequests,
+			})
 			steady.Concurrency = cmp.Or(steady.Concurrency, stage.ConcurrencyLevel)
 			continue
 		}
@@ -232,7 +247,8 @@ func (l perfLoad) addStages(t *translation, steady *loadconfig.Load) {
 			t.refuse(key, "concurrency_level and num_requests are for the load type concurrent")
 		}
 		duration := t.seconds(key+".duration", stage.Duration)
-		bench.Stages = append(bench.Stages, plan.Stage{Rate: stage.Rate, Requests: t.requestsIn(key, stage.Rate, duration)})
+		requests := t.requestsIn(key, stage.Rate, duration)
+		bench.Stages = append(bench.Stages, plan.Stage{Rate: stage.Rate, Requests: requests})
 		steady.Stages = append(steady.Stages, loadconfig.Stage{Rate: stage.Rate, Duration: duration})
 	}
 	if len(steady.Stages) == 1 {

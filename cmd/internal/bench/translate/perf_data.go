@@ -36,17 +36,20 @@ type perfData struct {
 func (d perfData) dataset(t *translation, loadTrace, api string) (dataset datasets.Config) {
 	defer d.Multimodal.apply(t, "data.multimodal", &dataset)
 	if d.Trace.File != "" && t.locate(d.Trace.File) != loadTrace {
-		t.refuse("data.trace", "llmload takes lengths only from the trace that gives the times: name the same file in load.trace")
+		t.refuse("data.trace", "llmload takes lengths only from the trace that gives the times: "+
+			"name the same file in load.trace")
 	}
 	if loadTrace != "" {
 		if d.Trace.File == "" {
-			t.refuse("data.trace", "llmload takes lengths from the trace that gives the times: use the type random, and name the same file here")
+			t.refuse("data.trace", "llmload takes lengths from the trace that gives the times: "+
+				"use the type random, and name the same file here")
 		}
 		return datasets.Config{UniquePrefix: true}
 	}
 	kind := t.choose("data.type", d.Type, map[string]string{
 		"shareGPT": "file", "infinity_instruct": "file", "cnn_dailymail": "file", "billsum_conversations": "file",
-		"synthetic": "drawn", "random": "drawn", "mock": "drawn", "shared_prefix": "shared", "conversation_replay": "talk",
+		"synthetic": "drawn", "random": "drawn", "mock": "drawn",
+		"shared_prefix": "shared", "conversation_replay": "talk",
 	})
 	switch {
 	case kind == "file":
@@ -76,7 +79,11 @@ func (d perfData) dataset(t *translation, loadTrace, api string) (dataset datase
 
 // file sends the rows as they are, in order. The bounds of the distributions filter them.
 func (d perfData) file(t *translation, api string) datasets.Config {
-	dataset := datasets.Config{Path: t.locate(d.Path), Shuffle: new(false), OutputTokens: datasets.Length{Mean: referenceCap}}
+	dataset := datasets.Config{
+		Path:         t.locate(d.Path),
+		Shuffle:      new(false),
+		OutputTokens: datasets.Length{Mean: referenceCap},
+	}
 	if d.Path == "" && d.Type != "shareGPT" {
 		t.refuse("data.path", "the type %s needs a file: a local one, or hf://owner/name/file", d.Type)
 	}
@@ -128,7 +135,9 @@ func (d perfDistribution) length(t *translation, key string) datasets.Length {
 	switch d.Type {
 	case "skew_normal": // whose mean and std_dev are a place and a scale
 		lean := d.Skew / math.Hypot(1, d.Skew) * math.Sqrt(2/math.Pi)
-		d.Type, d.Mean, d.StdDev = "normal", min(max(d.Mean+d.StdDev*lean, float64(d.Min)), float64(d.Max)), d.StdDev*math.Sqrt(1-lean*lean)
+		d.Type = "normal"
+		d.Mean = min(max(d.Mean+d.StdDev*lean, float64(d.Min)), float64(d.Max))
+		d.StdDev *= math.Sqrt(1 - lean*lean)
 		if d.Skew != 0 {
 			t.warn(key+".skew", "lengths are drawn with this mean and spread, but with no skew")
 		}
@@ -136,7 +145,8 @@ func (d perfDistribution) length(t *translation, key string) datasets.Length {
 		d.Type, d.StdDev = "normal", math.Sqrt(max(d.Mean, 0))
 		t.warn(key+".type", "lengths are drawn from a normal distribution with this mean and spread")
 	}
-	kind := t.choose(key+".type", d.Type, map[string]string{"normal": "normal", "lognormal": "lognormal", "uniform": "uniform", "fixed": "fixed"})
+	kinds := map[string]string{"normal": "normal", "lognormal": "lognormal", "uniform": "uniform", "fixed": "fixed"}
+	kind := t.choose(key+".type", d.Type, kinds)
 	switch {
 	case kind == "uniform":
 		return datasets.Length{Distribution: kind, Min: d.Min, Max: d.Max}
@@ -172,11 +182,12 @@ func (s perfSharedPrefix) dataset(t *translation) datasets.Config {
 		t.refuse(key+"system_prompt_len", "llmload's shared prefixes are all of one length: give a number")
 	}
 	groups, users := cmp.Or(s.SystemPrompts, s.Groups, 10), cmp.Or(s.UsersPerSystemPrompt, s.PromptsPerGroup, 10)
+	question := cmp.Or(s.QuestionDistribution, s.QuestionLen, fixed(50)).length(t, key+"question_len")
 	dataset := datasets.Config{
 		UniquePrefix: true,
 		Seed:         s.Seed,
 		SharedPrefix: &datasets.SharedPrefix{Groups: groups, Tokens: int(prefix.Mean)},
-		PromptTokens: lengthened(cmp.Or(s.QuestionDistribution, s.QuestionLen, fixed(50)).length(t, key+"question_len"), int(prefix.Mean)),
+		PromptTokens: lengthened(question, int(prefix.Mean)),
 		OutputTokens: cmp.Or(s.OutputDistribution, s.OutputLen, fixed(50)).length(t, key+"output_len"),
 	}
 	switch {

@@ -30,11 +30,13 @@ func (c *perfConversations) dataset(t *translation) datasets.Config {
 		t.refuse(key+"turns_per_conversation", "give this, input_tokens_per_turn and output_tokens_per_turn")
 		return datasets.Config{}
 	}
-	dataset := datasets.Config{UniquePrefix: true, Seed: c.Seed, Turns: int(min(max(math.Round(c.Turns.centre()), 1), maxTurns))}
+	turns := int(min(max(math.Round(c.Turns.centre()), 1), maxTurns))
+	dataset := datasets.Config{UniquePrefix: true, Seed: c.Seed, Turns: turns}
 	prefix := c.SharedPrompt
 	if c.OwnPrompt != nil {
 		prefix += int(c.OwnPrompt.centre())
-		t.warn(key+"dynamic_system_prompt_len", "its mean is added to the prefix that all conversations share, so more can be cached")
+		t.warn(key+"dynamic_system_prompt_len",
+			"its mean is added to the prefix that all conversations share, so more can be cached")
 	}
 	if prefix > 0 {
 		dataset.SharedPrefix = &datasets.SharedPrefix{Groups: 1, Tokens: prefix}
@@ -78,7 +80,9 @@ type perfResolution struct {
 type perfSize struct{ Width, Height int }
 
 func (s *perfSize) SetScalar(preset string) error {
-	if *s = map[string]perfSize{"4k": {3840, 2160}, "1080p": {1920, 1080}, "720p": {1280, 720}, "360p": {640, 360}}[preset]; s.Width == 0 {
+	sizes := map[string]perfSize{"4k": {3840, 2160}, "1080p": {1920, 1080}, "720p": {1280, 720}, "360p": {640, 360}}
+	*s = sizes[preset]
+	if s.Width == 0 {
 		return fmt.Errorf("%q is not 4k, 1080p, 720p or 360p", preset)
 	}
 	return nil
@@ -92,7 +96,13 @@ func (m *perfMedia) apply(t *translation, key string, dataset *datasets.Config) 
 		t.refuse(key+".image", "give count and a list of resolutions")
 		return
 	}
-	size := slices.MaxFunc(m.Image.Resolutions, func(a, b perfResolution) int { return cmp.Compare(a.Weight, b.Weight) }).Resolution
-	dataset.Images = &datasets.Images{Count: int(math.Round(m.Image.Count.centre())), Width: size.Width, Height: size.Height}
-	t.warn(key+".image", "every request has %d images of %d by %d, after its text, and they count towards its length", dataset.Images.Count, size.Width, size.Height)
+	byWeight := func(a, b perfResolution) int { return cmp.Compare(a.Weight, b.Weight) }
+	size := slices.MaxFunc(m.Image.Resolutions, byWeight).Resolution
+	dataset.Images = &datasets.Images{
+		Count:  int(math.Round(m.Image.Count.centre())),
+		Width:  size.Width,
+		Height: size.Height,
+	}
+	t.warn(key+".image", "every request has %d images of %d by %d, after its text, and they count towards its length",
+		dataset.Images.Count, size.Width, size.Height)
 }

@@ -55,12 +55,14 @@ func daemonWarnings(translated *config.Config, text []byte) (warnings []string) 
 	stages := translated.Bench.Stages
 	switch {
 	case translated.Bench.Sweep != nil || len(stages) > 0 && stages[0].AllAtOnce:
-		warnings = append(warnings, "this run has no steady load, so the daemon would send 1 request a second: set the profile's load.rate")
+		warnings = append(warnings, "this run has no steady load, so the daemon would send 1 request a second: "+
+			"set the profile's load.rate")
 	case len(stages) > 1 && stages[0].Concurrency > 0:
 		warnings = append(warnings, "the daemon would keep to the first stage's concurrency")
 	}
 	for _, accuracy := range translated.Bench.Accuracy {
-		warnings = append(warnings, fmt.Sprintf("the daemon would send the accuracy profile %q over and over: lower its load, or remove it", accuracy.Profile))
+		warnings = append(warnings, fmt.Sprintf("the daemon would send the accuracy profile %q over and over: "+
+			"lower its load, or remove it", accuracy.Profile))
 	}
 	return warnings
 }
@@ -84,7 +86,8 @@ func dropDefaults(root *yaml.Node) error {
 	return nil
 }
 
-// subtract removes what equals the defaults, whose lists have one item for all, and reports whether that was everything.
+// subtract removes what equals the defaults, whose lists have one item for all, and reports whether
+// that was everything.
 func subtract(node, defaults *yaml.Node) bool {
 	switch {
 	case node.Kind != defaults.Kind:
@@ -146,7 +149,8 @@ func (v variables) compare(expanded, literal any) {
 	case string:
 		if text := fmt.Sprint(expanded); text != "" && strings.Contains(literal, "${") {
 			v[text] = literal
-			if scheme, credentials, ok := strings.Cut(text, " "); ok && credentials != "" && strings.HasPrefix(literal, scheme+" ") {
+			scheme, credentials, ok := strings.Cut(text, " ")
+			if ok && credentials != "" && strings.HasPrefix(literal, scheme+" ") {
 				v[credentials] = literal[len(scheme)+1:] // an Authorization header is written in two parts
 			}
 		}
@@ -186,7 +190,8 @@ func (v variables) restore(node *yaml.Node) {
 		if len(text) >= minPartBytes {
 			pairs = append(pairs, text, v[text])
 		}
-		if tail := path.Join("/", text); tail != "/" && strings.HasSuffix(node.Value, tail) { // a path that was made absolute
+		tail := path.Join("/", text)
+		if tail != "/" && strings.HasSuffix(node.Value, tail) { // a path that was made absolute
 			pairs = append(pairs, tail, "/"+strings.TrimPrefix(v[text], "./"))
 		}
 	}

@@ -96,11 +96,13 @@ func (f *format) sortUnknown(t *translation, unknown []error) {
 		fault, _ := errors.AsType[*settings.Error](err)
 		switch {
 		case matchesAny(f.ignored, fault.Path):
-			t.warnings = append(t.warnings, &settings.Error{Path: fault.Path, Err: errors.New("ignored: it has no meaning here")})
+			ignored := errors.New("ignored: it has no meaning here")
+			t.warnings = append(t.warnings, &settings.Error{Path: fault.Path, Err: ignored})
 		case matchesAny(f.strict, fault.Path):
 			t.fail(err)
 		default:
-			t.warnings = append(t.warnings, &settings.Error{Path: fault.Path, Err: fmt.Errorf("ignored: %w", fault.Err)})
+			ignored := fmt.Errorf("ignored: %w", fault.Err)
+			t.warnings = append(t.warnings, &settings.Error{Path: fault.Path, Err: ignored})
 		}
 	}
 }
@@ -153,7 +155,8 @@ func (t *translation) warn(key, format string, args ...any) {
 func (t *translation) choose(key, value string, ours map[string]string) string {
 	chosen, ok := ours[value]
 	if !ok {
-		t.refuse(key, "llmload doesn't support %q; it does %s", value, strings.Join(slices.Sorted(maps.Keys(ours)), ", "))
+		supported := strings.Join(slices.Sorted(maps.Keys(ours)), ", ")
+		t.refuse(key, "llmload doesn't support %q; it does %s", value, supported)
 	}
 	return chosen
 }
@@ -208,7 +211,12 @@ func newProfile(name string, stream bool, timeout time.Duration) loadconfig.Prof
 	var profile loadconfig.Profile
 	profile.SetDefaults()
 	profile.Name = name
-	profile.Request = loadconfig.Request{Stream: stream, Timeout: timeout, FirstTokenTimeout: timeout, StallTimeout: timeout}
+	profile.Request = loadconfig.Request{
+		Stream:            stream,
+		Timeout:           timeout,
+		FirstTokenTimeout: timeout,
+		StallTimeout:      timeout,
+	}
 	return profile
 }
 
