@@ -36,7 +36,10 @@ func (d Destination) connectGCS(ctx context.Context, transport http.RoundTripper
 		endpoint = &url.URL{Scheme: "https", Host: "storage.googleapis.com"}
 	}
 	// The token would follow a redirect to any host.
-	client := &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := &http.Client{
+		Transport:     transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	return func(ctx context.Context, o object) error {
 		for attempt := 1; ; attempt++ {
 			transient, err := insertObject(ctx, client, endpoint, o)
@@ -68,7 +71,8 @@ func gcsTokens(ctx context.Context, transport http.RoundTripper, emulated bool) 
 func insertObject(ctx context.Context, client *http.Client, endpoint *url.URL, o object) (transient bool, err error) {
 	target := endpoint.JoinPath("upload/storage/v1/b", o.bucket, "o")
 	target.RawQuery = url.Values{"uploadType": {"media"}, "name": {o.name}}.Encode()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), io.NewSectionReader(o.file, 0, o.size))
+	content := io.NewSectionReader(o.file, 0, o.size)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), content)
 	if err != nil {
 		return false, err
 	}

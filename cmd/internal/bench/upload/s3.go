@@ -38,7 +38,8 @@ func (d Destination) connectS3(ctx context.Context, transport http.RoundTripper)
 		return nil, err
 	}
 	return func(ctx context.Context, o object) error {
-		_, err := client.PutObject(ctx, o.bucket, o.name, o.file, o.size, minio.PutObjectOptions{ContentType: o.contentType})
+		options := minio.PutObjectOptions{ContentType: o.contentType}
+		_, err := client.PutObject(ctx, o.bucket, o.name, o.file, o.size, options)
 		if refusal := minio.ToErrorResponse(err); refusal.Code != "" {
 			return fmt.Errorf("%s: %q", refusal.Code, refusal.Message)
 		}
@@ -56,7 +57,10 @@ func s3Keys(ctx context.Context, transport http.RoundTripper) (*credentials.Cred
 	if id != "" || secret != "" {
 		return nil, errors.New("set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither")
 	}
-	search := &credentials.CredContext{Context: ctx, Client: &http.Client{Transport: transport, Timeout: credentialsTimeout}}
+	search := &credentials.CredContext{
+		Context: ctx,
+		Client:  &http.Client{Transport: transport, Timeout: credentialsTimeout},
+	}
 	profile := credentials.NewFileAWSCredentials("", "")
 	if found, err := profile.GetWithContext(search); err == nil && found.AccessKeyID != "" {
 		return profile, nil
@@ -66,7 +70,8 @@ func s3Keys(ctx context.Context, transport http.RoundTripper) (*credentials.Cred
 	}
 	identity := credentials.NewIAM("")
 	if _, err := identity.GetWithContext(search); err != nil {
-		return nil, fmt.Errorf("no keys in AWS_ACCESS_KEY_ID or the AWS credentials file, and no role for this machine: %w", err)
+		return nil, fmt.Errorf("no keys in AWS_ACCESS_KEY_ID or the AWS credentials file, "+
+			"and no role for this machine: %w", err)
 	}
 	return identity, nil
 }

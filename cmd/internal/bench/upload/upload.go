@@ -91,7 +91,8 @@ func (d Destination) Upload(ctx context.Context, dir string, names []string) err
 	}
 	for i, name := range names {
 		if err := d.uploadFile(ctx, put, dir, name); err != nil {
-			return fmt.Errorf("uploading %s (%d of %d) to %s: %w; the files are kept in %s", name, i+1, len(names), d, err, dir)
+			return fmt.Errorf("uploading %s (%d of %d) to %s: %w; the files are kept in %s",
+				name, i+1, len(names), d, err, dir)
 		}
 	}
 	return nil
