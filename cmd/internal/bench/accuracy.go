@@ -19,14 +19,17 @@ func (b *Bench) accuracyPasses(endpoints []endpoint) ([]stage, error) {
 		}
 		dataset, pairs := b.prepared.Dataset(accuracy.Profile), pairsOf(profiles, endpoints)
 		load, endsItself := ownLoad(profiles[0])
-		whole := offer{load: load, measured: plan.Span{Requests: cmp.Or(accuracy.Requests, dataset.Len()*max(1, accuracy.Repeats))}}
+		requests := cmp.Or(accuracy.Requests, dataset.Len()*max(1, accuracy.Repeats))
+		whole := offer{load: load, measured: plan.Span{Requests: requests}}
 		switch {
 		case len(profiles[0].Checks)+len(dataset.DefaultChecks()) == 0:
 			return nil, fmt.Errorf("accuracy: profile %q has no checks", accuracy.Profile)
 		case whole.measured.Requests == 0:
-			return nil, fmt.Errorf("accuracy: the dataset of profile %q is generated, so set requests", accuracy.Profile)
+			return nil, fmt.Errorf("accuracy: the dataset of profile %q is generated, so set requests",
+				accuracy.Profile)
 		case endsItself:
-			return nil, fmt.Errorf("accuracy: profile %q needs a rate or a concurrency, not stages or a trace", accuracy.Profile)
+			return nil, fmt.Errorf("accuracy: profile %q needs a rate or a concurrency, not stages or a trace",
+				accuracy.Profile)
 		case len(pairs) == 0:
 			return nil, fmt.Errorf("accuracy: profile %q sends to none of the chosen targets", accuracy.Profile)
 		}

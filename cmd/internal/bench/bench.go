@@ -120,9 +120,11 @@ func (b *Bench) arrange(endpoints []endpoint) (err error) {
 		b.seed = cmp.Or(b.seed, pair.profile.Load.Seed)
 	}
 	b.seed, b.workload = cmp.Or(b.seed, 1+uint64(rand.Uint32())), b.describeWorkload()
+	needsPairs := b.kind() != report.KindStages || len(b.plan.Stages) > 0 && b.plan.Mode == plan.Performance
 	switch {
-	case len(b.pairs) == 0 && (len(b.passes) == 0 || b.kind() != report.KindStages || len(b.plan.Stages) > 0 && b.plan.Mode == plan.Performance):
-		return errors.New("there is nothing to measure: no chosen profile, other than an accuracy one, sends to a chosen target")
+	case len(b.pairs) == 0 && (len(b.passes) == 0 || needsPairs):
+		return errors.New("there is nothing to measure: " +
+			"no chosen profile, other than an accuracy one, sends to a chosen target")
 	case len(b.pairs) == 0:
 		return b.checkLoads(b.passes)
 	case b.kind() != report.KindStages:
@@ -136,11 +138,14 @@ func (b *Bench) arrange(endpoints []endpoint) (err error) {
 
 func (b *Bench) checkSearch() error {
 	first := b.pairs[0]
+	differs := func(p pair) bool { return p.target != first.target || p.profile != first.profile }
 	switch {
-	case !b.plan.ShareLoad && slices.ContainsFunc(b.pairs, func(l pair) bool { return l.target != first.target || l.profile != first.profile }):
-		return errors.New("a sweep or a capacity search measures one profile on one target; choose them with --profile and --target, or give --share-load")
+	case !b.plan.ShareLoad && slices.ContainsFunc(b.pairs, differs):
+		return errors.New("a sweep or a capacity search measures one profile on one target; " +
+			"choose them with --profile and --target, or give --share-load")
 	case b.plan.FindCapacity == nil:
-		return b.checkLoads(append(b.passes, b.stageAt(plan.Stage{Concurrency: b.plan.Sweep.MaxConcurrency, Requests: b.plan.Sweep.MaxConcurrency})))
+		highest := plan.Stage{Concurrency: b.plan.Sweep.MaxConcurrency, Requests: b.plan.Sweep.MaxConcurrency}
+		return b.checkLoads(append(b.passes, b.stageAt(highest)))
 	case len(b.config.SLOs) == 0:
 		return errors.New("a capacity search needs an SLO to meet; give --slo, or add slos to the config")
 	}
@@ -154,7 +159,9 @@ func (b *Bench) checkLoads(stages []stage) error {
 				return fmt.Errorf("the load %s: %w", stage.load, err)
 			}
 			if limit := o.load.MaxInFlight; limit > 0 && limit < o.load.Concurrency {
-				return fmt.Errorf("profile %q has a max_in_flight of %d, so it cannot offer a concurrency of %d; raise that limit or remove it", o.profile.Name, limit, o.load.Concurrency)
+				return fmt.Errorf("profile %q has a max_in_flight of %d, so it cannot offer a concurrency of %d; "+
+					"raise that limit or remove it",
+					o.profile.Name, limit, o.load.Concurrency)
 			}
 		}
 	}

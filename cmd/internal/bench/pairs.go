@@ -58,5 +58,6 @@ func pairsOf(profiles []*loadconfig.Profile, endpoints []endpoint) []pair {
 // choosePairs returns the pairs of the stages.
 func (b *Bench) choosePairs(endpoints []endpoint) ([]pair, error) {
 	profiles, err := chosen("profile", b.config.Profiles, b.plan.Profiles, profileName)
-	return pairsOf(slices.DeleteFunc(profiles, func(p *loadconfig.Profile) bool { return !b.plan.Measures(p.Name) }), endpoints), err
+	measured := slices.DeleteFunc(profiles, func(p *loadconfig.Profile) bool { return !b.plan.Measures(p.Name) })
+	return pairsOf(measured, endpoints), err
 }

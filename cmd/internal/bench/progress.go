@@ -78,7 +78,8 @@ func (p *progress) show(now report.Progress, windows []*window, measured bool) {
 	if now.Skipped > 0 {
 		line += fmt.Sprintf("%d SKIPPED, ", now.Skipped)
 	}
-	line += fmt.Sprintf("%d in flight", now.InFlight) + speeds(now.TTFT, now.TPOT, now.Latency, now.OutputTokensPerSecond)
+	line += fmt.Sprintf("%d in flight", now.InFlight)
+	line += speeds(now.TTFT, now.TPOT, now.Latency, now.OutputTokensPerSecond)
 	if p.terminal == nil {
 		p.say("  " + line)
 		return
@@ -104,7 +105,8 @@ func speeds(ttft, tpot, latency, tokensPerSecond float64) string {
 	case ttft == 0:
 		return fmt.Sprintf("; p50 latency %s; %s tokens/s", report.Time(latency), report.Number(tokensPerSecond))
 	}
-	return fmt.Sprintf("; p50 TTFT %s, TPOT %s; %s tokens/s", report.Time(ttft), report.Time(tpot), report.Number(tokensPerSecond))
+	return fmt.Sprintf("; p50 TTFT %s, TPOT %s; %s tokens/s",
+		report.Time(ttft), report.Time(tpot), report.Number(tokensPerSecond))
 }
 
 func stageLine(stage report.Stage) string {
@@ -116,7 +118,8 @@ func stageLine(stage report.Stage) string {
 	}
 	done := stage.Successes
 	line := fmt.Sprintf("  %d succeeded, %d failed", done.Count, stage.Failures.Count) +
-		speeds(median(done.Latency.TTFT), median(done.Latency.TPOT), median(done.Latency.Request), done.Throughput.OutputTokens)
+		speeds(median(done.Latency.TTFT), median(done.Latency.TPOT), median(done.Latency.Request),
+			done.Throughput.OutputTokens)
 	parts := []string{line}
 	for _, verdict := range stage.SLOs {
 		if verdict.Standing == report.SLOMissed {

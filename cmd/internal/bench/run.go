@@ -52,7 +52,8 @@ func (b *Bench) Run(ctx context.Context, dir *report.Dir) (*report.Report, error
 	if dropped, err := options.Requests.Close(); err != nil {
 		r.unwritten = append(r.unwritten, err)
 	} else if dropped > 0 {
-		r.run.Note(fmt.Sprintf("the disk was too slow for the per-request files, which lack %d requests; lower --report.sample", dropped))
+		r.run.Note(fmt.Sprintf("the disk was too slow for the per-request files, which lack %d requests; "+
+			"lower --report.sample", dropped))
 	}
 	result := r.run.Report(r.servers.total())
 	return result, errors.Join(append(r.unwritten, dir.Write(result, b.plan.Report.CSV))...)
@@ -149,12 +150,16 @@ func sleep(ctx context.Context, duration time.Duration) bool {
 	return ctx.Err() == nil
 }
 
+func wasRateLimited(s report.Stage) bool {
+	return s.Failures.ByClass[string(loadgen.ClassRateLimited)].Count > 0
+}
+
 // runStage returns false, and does nothing, if the run has been interrupted.
 func (r *running) runStage(ctx context.Context, s stage) (report.Stage, bool) {
 	index := len(r.run.Stages())
 	if index == 0 {
 		s.rest -= r.plan.Pause
-	} else if r.kind() != report.KindStages && r.run.Stages()[index-1].Failures.ByClass[string(loadgen.ClassRateLimited)].Count > 0 {
+	} else if r.kind() != report.KindStages && wasRateLimited(r.run.Stages()[index-1]) {
 		s.rest = cmp.Or(s.rest, rateLimitRest)
 	}
 	if s.rest >= time.Second && ctx.Err() == nil {
@@ -164,7 +169,9 @@ func (r *running) runStage(ctx context.Context, s stage) (report.Stage, bool) {
 		return report.Stage{}, false
 	}
 	if len(s.offers) < len(r.pairs) && r.kind() == report.KindStages {
-		r.run.Note(fmt.Sprintf("stage %d was too small to share among all %d targets, replicas and profiles, and used the first %d", index, len(r.pairs), len(s.offers)))
+		r.run.Note(fmt.Sprintf("stage %d was too small to share among all %d targets, replicas and profiles, "+
+			"and used the first %d",
+			index, len(r.pairs), len(s.offers)))
 	}
 	endWatch := r.servers.watch(ctx)
 	meter := r.run.BeginStage(s.load)

@@ -33,13 +33,16 @@ func (r *running) findCapacity(ctx context.Context, search plan.Search) {
 	own, _ := ownLoad(r.pairs[0].profile)
 	search.StartRate = min(cmp.Or(search.StartRate, own.Rate, 1), search.MaxRate)
 	if search.Offline > 0 {
-		if result, ran := r.runStage(ctx, r.stageAt(plan.Stage{AllAtOnce: true, Requests: search.Offline})); !ran || len(result.Problems) > 0 {
+		offline := r.stageAt(plan.Stage{AllAtOnce: true, Requests: search.Offline})
+		result, ran := r.runStage(ctx, offline)
+		if !ran || len(result.Problems) > 0 {
 			return
 		}
 	}
 	for rate := search.StartRate; rate > 0; rate = nextRate(search, r.run.Stages()) {
 		if len(r.run.Stages()) == plan.MaxStages {
-			r.run.Fail(fmt.Sprintf("the search did not end in %d stages; use fewer SLOs or a coarser precision", plan.MaxStages))
+			r.run.Fail(fmt.Sprintf("the search did not end in %d stages; use fewer SLOs or a coarser precision",
+				plan.MaxStages))
 			return
 		}
 		if result, ran := r.runStage(ctx, r.trialAt(rate)); !ran || len(result.Problems) > 0 {
@@ -92,7 +95,8 @@ func (r *running) sweep(ctx context.Context, sweep plan.Sweep) {
 		return
 	}
 	if highest < lowest*sweepGain {
-		r.run.Note("the server did no more with several requests at once than with one, so the sweep's rates rise from near zero")
+		r.run.Note("the server did no more with several requests at once than with one, " +
+			"so the sweep's rates rise from near zero")
 		lowest = highest / float64(sweep.Steps+1)
 	}
 	for _, rate := range sweepRates(sweep, lowest, highest) {
@@ -120,7 +124,8 @@ func (r *running) saturate(ctx context.Context, sweep plan.Sweep) (lowest, highe
 			return lowest, highest
 		}
 		if concurrency == limit {
-			r.run.Note(fmt.Sprintf("throughput was still growing at a concurrency of %d, so the server may not be saturated; raise max_concurrency or the requests", limit))
+			r.run.Note(fmt.Sprintf("throughput was still growing at a concurrency of %d, "+
+				"so the server may not be saturated; raise max_concurrency or the requests", limit))
 			return lowest, highest
 		}
 	}

@@ -111,7 +111,8 @@ func (w *serverWatch) endStage() (stage []report.Server) {
 			w.note(fmt.Sprintf("a scrape of the metrics of target %q failed: %v", server.Target, server.fault))
 		}
 		if server.stage.wentBack {
-			w.note(fmt.Sprintf("the counters of target %q went back, so they are left out: it restarted, or its URL is a load balancer's", server.Target))
+			w.note(fmt.Sprintf("the counters of target %q went back, so they are left out: "+
+				"it restarted, or its URL is a load balancer's", server.Target))
 		}
 		if server.stage.scrapes > 1 {
 			stage = append(stage, server.stage.figures(server.Server))
@@ -147,7 +148,8 @@ func (g gauge) plus(other gauge) gauge {
 }
 
 func isCumulative(name string) bool {
-	return slices.ContainsFunc([]string{"_total", "_sum", "_count"}, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+	endsWith := func(suffix string) bool { return strings.HasSuffix(name, suffix) }
+	return slices.ContainsFunc([]string{"_total", "_sum", "_count"}, endsWith)
 }
 
 func (r *readings) add(at time.Time, values map[string]float64, withGauges bool) {
@@ -187,10 +189,15 @@ func (r *readings) merge(other *readings) {
 func (r *readings) figures(server scrape.Server) report.Server {
 	figures := report.Server{
 		Target: server.Target, Replica: server.Replica, Seconds: r.elapsed.Seconds(), Scrapes: r.scrapes,
-		Counters: map[string]float64{}, Gauges: map[string]report.ServerGauge{}, Histograms: map[string]report.ServerHistogram{},
+		Counters:   map[string]float64{},
+		Gauges:     map[string]report.ServerGauge{},
+		Histograms: map[string]report.ServerHistogram{},
 	}
 	for name, gauge := range r.gauges {
-		figures.Gauges[strings.TrimPrefix(name, serverPrefix)] = report.ServerGauge{Mean: gauge.sum / gauge.count, Max: gauge.max}
+		figures.Gauges[strings.TrimPrefix(name, serverPrefix)] = report.ServerGauge{
+			Mean: gauge.sum / gauge.count,
+			Max:  gauge.max,
+		}
 	}
 	if r.wentBack {
 		return figures
@@ -198,7 +205,8 @@ func (r *readings) figures(server scrape.Server) report.Server {
 	for name, gained := range r.gained {
 		short := strings.TrimPrefix(name, serverPrefix)
 		if histogram, isCount := strings.CutSuffix(short, "_count"); isCount && gained >= 1 {
-			figures.Histograms[histogram] = report.ServerHistogram{Count: gained, Mean: r.gained[serverPrefix+histogram+"_sum"] / gained}
+			sum := r.gained[serverPrefix+histogram+"_sum"]
+			figures.Histograms[histogram] = report.ServerHistogram{Count: gained, Mean: sum / gained}
 		} else if strings.HasSuffix(short, "_total") {
 			figures.Counters[short] = gained
 		}

@@ -43,7 +43,10 @@ func (s stage) String() string {
 	}
 	var total plan.Span
 	for _, o := range s.offers {
-		total = plan.Span{Requests: total.Requests + o.measured.Requests, Duration: max(total.Duration, o.measured.Duration)}
+		total = plan.Span{
+			Requests: total.Requests + o.measured.Requests,
+			Duration: max(total.Duration, o.measured.Duration),
+		}
 	}
 	if s.enough > 0 && s.enough < total.Requests {
 		return fmt.Sprintf("%s, for %d to %d requests", s.load, s.enough, total.Requests)
@@ -180,7 +183,8 @@ func (b *Bench) fixedStages() ([]stage, error) {
 	var stages []stage
 	for _, level := range b.plan.Stages {
 		if level.AllAtOnce && b.onePass(level) == 0 {
-			return nil, errors.New("all at once needs a number of requests, as the dataset is generated; give --requests")
+			return nil, errors.New("all at once needs a number of requests, as the dataset is generated; " +
+				"give --requests")
 		}
 		stages = append(stages, b.stageAt(level))
 	}
@@ -227,11 +231,13 @@ func (b *Bench) ownOffer(pairs []pair) (offer, error) {
 	load, endsItself := ownLoad(profile)
 	whole := offer{load: load, warmup: b.plan.Warmup, measured: b.bound(), cooldown: b.plan.Cooldown}
 	if load.Kind() == loadconfig.LoadTrace && b.shared && len(pairs) > 1 {
-		return offer{}, fmt.Errorf("the trace of profile %q cannot be shared among %d endpoints; remove share_load", profile.Name, len(pairs))
+		return offer{}, fmt.Errorf("the trace of profile %q cannot be shared among %d endpoints; remove share_load",
+			profile.Name, len(pairs))
 	}
 	if endsItself && b.plan.Requests == 0 && b.plan.Duration == 0 {
 		if whole.measured = (plan.Span{}); whole.cooldown != (plan.Span{}) {
-			return offer{}, fmt.Errorf("the load of profile %q ends by itself, so no cool-down can follow it; give --requests or --duration", profile.Name)
+			return offer{}, fmt.Errorf("the load of profile %q ends by itself, so no cool-down can follow it; "+
+				"give --requests or --duration", profile.Name)
 		}
 	}
 	return whole, nil
