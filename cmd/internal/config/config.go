@@ -81,8 +81,11 @@ func Parse(path string, data []byte) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if keys := document.Keys(); !slices.Contains(keys, "targets") && (slices.Contains(keys, "server") || slices.Contains(keys, "endpoint_config")) {
-		return nil, fmt.Errorf("%s looks like another tool's config, which only llmload bench runs; convert it with llmload init --from", path)
+	keys := document.Keys()
+	foreign := slices.Contains(keys, "server") || slices.Contains(keys, "endpoint_config")
+	if !slices.Contains(keys, "targets") && foreign {
+		return nil, fmt.Errorf("%s looks like another tool's config, which only llmload bench runs; "+
+			"convert it with llmload init --from", path)
 	}
 	config := new(Config)
 	if err := document.Decode(config); err != nil {

@@ -22,7 +22,11 @@ type Volume struct {
 func (c *Config) Volumes(plan *loadgen.Plan) []Volume {
 	volumes, places := make([]Volume, len(c.Targets)), make(map[string]*Volume)
 	for i, target := range c.Targets {
-		volumes[i] = Volume{Target: target.Name, perReplica: target.Discovery != nil || target.Ranks != "", budget: target.Budget}
+		volumes[i] = Volume{
+			Target:     target.Name,
+			perReplica: target.Discovery != nil || target.Ranks != "",
+			budget:     target.Budget,
+		}
 		places[target.Name] = &volumes[i]
 	}
 	for _, forecast := range plan.Forecasts() {
