@@ -172,7 +172,7 @@ func (c trial) run(t *testing.T) {
 	judge, err := Run(t.Context(), engine, plan, options)
 	got, said := judge.Verdict(), judge.String()
 	if err != nil {
-		got, said = Undecided, said+err.Error()
+		got, said = undecided, said+err.Error()
 	}
 	if got != c.want || !regexp.MustCompile("(?m)"+c.says).MatchString(said) {
 		t.Errorf("%s, want %s and %q:\n%s", got, c.want, c.says, said)
@@ -248,7 +248,7 @@ func fingerprinted() []loadconfig.Profile {
 
 func TestACandidateThatIsAsGoodPasses(t *testing.T) {
 	alike := func(both server, profiles ...loadconfig.Profile) trial {
-		return trial{baseline: both, candidate: both, profiles: profiles, want: NoWorse}
+		return trial{baseline: both, candidate: both, profiles: profiles, want: noWorse}
 	}
 	runTrials(t, map[string]trial{
 		"sound":                     alike(sound),
@@ -260,9 +260,9 @@ func TestACandidateThatIsAsGoodPasses(t *testing.T) {
 		"a few prompts are refused": alike(onStories(10, refuse)),
 		"neither takes tools":       alike(refuseTools, withTools()...),
 		"neither takes max_tokens":  alike(refuseOldCapField),
-		"several models":            {baseline: sound, candidate: sound, models: twoModels, want: NoWorse},
+		"several models":            {baseline: sound, candidate: sound, models: twoModels, want: noWorse},
 		"the baseline has a tail": {
-			baseline: onStories(6, func(s *script) { s.ttft *= 20 }), candidate: sound, want: NoWorse,
+			baseline: onStories(6, func(s *script) { s.ttft *= 20 }), candidate: sound, want: noWorse,
 		},
 	})
 }
@@ -354,7 +354,7 @@ func TestAWorseCandidateFails(t *testing.T) {
 
 func TestWhatCouldNotBeJudgedNeverPassesAndIsExplained(t *testing.T) {
 	unjudged := func(baseline, candidate server, says string) trial {
-		return trial{baseline: baseline, candidate: candidate, want: Undecided, says: says}
+		return trial{baseline: baseline, candidate: candidate, want: undecided, says: says}
 	}
 	within := func(maxDuration time.Duration, c trial) trial {
 		c.maxDuration = maxDuration
@@ -386,7 +386,7 @@ func TestWhatCouldNotBeJudgedNeverPassesAndIsExplained(t *testing.T) {
 		}), `no verdict on "failures".*--max-duration`),
 		"too little time": within(5*time.Second, unjudged(sound, sound, "the time ran out.*--max-duration")),
 		"the baseline has no fingerprint to give": {
-			candidate: sound, profiles: fingerprinted(), want: Undecided, says: "the baseline's fingerprint",
+			candidate: sound, profiles: fingerprinted(), want: undecided, says: "the baseline's fingerprint",
 		},
 	})
 }

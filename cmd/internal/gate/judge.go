@@ -14,9 +14,9 @@ type Verdict string
 
 // The verdicts.
 const (
-	NoWorse   Verdict = "no worse"
+	noWorse   Verdict = "no worse"
 	Worse     Verdict = "worse"
-	Undecided Verdict = "cannot tell"
+	undecided Verdict = "cannot tell"
 )
 
 const (
@@ -66,16 +66,16 @@ func (j *Judge) add(p *pair) {
 
 func (j *Judge) verdictOn(m *measure) Verdict { return m.verdict(doubt / float64(len(j.measures))) }
 
-// Verdict is Worse if any measure is, and NoWorse only while every measure is.
+// Verdict is Worse if any measure is, and noWorse only while every measure is.
 func (j *Judge) Verdict() Verdict {
-	verdict := NoWorse
+	verdict := noWorse
 	for _, m := range j.measures {
 		switch j.verdictOn(m) {
 		case Worse:
 			return Worse
-		case Undecided:
-			verdict = Undecided
-		case NoWorse:
+		case undecided:
+			verdict = undecided
+		case noWorse:
 		}
 	}
 	return verdict
@@ -87,7 +87,7 @@ func (j *Judge) done() (bool, error) {
 	case verdict == Worse && !j.candidateServed && j.keyRefusal != "":
 		// The key may be llmload's own mistake.
 		return true, fmt.Errorf("the candidate never took the key: %s", j.keyRefusal)
-	case verdict != Undecided:
+	case verdict != undecided:
 		return true, nil
 	}
 	for _, m := range j.measures {
@@ -108,7 +108,7 @@ func (j *Judge) whyUndecided() error {
 		}
 	}
 	return fmt.Errorf("the time ran out with no verdict on %s; raise --max-duration, --rate or --margin",
-		j.Names(Undecided))
+		j.Names(undecided))
 }
 
 // Names lists the first few measures that have the verdict.

@@ -89,7 +89,7 @@ func (m *measure) verdict(doubtOfWorse float64) Verdict {
 	case m.worse.Won(doubtOfWorse):
 		return Worse
 	case m.within.Won(doubt) && !m.mostlyBlind():
-		return NoWorse
+		return noWorse
 	}
-	return Undecided
+	return undecided
 }

@@ -94,23 +94,23 @@ func TestBothErrorsStayUnderOnePercentOverAllMeasures(t *testing.T) {
 		// wrong is the verdict that is an error. If sure is set, at least 95% of runs must give it.
 		wrong, sure Verdict
 	}{
-		{"the same", quiet, quiet, Worse, NoWorse},
+		{"the same", quiet, quiet, Worse, noWorse},
 		{"the same, and rough", rough, rough, Worse, ""},
 		{"the same, and noisy", noisy, noisy, Worse, ""},
-		{"20% quicker", quiet, but(quiet, func(m *model) { m.slowerTTFT, m.slowerTPOT = -0.2, -0.2 }), Worse, NoWorse},
-		{"TTFT at the margin", quiet, but(quiet, func(m *model) { m.slowerTTFT = 0.05 }), NoWorse, ""},
-		{"TTFT at the margin, and noisy", noisy, but(noisy, func(m *model) { m.slowerTTFT = 0.05 }), NoWorse, ""},
-		{"TTFT at the margin, and rough", rough, but(rough, func(m *model) { m.slowerTTFT = 0.05 }), NoWorse, ""},
-		{"TPOT at the margin", quiet, but(quiet, func(m *model) { m.slowerTPOT = 0.05 }), NoWorse, ""},
-		{"failures at the margin", quiet, but(quiet, func(m *model) { m.failing = 0.01 }), NoWorse, ""},
-		{"wrong answers at the margin", quiet, but(quiet, func(m *model) { m.wrong = 0.07 }), NoWorse, ""},
-		{"no answers at the margin", quiet, but(quiet, func(m *model) { m.unanswered = 0.05 }), NoWorse, ""},
-		{"short replies at the margin", quiet, but(quiet, func(m *model) { m.short = 0.05 }), NoWorse, ""},
-		{"late first tokens at the margin", quiet, but(quiet, func(m *model) { m.late = 0.025 }), NoWorse, ""},
-		{"pauses at the margin", quiet, but(quiet, func(m *model) { m.pausing = 0.025 }), NoWorse, ""},
-		{"TPOT 15% slower", quiet, but(quiet, func(m *model) { m.slowerTPOT = 0.15 }), NoWorse, Worse},
-		{"3% fail", quiet, but(quiet, func(m *model) { m.failing = 0.03 }), NoWorse, Worse},
-		{"a sixth late", quiet, but(quiet, func(m *model) { m.late, m.slowerTTFT = 1.0/6, -0.25 }), NoWorse, Worse},
+		{"20% quicker", quiet, but(quiet, func(m *model) { m.slowerTTFT, m.slowerTPOT = -0.2, -0.2 }), Worse, noWorse},
+		{"TTFT at the margin", quiet, but(quiet, func(m *model) { m.slowerTTFT = 0.05 }), noWorse, ""},
+		{"TTFT at the margin, and noisy", noisy, but(noisy, func(m *model) { m.slowerTTFT = 0.05 }), noWorse, ""},
+		{"TTFT at the margin, and rough", rough, but(rough, func(m *model) { m.slowerTTFT = 0.05 }), noWorse, ""},
+		{"TPOT at the margin", quiet, but(quiet, func(m *model) { m.slowerTPOT = 0.05 }), noWorse, ""},
+		{"failures at the margin", quiet, but(quiet, func(m *model) { m.failing = 0.01 }), noWorse, ""},
+		{"wrong answers at the margin", quiet, but(quiet, func(m *model) { m.wrong = 0.07 }), noWorse, ""},
+		{"no answers at the margin", quiet, but(quiet, func(m *model) { m.unanswered = 0.05 }), noWorse, ""},
+		{"short replies at the margin", quiet, but(quiet, func(m *model) { m.short = 0.05 }), noWorse, ""},
+		{"late first tokens at the margin", quiet, but(quiet, func(m *model) { m.late = 0.025 }), noWorse, ""},
+		{"pauses at the margin", quiet, but(quiet, func(m *model) { m.pausing = 0.025 }), noWorse, ""},
+		{"TPOT 15% slower", quiet, but(quiet, func(m *model) { m.slowerTPOT = 0.15 }), noWorse, Worse},
+		{"3% fail", quiet, but(quiet, func(m *model) { m.failing = 0.03 }), noWorse, Worse},
+		{"a sixth late", quiet, but(quiet, func(m *model) { m.late, m.slowerTTFT = 1.0/6, -0.25 }), noWorse, Worse},
 	} {
 		random, runs := rand.New(rand.NewPCG(1, 2)), float64(*studyRuns)
 		verdicts, lengths := map[Verdict]float64{}, []int{}
@@ -121,7 +121,7 @@ func TestBothErrorsStayUnderOnePercentOverAllMeasures(t *testing.T) {
 		}
 		slices.Sort(lengths)
 		t.Logf("%-32s passed %6.2f%%  failed %6.2f%%  could not tell %6.2f%%  median pairs %d", test.name,
-			100*verdicts[NoWorse]/runs, 100*verdicts[Worse]/runs, 100*verdicts[Undecided]/runs, lengths[len(lengths)/2])
+			100*verdicts[noWorse]/runs, 100*verdicts[Worse]/runs, 100*verdicts[undecided]/runs, lengths[len(lengths)/2])
 		if verdicts[test.wrong] > math.Ceil(0.01*runs) || test.sure != "" && verdicts[test.sure] < 0.95*runs {
 			t.Errorf("%s: %v", test.name, verdicts)
 		}
