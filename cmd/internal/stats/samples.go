@@ -47,7 +47,8 @@ type Samples struct {
 func (s *Samples) Add(value float64) {
 	value = max(value, 0)
 	if s.sketch == nil {
-		s.sketch, _ = ddsketch.LogCollapsingLowestDenseDDSketch(sketchAccuracy, sketchBins) // Only the accuracy can be wrong.
+		// Only the accuracy can be wrong.
+		s.sketch, _ = ddsketch.LogCollapsingLowestDenseDDSketch(sketchAccuracy, sketchBins)
 		s.min = value
 	}
 	_ = s.sketch.Add(value) // Only NaN and values near infinity are refused, and no count or time is either.
