@@ -109,7 +109,8 @@ var errEmptyItem = errors.New("the item is empty")
 // Validate reports the first fault. It reads no file and needs no cluster.
 func (c *Config) Validate() error {
 	if len(c.Files)+len(c.DNS)+len(c.HTTP)+len(c.Kubernetes) == 0 {
-		return errors.New("one of file_sd_configs, dns_sd_configs, http_sd_configs and kubernetes_sd_configs is required")
+		return errors.New("one of file_sd_configs, dns_sd_configs, http_sd_configs and kubernetes_sd_configs " +
+			"is required")
 	}
 	if err := c.each(mechanism.validate); err != nil {
 		return err

@@ -15,7 +15,8 @@ type kubernetesConfig map[string]any
 func (c *kubernetesConfig) prometheus() sd.Config { return nil }
 
 func (c *kubernetesConfig) validate() error {
-	return errors.New("this binary was built without Kubernetes discovery; use a release or the image, or build with -tags kubernetes")
+	return errors.New("this binary was built without Kubernetes discovery; " +
+		"use a release or the image, or build with -tags kubernetes")
 }
 
 func adoptClientLog(*slog.Logger) (errorsSince func() int64) { return nil }

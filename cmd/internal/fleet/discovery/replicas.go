@@ -78,7 +78,8 @@ func replicasOf(groups []*targetgroup.Group, rules []*relabel.Config, log *slog.
 	}
 	replicas = distinct(replicas)
 	if len(replicas) > maxReplicas {
-		log.Error("Discovery found too many replicas, and the rest get no traffic; narrow it with relabel_configs", "found", len(replicas), "limit", maxReplicas)
+		log.Error("Discovery found too many replicas, and the rest get no traffic; narrow it with relabel_configs",
+			"found", len(replicas), "limit", maxReplicas)
 		replicas = slices.Clone(replicas[:maxReplicas])
 	}
 	return replicas
@@ -92,7 +93,11 @@ func relabelled(target, shared model.LabelSet, rules []*relabel.Config) (Replica
 	if !relabel.ProcessBuilder(builder, rules...) {
 		return Replica{}, false
 	}
-	return Replica{Name: strings.TrimSpace(builder.Get(replicaLabel)), Address: strings.TrimSpace(builder.Get(model.AddressLabel)), Labels: keptLabels(builder.Labels())}, true
+	return Replica{
+		Name:    strings.TrimSpace(builder.Get(replicaLabel)),
+		Address: strings.TrimSpace(builder.Get(model.AddressLabel)),
+		Labels:  keptLabels(builder.Labels()),
+	}, true
 }
 
 // distinct merges replicas of one address, and tells apart those of one name, so that none goes unprobed.

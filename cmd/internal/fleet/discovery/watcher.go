@@ -145,7 +145,8 @@ func (w *Watcher) silent() (count int) {
 func (w *Watcher) logSilence() {
 	for _, source := range w.sources {
 		if !source.answered {
-			w.log.Warn("Discovery has found nothing yet: it is unreachable, or its file or object does not exist", "discovery", source.mechanism)
+			w.log.Warn("Discovery has found nothing yet: it is unreachable, or its file or object does not exist",
+				"discovery", source.mechanism)
 		}
 	}
 }
