@@ -23,7 +23,8 @@ import (
 )
 
 func benchCommand(app *kingpin.Application) command {
-	clause := app.Command("bench", "Make a bounded run, and write a report. Exits 0 if no SLO or accuracy floor is missed, 3 if one is, and 1 if the run failed.")
+	clause := app.Command("bench", "Make a bounded run, and write a report. "+
+		"Exits 0 if no SLO or accuracy floor is missed, 3 if one is, and 1 if the run failed.")
 	flags, listener := addBenchFlags(clause), addWebFlags(clause, "")
 	showBodies := addShowBodiesFlag(clause)
 	return command{clause, func(ctx context.Context, out console) error {
@@ -78,7 +79,9 @@ func parseUploads(urls []string) (destinations []upload.Destination, err error) 
 	return destinations, nil
 }
 
-func runBench(ctx context.Context, out console, loaded *config.Config, options bench.Options, destinations []upload.Destination) error {
+func runBench(
+	ctx context.Context, out console, loaded *config.Config, options bench.Options, destinations []upload.Destination,
+) error {
 	prepared, err := bench.Prepare(ctx, loaded, options)
 	if err != nil {
 		if ctx.Err() != nil {
@@ -132,14 +135,18 @@ func benchExit(result *report.Report, faults error) error {
 	case report.Missed:
 		for _, verdict := range result.SLOs {
 			if verdict.Standing == report.SLOMissed {
-				return exitError{exitMissed, errors.Join(fmt.Errorf("SLO %s was missed", verdict.Subject(result.SLOs)), faults)}
+				missed := fmt.Errorf("SLO %s was missed", verdict.Subject(result.SLOs))
+				return exitError{exitMissed, errors.Join(missed, faults)}
 			}
 		}
 		if at := slices.IndexFunc(result.Accuracy, report.Accuracy.BelowFloor); at >= 0 {
 			low := result.Accuracy[at]
-			return exitError{exitMissed, errors.Join(fmt.Errorf("the accuracy of %s by %s is below %s", low.Profile, low.Check, report.Percent(low.Min)), faults)}
+			missed := fmt.Errorf("the accuracy of %s by %s is below %s",
+				low.Profile, low.Check, report.Percent(low.Min))
+			return exitError{exitMissed, errors.Join(missed, faults)}
 		}
-		return exitError{exitMissed, errors.Join(errors.New("an SLO was met on too few samples, which a strict run does not accept"), faults)}
+		missed := errors.New("an SLO was met on too few samples, which a strict run does not accept")
+		return exitError{exitMissed, errors.Join(missed, faults)}
 	}
 	return faults
 }

@@ -38,7 +38,9 @@ type benchFlags struct {
 }
 
 // override makes a flag that, if it is given, replaces the field that at points to.
-func override[C, T any](edits *[]func(*C), flag *kingpin.FlagClause, parse func(*kingpin.FlagClause) *T, at func(*C) *T) {
+func override[C, T any](
+	edits *[]func(*C), flag *kingpin.FlagClause, parse func(*kingpin.FlagClause) *T, at func(*C) *T,
+) {
 	given := false
 	value := parse(flag.IsSetByUser(&given))
 	*edits = append(*edits, func(c *C) {
@@ -50,20 +52,32 @@ func override[C, T any](edits *[]func(*C), flag *kingpin.FlagClause, parse func(
 
 func addBenchFlags(clause *kingpin.CmdClause) *benchFlags {
 	f := &benchFlags{target: addTargetFlags(clause)}
-	f.rates = clause.Flag("rate", "Requests a second. A list, such as 5,10,20, makes a stage of each.").PlaceHolder("RATE").Strings()
-	f.arrivals = clause.Flag("arrivals", "How requests at a rate are spaced: poisson (the default) or constant.").Enum(loadconfig.LoadPoisson, loadconfig.LoadConstant)
-	f.concurrencies = clause.Flag("concurrency", "Requests to keep in flight: 1 is one at a time. A list makes a stage of each.").PlaceHolder("N").Strings()
+	f.rates = clause.Flag("rate", "Requests a second. A list, such as 5,10,20, makes a stage of each.").
+		PlaceHolder("RATE").Strings()
+	f.arrivals = clause.Flag("arrivals", "How requests at a rate are spaced: poisson (the default) or constant.").
+		Enum(loadconfig.LoadPoisson, loadconfig.LoadConstant)
+	f.concurrencies = clause.Flag("concurrency",
+		"Requests to keep in flight: 1 is one at a time. A list makes a stage of each.").
+		PlaceHolder("N").Strings()
 	f.allAtOnce = clause.Flag("all-at-once", "Send all the requests together, for offline throughput.").Bool()
 	f.sweep = clause.Flag("sweep", "Run from one at a time to saturation.").Bool()
 	f.steps = clause.Flag("sweep.steps", "Rates in a sweep; 8 by default.").PlaceHolder("N").Int()
-	f.search = clause.Flag("find-capacity", "Search for the highest rate that meets each SLO, starting at --rate.").Bool()
-	f.duration = clause.Flag("duration", "How long each stage sends; 1m by default, or 30s in a sweep.").IsSetByUser(&f.durationGiven).PlaceHolder("TIME").Duration()
-	f.requests = clause.Flag("requests", "How many requests each stage sends.").IsSetByUser(&f.requestsGiven).PlaceHolder("N").Int()
-	f.warmup = clause.Flag("warmup", "A count or a time to send before each stage, and leave out of the figures.").PlaceHolder("N|TIME").String()
+	f.search = clause.Flag("find-capacity", "Search for the highest rate that meets each SLO, starting at --rate.").
+		Bool()
+	f.duration = clause.Flag("duration", "How long each stage sends; 1m by default, or 30s in a sweep.").
+		IsSetByUser(&f.durationGiven).PlaceHolder("TIME").Duration()
+	f.requests = clause.Flag("requests", "How many requests each stage sends.").
+		IsSetByUser(&f.requestsGiven).PlaceHolder("N").Int()
+	f.warmup = clause.Flag("warmup", "A count or a time to send before each stage, and leave out of the figures.").
+		PlaceHolder("N|TIME").String()
 	f.cooldown = clause.Flag("cooldown", "The same, after each stage.").PlaceHolder("N|TIME").String()
-	f.slos = clause.Flag("slo", "An SLO to judge by: a preset, a name in the config, or limits such as ttft=500ms,tpot=50ms,objective=0.99. May be repeated.").Strings()
-	f.mlperf = clause.Flag("mlperf", "Run Offline, Server and Interactive with MLPerf's limits for a model, such as llama2-70b.").PlaceHolder("MODEL").String()
-	f.minAccuracy = clause.Flag("min-accuracy", "Exit 3 if a smaller share of an accuracy dataset's answers is right.").PlaceHolder("SHARE").String()
+	f.slos = clause.Flag("slo", "An SLO to judge by: a preset, a name in the config, "+
+		"or limits such as ttft=500ms,tpot=50ms,objective=0.99. May be repeated.").Strings()
+	f.mlperf = clause.Flag("mlperf",
+		"Run Offline, Server and Interactive with MLPerf's limits for a model, such as llama2-70b.").
+		PlaceHolder("MODEL").String()
+	f.minAccuracy = clause.Flag("min-accuracy", "Exit 3 if a smaller share of an accuracy dataset's answers is right.").
+		PlaceHolder("SHARE").String()
 	f.addTraffic(clause)
 	f.addOverrides(clause)
 	return f
@@ -73,16 +87,28 @@ func addBenchFlags(clause *kingpin.CmdClause) *benchFlags {
 func (f *benchFlags) addTraffic(clause *kingpin.CmdClause) {
 	type flag = kingpin.FlagClause
 	request := &f.requestEdits
-	f.datasets = clause.Flag("dataset", "A file of prompts or the name of a public dataset, as [perf:|acc:]PATH[,KEY=VALUE...]. May be repeated. By default prompts are synthetic.").PlaceHolder("PATH").Strings()
-	f.promptTokens = clause.Flag("prompt-tokens", "Length of a synthetic prompt; 256 by default.").PlaceHolder("N").String()
-	f.outputTokens = clause.Flag("output-tokens", "Cap on a reply; 64 by default, or 1024 for accuracy.").PlaceHolder("N").String()
-	override(request, clause.Flag("stream", "Ask for streamed replies, as by default. --no-stream asks for one body."), (*flag).Bool, func(r *loadconfig.Request) *bool { return &r.Stream })
-	override(request, clause.Flag("ignore-eos", "Ask the engine to generate up to the cap."), (*flag).Bool, func(r *loadconfig.Request) *bool { return &r.IgnoreEOS })
-	override(request, clause.Flag("timeout", "How long a request may take; 2m by default.").PlaceHolder("TIME"), (*flag).Duration, func(r *loadconfig.Request) *time.Duration { return &r.Timeout })
-	override(request, clause.Flag("first-token-timeout", "How long the first output may take; 1m by default.").PlaceHolder("TIME"), (*flag).Duration, func(r *loadconfig.Request) *time.Duration { return &r.FirstTokenTimeout })
+	f.datasets = clause.Flag("dataset", "A file of prompts or the name of a public dataset, "+
+		"as [perf:|acc:]PATH[,KEY=VALUE...]. May be repeated. By default prompts are synthetic.").
+		PlaceHolder("PATH").Strings()
+	f.promptTokens = clause.Flag("prompt-tokens", "Length of a synthetic prompt; 256 by default.").
+		PlaceHolder("N").String()
+	f.outputTokens = clause.Flag("output-tokens", "Cap on a reply; 64 by default, or 1024 for accuracy.").
+		PlaceHolder("N").String()
+	stream := clause.Flag("stream", "Ask for streamed replies, as by default. --no-stream asks for one body.")
+	override(request, stream, (*flag).Bool, func(r *loadconfig.Request) *bool { return &r.Stream })
+	ignoreEOS := clause.Flag("ignore-eos", "Ask the engine to generate up to the cap.")
+	override(request, ignoreEOS, (*flag).Bool, func(r *loadconfig.Request) *bool { return &r.IgnoreEOS })
+	timeout := clause.Flag("timeout", "How long a request may take; 2m by default.").PlaceHolder("TIME")
+	override(request, timeout, (*flag).Duration, func(r *loadconfig.Request) *time.Duration { return &r.Timeout })
+	firstToken := clause.Flag("first-token-timeout", "How long the first output may take; 1m by default.").
+		PlaceHolder("TIME")
+	override(request, firstToken, (*flag).Duration, func(r *loadconfig.Request) *time.Duration {
+		return &r.FirstTokenTimeout
+	})
 	for _, key := range []string{"temperature", "top_p", "top_k", "repetition_penalty"} {
 		given := false
-		value := clause.Flag(strings.ReplaceAll(key, "_", "-"), "Sampling: the request's "+key+". By default the server chooses.").IsSetByUser(&given).PlaceHolder("N").Float64()
+		help := "Sampling: the request's " + key + ". By default the server chooses."
+		value := clause.Flag(strings.ReplaceAll(key, "_", "-"), help).IsSetByUser(&given).PlaceHolder("N").Float64()
 		f.sampling = append(f.sampling, func(into map[string]any) {
 			if given {
 				into[key] = *value
@@ -94,20 +120,43 @@ func (f *benchFlags) addTraffic(clause *kingpin.CmdClause) {
 func (f *benchFlags) addOverrides(clause *kingpin.CmdClause) {
 	type flag = kingpin.FlagClause
 	run := &f.planEdits
-	override(run, clause.Flag("pause", "Rest between stages.").PlaceHolder("TIME"), (*flag).Duration, func(p *plan.Config) *time.Duration { return &p.Pause })
-	override(run, clause.Flag("time-limit", "End the whole run after this long, and fail it.").PlaceHolder("TIME"), (*flag).Duration, func(p *plan.Config) *time.Duration { return &p.TimeLimit })
-	override(run, clause.Flag("target", "A target of the config to send to; all by default. May be repeated.").PlaceHolder("NAME"), (*flag).Strings, func(p *plan.Config) *[]string { return &p.Targets })
-	override(run, clause.Flag("profile", "A profile of the config to send; all by default. May be repeated.").PlaceHolder("NAME"), (*flag).Strings, func(p *plan.Config) *[]string { return &p.Profiles })
-	override(run, clause.Flag("share-load", "Divide the load among the targets, replicas and profiles, rather than give each all of it."), (*flag).Bool, func(p *plan.Config) *bool { return &p.ShareLoad })
-	override(run, clause.Flag("mode", "Which datasets to send: perf, acc or both (the default)."), (*flag).String, func(p *plan.Config) *string { return &p.Mode })
-	override(run, clause.Flag("seed", "Seed of the arrival times; random by default.").PlaceHolder("N"), (*flag).Uint64, func(p *plan.Config) *uint64 { return &p.Seed })
-	override(run, clause.Flag("strict", "Also exit 3 if an SLO was met on too few samples."), (*flag).Bool, func(p *plan.Config) *bool { return &p.Strict })
-	override(run, clause.Flag("hourly-price", "What the servers cost for an hour, to work out the cost of a million tokens.").PlaceHolder("PRICE"), (*flag).Float64, func(p *plan.Config) *float64 { return &p.HourlyPrice })
-	override(run, clause.Flag("report.dir", "Folder for the report; a new llmload-report-TIME by default.").PlaceHolder("DIR"), (*flag).String, func(p *plan.Config) *string { return &p.Report.Dir })
-	override(run, clause.Flag("report.per-request", "Also write requests.jsonl."), (*flag).Bool, func(p *plan.Config) *bool { return &p.Report.PerRequest })
-	override(run, clause.Flag("report.csv", "Also write requests.csv and stages.csv."), (*flag).Bool, func(p *plan.Config) *bool { return &p.Report.CSV })
-	override(run, clause.Flag("report.sample", "Share of the successful requests to keep in those files; all by default.").PlaceHolder("SHARE"), (*flag).Float64, func(p *plan.Config) *float64 { return &p.Report.Sample })
-	override(run, clause.Flag("report.upload", "Also upload the report to s3://BUCKET/PREFIX or gs://BUCKET/PREFIX. May be repeated.").PlaceHolder("URL"), (*flag).Strings, func(p *plan.Config) *[]string { return &p.Report.Upload })
+	pause := clause.Flag("pause", "Rest between stages.").PlaceHolder("TIME")
+	override(run, pause, (*flag).Duration, func(p *plan.Config) *time.Duration { return &p.Pause })
+	timeLimit := clause.Flag("time-limit", "End the whole run after this long, and fail it.").PlaceHolder("TIME")
+	override(run, timeLimit, (*flag).Duration, func(p *plan.Config) *time.Duration { return &p.TimeLimit })
+	targets := clause.Flag("target", "A target of the config to send to; all by default. May be repeated.").
+		PlaceHolder("NAME")
+	override(run, targets, (*flag).Strings, func(p *plan.Config) *[]string { return &p.Targets })
+	profiles := clause.Flag("profile", "A profile of the config to send; all by default. May be repeated.").
+		PlaceHolder("NAME")
+	override(run, profiles, (*flag).Strings, func(p *plan.Config) *[]string { return &p.Profiles })
+	shareLoad := clause.Flag("share-load",
+		"Divide the load among the targets, replicas and profiles, rather than give each all of it.")
+	override(run, shareLoad, (*flag).Bool, func(p *plan.Config) *bool { return &p.ShareLoad })
+	mode := clause.Flag("mode", "Which datasets to send: perf, acc or both (the default).")
+	override(run, mode, (*flag).String, func(p *plan.Config) *string { return &p.Mode })
+	seed := clause.Flag("seed", "Seed of the arrival times; random by default.").PlaceHolder("N")
+	override(run, seed, (*flag).Uint64, func(p *plan.Config) *uint64 { return &p.Seed })
+	strict := clause.Flag("strict", "Also exit 3 if an SLO was met on too few samples.")
+	override(run, strict, (*flag).Bool, func(p *plan.Config) *bool { return &p.Strict })
+	price := clause.Flag("hourly-price",
+		"What the servers cost for an hour, to work out the cost of a million tokens.").
+		PlaceHolder("PRICE")
+	override(run, price, (*flag).Float64, func(p *plan.Config) *float64 { return &p.HourlyPrice })
+	dir := clause.Flag("report.dir", "Folder for the report; a new llmload-report-TIME by default.").PlaceHolder("DIR")
+	override(run, dir, (*flag).String, func(p *plan.Config) *string { return &p.Report.Dir })
+	perRequest := clause.Flag("report.per-request", "Also write requests.jsonl.")
+	override(run, perRequest, (*flag).Bool, func(p *plan.Config) *bool { return &p.Report.PerRequest })
+	csv := clause.Flag("report.csv", "Also write requests.csv and stages.csv.")
+	override(run, csv, (*flag).Bool, func(p *plan.Config) *bool { return &p.Report.CSV })
+	sample := clause.Flag("report.sample",
+		"Share of the successful requests to keep in those files; all by default.").
+		PlaceHolder("SHARE")
+	override(run, sample, (*flag).Float64, func(p *plan.Config) *float64 { return &p.Report.Sample })
+	uploads := clause.Flag("report.upload",
+		"Also upload the report to s3://BUCKET/PREFIX or gs://BUCKET/PREFIX. May be repeated.").
+		PlaceHolder("URL")
+	override(run, uploads, (*flag).Strings, func(p *plan.Config) *[]string { return &p.Report.Upload })
 }
 
 // config returns the complete config of the run, with a Bench section.
@@ -128,7 +177,14 @@ func (f *benchFlags) config(out console) (*config.Config, error) {
 	if err := cmp.Or(f.setLoad(run), f.setLengths(run)); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(f.setDatasets(loaded, out), f.editProfiles(loaded), f.setScenarios(loaded), f.setSLOs(loaded), f.setFloor(run)); err != nil {
+	err = cmp.Or(
+		f.setDatasets(loaded, out),
+		f.editProfiles(loaded),
+		f.setScenarios(loaded),
+		f.setSLOs(loaded),
+		f.setFloor(run),
+	)
+	if err != nil {
 		return nil, err
 	}
 	// The file was valid by itself, so any fault now is a flag's.
@@ -175,7 +231,14 @@ func benchFlagError(err error) error {
 		return err
 	}
 	key := fault.Path[len(fault.Path)-1]
-	if flag, renamed := map[string]string{"sample": "report.sample", "steps": "sweep.steps", "slos": "slo", "stages": "rate", "max_rate": "rate"}[key]; renamed {
+	flagOf := map[string]string{
+		"sample":   "report.sample",
+		"steps":    "sweep.steps",
+		"slos":     "slo",
+		"stages":   "rate",
+		"max_rate": "rate",
+	}
+	if flag, renamed := flagOf[key]; renamed {
 		return fmt.Errorf("--%s: %w", flag, fault.Err)
 	}
 	if fault.Path[0] == "bench" || strings.HasSuffix(key, "timeout") || strings.HasSuffix(key, "_tokens") {
@@ -233,7 +296,8 @@ func (f *benchFlags) setLoad(run *plan.Config) error {
 	}
 	switch {
 	case kinds > 1:
-		return errors.New("give only one of --rate, --concurrency, --all-at-once, --sweep and --find-capacity; only the last takes a --rate too")
+		return errors.New("give only one of --rate, --concurrency, --all-at-once, --sweep and --find-capacity; " +
+			"only the last takes a --rate too")
 	case *f.search && len(stages) > 1:
 		return errors.New("--find-capacity takes one --rate, the first to try")
 	case *f.search:

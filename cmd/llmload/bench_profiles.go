@@ -26,7 +26,8 @@ func (f *benchFlags) setDatasets(loaded *config.Config, out console) error {
 		return nil
 	}
 	run := loaded.Bench
-	pattern := loaded.Profiles[max(0, slices.IndexFunc(loaded.Profiles, func(p loadconfig.Profile) bool { return run.Measures(p.Name) }))]
+	isMeasured := func(p loadconfig.Profile) bool { return run.Measures(p.Name) }
+	pattern := loaded.Profiles[max(0, slices.IndexFunc(loaded.Profiles, isMeasured))]
 	var performance, accuracy []loadconfig.Profile
 	var passes []plan.Accuracy
 	for i, flag := range *f.datasets {
@@ -38,7 +39,8 @@ func (f *benchFlags) setDatasets(loaded *config.Config, out console) error {
 		profile := pattern
 		profile.Name, profile.Dataset, profile.Checks = cmp.Or(dataset.Name, "dataset"), dataset.Config, dataset.Checks
 		profile.Dataset.OutputTokens = cmp.Or(profile.Dataset.OutputTokens, pattern.Dataset.OutputTokens)
-		if slices.ContainsFunc(slices.Concat(loaded.Profiles, performance, accuracy), func(p loadconfig.Profile) bool { return p.Name == profile.Name }) {
+		sameName := func(p loadconfig.Profile) bool { return p.Name == profile.Name }
+		if slices.ContainsFunc(slices.Concat(loaded.Profiles, performance, accuracy), sameName) {
 			profile.Name += "-" + strconv.Itoa(i+1)
 		}
 		if !dataset.Accuracy {
@@ -46,7 +48,8 @@ func (f *benchFlags) setDatasets(loaded *config.Config, out console) error {
 			continue
 		}
 		profile.Load, profile.SLOs = loadconfig.Load{Concurrency: accuracyConcurrency}, nil
-		accuracy, passes = append(accuracy, profile), append(passes, plan.Accuracy{Profile: profile.Name, Repeats: dataset.Repeats})
+		accuracy = append(accuracy, profile)
+		passes = append(passes, plan.Accuracy{Profile: profile.Name, Repeats: dataset.Repeats})
 	}
 	// With --url, accuracy datasets alone are the whole run, and the flags' load is theirs.
 	accuracyAlone := len(performance) == 0 && *f.target.file == ""
@@ -72,8 +75,10 @@ func (f *benchFlags) setDatasets(loaded *config.Config, out console) error {
 }
 
 func giveLoad(run *plan.Config, accuracy []loadconfig.Profile, passes []plan.Accuracy) error {
-	if len(run.Stages) > 1 || len(run.Stages) == 1 && run.Stages[0].AllAtOnce || run.Duration > 0 || run.Sweep != nil || run.FindCapacity != nil {
-		return errors.New("an accuracy dataset is sent once through, at one --rate or --concurrency; add a perf: dataset for any other load, or for --duration")
+	allAtOnce := len(run.Stages) == 1 && run.Stages[0].AllAtOnce
+	if len(run.Stages) > 1 || allAtOnce || run.Duration > 0 || run.Sweep != nil || run.FindCapacity != nil {
+		return errors.New("an accuracy dataset is sent once through, at one --rate or --concurrency; " +
+			"add a perf: dataset for any other load, or for --duration")
 	}
 	for i := range accuracy {
 		for _, stage := range run.Stages {
@@ -110,7 +115,13 @@ func (f *benchFlags) editProfiles(loaded *config.Config) error {
 		}
 		if *f.arrivals != "" {
 			own := profile.Load
-			profile.Load = loadconfig.Load{Type: *f.arrivals, Rate: cmp.Or(own.Rate, 1), Stages: own.Stages, MaxInFlight: own.MaxInFlight, Seed: own.Seed}
+			profile.Load = loadconfig.Load{
+				Type:        *f.arrivals,
+				Rate:        cmp.Or(own.Rate, 1),
+				Stages:      own.Stages,
+				MaxInFlight: own.MaxInFlight,
+				Seed:        own.Seed,
+			}
 		}
 	}
 	return nil
@@ -125,7 +136,8 @@ func (f *benchFlags) setSampling(request *loadconfig.Request, api string) {
 	if len(given) == 0 {
 		return
 	}
-	if nest := map[string]string{"sglang": "sampling_params", "tgi": "parameters", "ollama": "options"}[api]; nest != "" {
+	nests := map[string]string{"sglang": "sampling_params", "tgi": "parameters", "ollama": "options"}
+	if nest := nests[api]; nest != "" {
 		own, _ := request.ExtraBody[nest].(map[string]any)
 		given = map[string]any{nest: overlaid(own, given)}
 	}

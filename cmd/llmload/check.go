@@ -20,7 +20,8 @@ import (
 )
 
 func checkCommand(app *kingpin.Application) command {
-	clause := app.Command("check", "Validate a config and its datasets, and say what it would send in a day. Sends nothing.")
+	clause := app.Command("check",
+		"Validate a config and its datasets, and say what it would send in a day. Sends nothing.")
 	file := clause.Flag("config.file", "Config file.").Required().PlaceHolder("FILE").String()
 	return command{clause, func(ctx context.Context, out console) error {
 		loaded, foreign, err := loadAnyConfig(*file, out)
@@ -47,7 +48,8 @@ func checkCommand(app *kingpin.Application) command {
 		warn(out, plan.Warnings())
 		fmt.Fprintf(out.stdout, "%s is valid.\n", *file)
 		if foreign {
-			fmt.Fprintln(out.stdout, "It is another tool's config, so only llmload bench runs it. For the daemon, convert it with llmload init --from.")
+			fmt.Fprintln(out.stdout, "It is another tool's config, so only llmload bench runs it. "+
+				"For the daemon, convert it with llmload init --from.")
 		}
 		printDatasets(out, loaded.Profiles, plan)
 		if len(stages) > 0 {
@@ -65,11 +67,14 @@ func printDatasets(out console, profiles []loadconfig.Profile, plan *loadgen.Pla
 	forecasts := plan.Forecasts()
 	for _, profile := range profiles {
 		if rows := plan.Dataset(profile.Name).Len(); rows > 0 {
-			fmt.Fprintf(out.stdout, "Profile %q keeps %s rows of %s.\n", profile.Name, humanize.Comma(int64(rows)), cmp.Or(profile.Dataset.Path, profile.Dataset.Name))
+			fmt.Fprintf(out.stdout, "Profile %q keeps %s rows of %s.\n",
+				profile.Name, humanize.Comma(int64(rows)), cmp.Or(profile.Dataset.Path, profile.Dataset.Name))
 		}
 		at := slices.IndexFunc(forecasts, func(f loadgen.Forecast) bool { return f.Profile == profile.Name })
 		if at >= 0 && profile.Load.Kind() == loadconfig.LoadTrace {
-			fmt.Fprintf(out.stdout, "Profile %q plays its trace at %s requests a second, on average.\n", profile.Name, report.Number(forecasts[at].Requests/(24*time.Hour).Seconds()))
+			rate := forecasts[at].Requests / (24 * time.Hour).Seconds()
+			fmt.Fprintf(out.stdout, "Profile %q plays its trace at %s requests a second, on average.\n",
+				profile.Name, report.Number(rate))
 		}
 	}
 }
@@ -82,7 +87,8 @@ func printVolumes(out console, volumes []config.Volume) error {
 		if v.Cost > 0 {
 			cost = fmt.Sprintf("%.2f", v.Cost)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", v.Target, humanize.Comma(int64(v.Requests+0.5)), humanize.Comma(int64(v.Tokens+0.5)), cost, v.Remarks())
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n",
+			v.Target, humanize.Comma(int64(v.Requests+0.5)), humanize.Comma(int64(v.Tokens+0.5)), cost, v.Remarks())
 	}
 	return table.Flush()
 }

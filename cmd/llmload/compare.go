@@ -12,11 +12,13 @@ import (
 )
 
 func compareCommand(app *kingpin.Application) command {
-	clause := app.Command("compare", "Set two bench reports side by side. Exits 3 on a regression, and 1 if they cannot be compared.")
+	clause := app.Command("compare", "Set two bench reports side by side. "+
+		"Exits 3 on a regression, and 1 if they cannot be compared.")
 	baselinePath := clause.Arg("baseline", "The earlier report: its folder or its summary.json.").Required().String()
 	candidatePath := clause.Arg("candidate", "The report to judge.").Required().String()
 	format := clause.Flag("format", "text, or markdown for a pull request.").Default("text").Enum("text", "markdown")
-	least := clause.Flag("threshold", "The least change in latency, throughput or capacity that counts.").Default("5%").String()
+	least := clause.Flag("threshold", "The least change in latency, throughput or capacity that counts.").
+		Default("5%").String()
 	return command{clause, func(_ context.Context, out console) error {
 		threshold, err := parseShare(*least)
 		if err != nil {

@@ -13,8 +13,10 @@ import (
 
 func dashboardsCommand(app *kingpin.Application) command {
 	clause := app.Command("dashboards", "Print a Grafana dashboard, or write them all into a folder.")
-	name := clause.Arg("name", "slo, latency or fleet. Without one, all are printed, one JSON document after another.").Enum(dashboards.Names()...)
-	folder := clause.Flag("output", "Folder to write llmload-NAME.json into, instead of printing.").PlaceHolder("FOLDER").String()
+	name := clause.Arg("name", "slo, latency or fleet. Without one, all are printed, one JSON document after another.").
+		Enum(dashboards.Names()...)
+	folder := clause.Flag("output", "Folder to write llmload-NAME.json into, instead of printing.").
+		PlaceHolder("FOLDER").String()
 	histograms := addHistogramsFlag(clause)
 
 	return command{clause, func(_ context.Context, out console) error {
@@ -22,7 +24,8 @@ func dashboardsCommand(app *kingpin.Application) command {
 		if *name != "" {
 			names = []string{*name}
 		} else if *folder == "" {
-			fmt.Fprintln(out.stderr, "llmload: Grafana imports one dashboard at a time; name one, or use --output=FOLDER for a file each")
+			fmt.Fprintln(out.stderr, "llmload: Grafana imports one dashboard at a time; "+
+				"name one, or use --output=FOLDER for a file each")
 		}
 		for _, name := range names {
 			content, err := dashboards.JSON(name, *histograms == "native")

@@ -19,10 +19,13 @@ import (
 )
 
 func fingerprintCommand(app *kingpin.Application) command {
-	clause := app.Command("fingerprint", "Print a reference file of the model that a server has now, for a dataset of type fingerprint.")
+	clause := app.Command("fingerprint",
+		"Print a reference file of the model that a server has now, for a dataset of type fingerprint.")
 	flags := addTargetFlags(clause)
-	name := clause.Flag("target", "Which target of --config.file to ask. By default, the first.").PlaceHolder("NAME").String()
-	replica := clause.Flag("replica", "Address to ask in place of the URL's host, as discovery would give it.").PlaceHolder("HOST:PORT").String()
+	name := clause.Flag("target", "Which target of --config.file to ask. By default, the first.").
+		PlaceHolder("NAME").String()
+	replica := clause.Flag("replica", "Address to ask in place of the URL's host, as discovery would give it.").
+		PlaceHolder("HOST:PORT").String()
 	return command{clause, func(ctx context.Context, out console) error {
 		var profile loadconfig.Profile
 		profile.SetDefaults()
@@ -33,7 +36,8 @@ func fingerprintCommand(app *kingpin.Application) command {
 		}
 		// A config's own profile may shape the request, and so the fingerprint.
 		for _, own := range slices.Backward(loaded.Profiles) {
-			if own.Dataset.Type == datasets.TypeFingerprint && (own.Targets == nil || slices.Contains(own.Targets, target.Name)) {
+			sendsToTarget := own.Targets == nil || slices.Contains(own.Targets, target.Name)
+			if own.Dataset.Type == datasets.TypeFingerprint && sendsToTarget {
 				profile.Request, profile.Dataset.OutputTokens = own.Request, own.Dataset.OutputTokens
 			}
 		}
@@ -45,14 +49,20 @@ func fingerprintCommand(app *kingpin.Application) command {
 	}}
 }
 
-func takeFingerprint(ctx context.Context, target config.Target, profile loadconfig.Profile, address string) ([]byte, error) {
+func takeFingerprint(
+	ctx context.Context, target config.Target, profile loadconfig.Profile, address string,
+) ([]byte, error) {
 	if len(target.Models) > 1 {
-		return nil, usageErrorf("target %q has several models, and a fingerprint is of one; use --url and --model", target.Name)
+		return nil, usageErrorf("target %q has several models, and a fingerprint is of one; "+
+			"use --url and --model", target.Name)
 	}
 	seen := &fingerprintWatch{stop: make(chan struct{})}
 	engine := loadgen.New(loadgen.Options{UserAgent: daemon.UserAgent()})
 	defer engine.Shutdown(ctx)
-	plan, err := engine.Prepare(ctx, loadconfig.Config{Targets: []loadconfig.Target{target.Target}, Profiles: []loadconfig.Profile{profile}})
+	plan, err := engine.Prepare(ctx, loadconfig.Config{
+		Targets:  []loadconfig.Target{target.Target},
+		Profiles: []loadconfig.Profile{profile},
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,11 @@ func infoCommand(app *kingpin.Application) command {
 		if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil {
 			return fmt.Errorf("reading the limit on open files: %w", err)
 		}
-		here := machine{cores: runtime.NumCPU(), usableCores: runtime.GOMAXPROCS(0), files: int64(min(files.Cur, maxLimit))}
+		here := machine{
+			cores:       runtime.NumCPU(),
+			usableCores: runtime.GOMAXPROCS(0),
+			files:       int64(min(files.Cur, maxLimit)),
+		}
 		here.readKernelLimits(os.DirFS("/"))
 		return here.print(out.stdout)
 	}}
@@ -69,7 +73,8 @@ func (m *machine) readKernelLimits(root fs.FS) {
 func (m *machine) print(to io.Writer) error {
 	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "llmload %s, %s, %s/%s\n", version.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	fmt.Fprintf(table, "Cores: %d, of which llmload may use %d\n\nLIMIT\tVALUE\tSTREAMS\tRAISED BY\n", m.cores, m.usableCores)
+	fmt.Fprintf(table, "Cores: %d, of which llmload may use %d\n\n", m.cores, m.usableCores)
+	fmt.Fprint(table, "LIMIT\tVALUE\tSTREAMS\tRAISED BY\n")
 	tightest, fewest := "", int64(maxLimit)
 	row := func(name, value string, streams int64, remedy string) {
 		streams = max(streams, 0)
@@ -79,15 +84,19 @@ func (m *machine) print(to io.Writer) error {
 		}
 	}
 	// The engine keeps a sixteenth of them spare, and gives one server four fifths of the rest.
-	row("open files", humanize.Comma(m.files), (m.files-max(24, m.files/16))*4/5, "ulimit -n, or LimitNOFILE under systemd")
+	fileStreams := (m.files - max(24, m.files/16)) * 4 / 5
+	row("open files", humanize.Comma(m.files), fileStreams, "ulimit -n, or LimitNOFILE under systemd")
 	ports := fmt.Sprintf("%d to %d", m.firstPort, m.lastPort)
 	if m.portsAssumed {
 		ports += " (assumed)"
 	}
 	row("local ports", ports, m.lastPort-m.firstPort+1, "net.ipv4.ip_local_port_range; each server address has its own")
 	if m.memory > 0 {
-		row("memory", humanize.IBytes(uint64(m.memory)), (m.memory-baseMemory)/streamMemory, "the container's limit; this allows 50 KiB a stream")
+		memoryStreams := (m.memory - baseMemory) / streamMemory
+		row("memory", humanize.IBytes(uint64(m.memory)), memoryStreams,
+			"the container's limit; this allows 50 KiB a stream")
 	}
-	fmt.Fprintf(table, "\nAbout %s streams can be open to one server at once; the limit is %s.\n", humanize.Comma(fewest), tightest)
+	fmt.Fprintf(table, "\nAbout %s streams can be open to one server at once; the limit is %s.\n",
+		humanize.Comma(fewest), tightest)
 	return table.Flush()
 }

@@ -19,9 +19,11 @@ var templates embed.FS
 
 func initCommand(app *kingpin.Application) command {
 	clause := app.Command("init", "Print a config to start from.")
-	template := clause.Flag("template", "starter (the default), canary, gate for a release gate, sweep, or submission for MLPerf's scenarios.").
+	template := clause.Flag("template",
+		"starter (the default), canary, gate for a release gate, sweep, or submission for MLPerf's scenarios.").
 		PlaceHolder("NAME").Enum("starter", "canary", "gate", "sweep", "submission")
-	from := clause.Flag("from", "Print the equal of this inference-perf or inference-endpoint config.").PlaceHolder("FILE").String()
+	from := clause.Flag("from", "Print the equal of this inference-perf or inference-endpoint config.").
+		PlaceHolder("FILE").String()
 	return command{clause, func(_ context.Context, out console) error {
 		var text []byte
 		var err error
@@ -54,7 +56,8 @@ func translateConfig(path string, out console) ([]byte, error) {
 	}
 	text, notes, err := translate.Print(translated, data)
 	warn(out, append(warnings, notes...))
-	const header = "# llmload bench runs this once, as its bench section says. The daemon sends each profile's load for good.\n"
+	const header = "# llmload bench runs this once, as its bench section says. " +
+		"The daemon sends each profile's load for good.\n"
 	return append([]byte(header), text...), err
 }
 
@@ -66,5 +69,6 @@ func whyNotTranslated(path string, data []byte) error {
 	case slices.Contains(document.Keys(), "targets"):
 		return fmt.Errorf("%s is a config of llmload already", path)
 	}
-	return fmt.Errorf("%s has neither the server of an inference-perf config nor the endpoint_config of an inference-endpoint one", path)
+	return fmt.Errorf("%s has neither the server of an inference-perf config "+
+		"nor the endpoint_config of an inference-endpoint one", path)
 }

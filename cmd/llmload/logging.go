@@ -13,7 +13,12 @@ import (
 	"github.com/llmload/llmload/internal/secret"
 )
 
-var logLevels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
+var logLevels = map[string]slog.Level{
+	"debug": slog.LevelDebug,
+	"info":  slog.LevelInfo,
+	"warn":  slog.LevelWarn,
+	"error": slog.LevelError,
+}
 
 type logFlags struct {
 	level, format *string
@@ -21,7 +26,8 @@ type logFlags struct {
 
 func addLogFlags(app *kingpin.Application) logFlags {
 	return logFlags{
-		level:  app.Flag("log.level", "Least severe level to log: debug, info, warn or error.").Default("info").Enum("debug", "info", "warn", "error"),
+		level: app.Flag("log.level", "Least severe level to log: debug, info, warn or error.").
+			Default("info").Enum("debug", "info", "warn", "error"),
 		format: app.Flag("log.format", "Format of the log: logfmt or json.").Default("logfmt").Enum("logfmt", "json"),
 	}
 }
@@ -31,7 +37,8 @@ func (f logFlags) logger(out io.Writer) *slog.Logger {
 	if *f.format == "json" {
 		newLogger = log.NewJSONLogger
 	}
-	logger := slog.New(secret.Handler{Handler: slogkit.NewGoKitHandler(newLogger(log.NewSyncWriter(out)), logLevels[*f.level])})
+	handler := slogkit.NewGoKitHandler(newLogger(log.NewSyncWriter(out)), logLevels[*f.level])
+	logger := slog.New(secret.Handler{Handler: handler})
 	// net/http logs a server's stray bytes there, once for each request.
 	stdlog.SetOutput(unquoting{logger})
 	stdlog.SetFlags(0)

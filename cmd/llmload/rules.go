@@ -14,18 +14,28 @@ func rulesCommand(app *kingpin.Application) command {
 	clause := app.Command("rules", "Print the recording and alerting rules for Prometheus.")
 	options := alerts.DefaultOptions()
 	metadata := alerts.Metadata{Labels: map[string]string{}}
-	format := clause.Flag("format", "plain for a rule file, prometheusrule for the Prometheus Operator, or alertmanager for their grouping and inhibition.").
+	format := clause.Flag("format", "plain for a rule file, prometheusrule for the Prometheus Operator, "+
+		"or alertmanager for their grouping and inhibition.").
 		Default("plain").Enum("plain", "prometheusrule", "alertmanager")
 	output := clause.Flag("output", "File to write, instead of printing.").PlaceHolder("FILE").String()
 	histograms := addHistogramsFlag(clause)
-	clause.Flag("selector", `Label matchers for llmload's series, such as 'job="llmload"'.`).PlaceHolder("MATCHERS").StringVar(&options.Selector)
-	clause.Flag("keep-label", "A label to carry into the alerts, such as cluster or one of a target's own. Repeatable.").PlaceHolder("NAME").StringsVar(&options.KeepLabels)
-	withDefault(clause, "runbook-url", "Page that each alert links to.", options.RunbookURL).StringVar(&options.RunbookURL)
-	clause.Flag("status-url", "Where people reach the status page. By default, alerts link to the address that is scraped.").PlaceHolder("URL").StringVar(&options.StatusURL)
-	withDefault(clause, "speedup", "Divide every window and wait by this, for a drill. Scrape that much more often too.", options.Speedup).IntVar(&options.Speedup)
+	clause.Flag("selector", `Label matchers for llmload's series, such as 'job="llmload"'.`).
+		PlaceHolder("MATCHERS").StringVar(&options.Selector)
+	clause.Flag("keep-label",
+		"A label to carry into the alerts, such as cluster or one of a target's own. Repeatable.").
+		PlaceHolder("NAME").StringsVar(&options.KeepLabels)
+	withDefault(clause, "runbook-url", "Page that each alert links to.", options.RunbookURL).
+		StringVar(&options.RunbookURL)
+	clause.Flag("status-url",
+		"Where people reach the status page. By default, alerts link to the address that is scraped.").
+		PlaceHolder("URL").StringVar(&options.StatusURL)
+	withDefault(clause, "speedup", "Divide every window and wait by this, for a drill. "+
+		"Scrape that much more often too.", options.Speedup).
+		IntVar(&options.Speedup)
 	clause.Flag("name", "Name of the PrometheusRule.").Default("llmload").StringVar(&metadata.Name)
 	clause.Flag("namespace", "Namespace of the PrometheusRule.").StringVar(&metadata.Namespace)
-	clause.Flag("label", "A label on the PrometheusRule, for the operator's ruleSelector. Repeatable.").PlaceHolder("NAME=VALUE").StringMapVar(&metadata.Labels)
+	clause.Flag("label", "A label on the PrometheusRule, for the operator's ruleSelector. Repeatable.").
+		PlaceHolder("NAME=VALUE").StringMapVar(&metadata.Labels)
 	addThresholdFlags(clause, &options)
 
 	return command{clause, func(_ context.Context, out console) error {
@@ -52,14 +62,16 @@ func rulesCommand(app *kingpin.Application) command {
 }
 
 func addHistogramsFlag(clause *kingpin.CmdClause) *string {
-	return clause.Flag("histograms", "The form in which your Prometheus stores histograms: classic or native.").Default("classic").Enum("classic", "native")
+	return clause.Flag("histograms", "The form in which your Prometheus stores histograms: classic or native.").
+		Default("classic").Enum("classic", "native")
 }
 
 func addThresholdFlags(clause *kingpin.CmdClause, o *alerts.Options) {
 	ratio := func(name, help string, value *float64) {
 		withDefault(clause, "threshold."+name, help, *value).Float64Var(value)
 	}
-	withDefault(clause, "threshold.min-missed", "Misses below which no SLO alert fires.", o.MinMissed).IntVar(&o.MinMissed)
+	withDefault(clause, "threshold.min-missed", "Misses below which no SLO alert fires.", o.MinMissed).
+		IntVar(&o.MinMissed)
 	ratio("regression", "Least slowdown of a decode step that alerts. Noisy traffic needs more.", &o.MinRegression)
 	ratio("creep", "Rise in latency since last week.", &o.Creep)
 	ratio("slow-replica", "Rise of a replica's median over its peers'.", &o.SlowReplica)
@@ -70,7 +82,8 @@ func addThresholdFlags(clause *kingpin.CmdClause, o *alerts.Options) {
 	ratio("kv-cache", "Share of a server's KV cache in use.", &o.KVCacheUsage)
 	withDefault(clause, "threshold.waiting", "Requests in a server's queue.", o.Waiting).IntVar(&o.Waiting)
 	withDefault(clause, "threshold.gap", "Pause between outputs that counts as a stutter.", o.Gap).DurationVar(&o.Gap)
-	withDefault(clause, "threshold.schedule-delay", "Delay of a send past which llmload is late.", o.ScheduleDelay).DurationVar(&o.ScheduleDelay)
+	withDefault(clause, "threshold.schedule-delay", "Delay of a send past which llmload is late.", o.ScheduleDelay).
+		DurationVar(&o.ScheduleDelay)
 }
 
 func withDefault[T any](clause *kingpin.CmdClause, name, help string, value T) *kingpin.FlagClause {

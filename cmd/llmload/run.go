@@ -18,13 +18,15 @@ import (
 const lastPushTimeout = 5 * time.Second
 
 func runCommand(app *kingpin.Application) command {
-	clause := app.Command("run", "Keep traffic on the targets, and export what is measured. This is the default command.").Default()
+	clause := app.Command("run",
+		"Keep traffic on the targets, and export what is measured. This is the default command.").Default()
 	target := addTargetFlags(clause)
 	var rateGiven bool
 	rate := clause.Flag("rate", "Requests a second to send to --url.").
 		Default(fmt.Sprint(config.LightRate)).IsSetByUser(&rateGiven).Float64()
 	var options daemon.Options
-	clause.Flag("shard.index", "Which of the processes that share the config this is, from 0.").Default("0").IntVar(&options.Shard.Index)
+	clause.Flag("shard.index", "Which of the processes that share the config this is, from 0.").
+		Default("0").IntVar(&options.Shard.Index)
 	clause.Flag("shard.count", "How many processes share the config.").Default("1").IntVar(&options.Shard.Count)
 	flags := addDaemonFlags(clause, ":9877")
 	return command{clause, func(ctx context.Context, out console) error {
@@ -69,11 +71,13 @@ type daemonFlags struct {
 
 func addDaemonFlags(clause *kingpin.CmdClause, defaultAddress string) daemonFlags {
 	return daemonFlags{
-		web:             addWebFlags(clause, defaultAddress),
-		lifecycle:       clause.Flag("web.enable-lifecycle", "Accept POST /-/reload, /-/pause and /-/resume.").Bool(),
-		showBodies:      addShowBodiesFlag(clause),
-		shutdownTimeout: clause.Flag("shutdown.timeout", "How long requests in flight may take to finish after SIGTERM.").Default("20s").Duration(),
-		push:            addPushFlags(clause),
+		web:        addWebFlags(clause, defaultAddress),
+		lifecycle:  clause.Flag("web.enable-lifecycle", "Accept POST /-/reload, /-/pause and /-/resume.").Bool(),
+		showBodies: addShowBodiesFlag(clause),
+		shutdownTimeout: clause.Flag("shutdown.timeout",
+			"How long requests in flight may take to finish after SIGTERM.").
+			Default("20s").Duration(),
+		push: addPushFlags(clause),
 	}
 }
 

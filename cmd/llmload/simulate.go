@@ -16,7 +16,8 @@ import (
 
 func simulateCommand(app *kingpin.Application) command {
 	clause := app.Command("simulate", "Serve a simulated vLLM-like server, whose faults can be switched while it runs.")
-	address := clause.Flag("web.listen-address", "Address to listen on. Port 0 picks a free one.").Default("127.0.0.1:8000").String()
+	address := clause.Flag("web.listen-address", "Address to listen on. Port 0 picks a free one.").
+		Default("127.0.0.1:8000").String()
 	config, fault := addSimulatorFlags(clause), addFaultFlags(clause)
 	return command{clause, func(ctx context.Context, out console) error {
 		server, err := simulator.New(*config)
@@ -47,7 +48,8 @@ func addSimulatorFlags(clause *kingpin.CmdClause) *simulator.Config {
 	duration := func(name, help string, into *time.Duration) {
 		clause.Flag(name, help).Default(into.String()).DurationVar(into)
 	}
-	clause.Flag("model", "Name of a model to serve. Repeat it for more.").Default(config.Models...).StringsVar(&config.Models)
+	clause.Flag("model", "Name of a model to serve. Repeat it for more.").
+		Default(config.Models...).StringsVar(&config.Models)
 	config.Models = nil // The flag appends.
 	count("max-batch", "Requests that run at once.", &config.MaxBatch)
 	count("max-queue", "Requests that may wait. The rest get a 503.", &config.MaxQueue)
@@ -56,20 +58,27 @@ func addSimulatorFlags(clause *kingpin.CmdClause) *simulator.Config {
 	count("ranks", "Data-parallel ranks to claim.", &config.Ranks)
 	clause.Flag("users", "Requests a second from other users.").Default("0").Float64Var(&config.Users)
 	duration("prefill", "Time that every prefill takes.", &config.Prefill)
-	duration("prefill-per-token", "Added prefill time for each prompt token that is not cached.", &config.PrefillPerToken)
+	duration("prefill-per-token", "Added prefill time for each prompt token that is not cached.",
+		&config.PrefillPerToken)
 	duration("decode", "Time that a decode step takes for a lone request.", &config.Decode)
 	duration("decode-per-request", "Added decode time for each other request in the batch.", &config.DecodePerRequest)
-	clause.Flag("jitter", "Sigma of the log-normal factor on each prefill and decode step.").Default(fmt.Sprint(config.Jitter)).Float64Var(&config.Jitter)
-	clause.Flag("seed", "Seed of the jitter, the replies and the choice of requests for a fault.").Default(strconv.FormatUint(config.Seed, 10)).Uint64Var(&config.Seed)
+	clause.Flag("jitter", "Sigma of the log-normal factor on each prefill and decode step.").
+		Default(fmt.Sprint(config.Jitter)).Float64Var(&config.Jitter)
+	clause.Flag("seed", "Seed of the jitter, the replies and the choice of requests for a fault.").
+		Default(strconv.FormatUint(config.Seed, 10)).Uint64Var(&config.Seed)
 	return &config
 }
 
 func addFaultFlags(clause *kingpin.CmdClause) *simulator.Fault {
 	var fault simulator.Fault
-	clause.Flag("fault", fmt.Sprintf("Fault to start with, one of %v.", simulator.FaultKinds())).PlaceHolder("KIND").StringVar((*string)(&fault.Kind))
+	clause.Flag("fault", fmt.Sprintf("Fault to start with, one of %v.", simulator.FaultKinds())).
+		PlaceHolder("KIND").StringVar((*string)(&fault.Kind))
 	clause.Flag("fault.share", "Share of the requests that the fault affects.").Default("1").Float64Var(&fault.Share)
-	clause.Flag("fault.factor", "How many times slower slow_prefill and slow_decode are, or the requests a second that busier adds.").Default("10").Float64Var(&fault.Factor)
-	clause.Flag("fault.delay", "Length of a network_delay, or the Retry-After of rate_limit.").Default("1s").DurationVar(&fault.Delay)
+	clause.Flag("fault.factor", "How many times slower slow_prefill and slow_decode are, "+
+		"or the requests a second that busier adds.").
+		Default("10").Float64Var(&fault.Factor)
+	clause.Flag("fault.delay", "Length of a network_delay, or the Retry-After of rate_limit.").
+		Default("1s").DurationVar(&fault.Delay)
 	return &fault
 }
 

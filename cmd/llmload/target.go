@@ -29,11 +29,13 @@ func addTargetFlags(clause *kingpin.CmdClause) targetFlags {
 // addServerFlags has all but the URL.
 func addServerFlags(clause *kingpin.CmdClause) targetFlags {
 	return targetFlags{
-		urls:       new([]string),
-		file:       clause.Flag("config.file", "Config file.").PlaceHolder("FILE").String(),
-		model:      clause.Flag("model", "Model to ask for. By default, the first that the server lists.").String(),
-		api:        clause.Flag("api", "The server's API: chat (the default), completions, responses, embeddings, anthropic, sglang, tgi, ollama, triton or jetstream.").String(),
-		apiKey:     clause.Flag("api-key", "API key for --url. Other users can see a flag, so prefer the variable.").Envar("LLMLOAD_API_KEY").PlaceHolder("KEY").String(),
+		urls:  new([]string),
+		file:  clause.Flag("config.file", "Config file.").PlaceHolder("FILE").String(),
+		model: clause.Flag("model", "Model to ask for. By default, the first that the server lists.").String(),
+		api: clause.Flag("api", "The server's API: chat (the default), completions, responses, embeddings, "+
+			"anthropic, sglang, tgi, ollama, triton or jetstream.").String(),
+		apiKey: clause.Flag("api-key", "API key for --url. Other users can see a flag, so prefer the variable.").
+			Envar("LLMLOAD_API_KEY").PlaceHolder("KEY").String(),
 		apiKeyFile: clause.Flag("api-key-file", "File that holds the API key.").PlaceHolder("FILE").String(),
 		maxTokensField: clause.Flag("max-tokens-field",
 			"Field that caps the output: max_tokens or max_completion_tokens. By default, whichever is taken.").
@@ -47,7 +49,8 @@ func (f targetFlags) validate() error {
 	case *f.file == "" && strings.Join(*f.urls, "") == "":
 		return usageErrorf("give --url or --config.file; to see llmload at work with no server, try: llmload demo")
 	case *f.file != "" && strings.Join(*f.urls, "")+*f.model+*f.api+*f.apiKeyFile+*f.maxTokensField != "":
-		return usageErrorf("--config.file describes the targets itself; leave out --url, --model, --api, --api-key-file and --max-tokens-field")
+		return usageErrorf("--config.file describes the targets itself; " +
+			"leave out --url, --model, --api, --api-key-file and --max-tokens-field")
 	}
 	return nil
 }
@@ -113,7 +116,8 @@ func (f targetFlags) loadOne(profile loadconfig.Profile, name, replica string) (
 	case place < 0:
 		return nil, config.Target{}, usageErrorf("--target: there is no target named %q", name)
 	case loaded.Targets[place].Discovery != nil && replica == "":
-		return nil, config.Target{}, usageErrorf("target %q finds its replicas by discovery; name one with --replica", loaded.Targets[place].Name)
+		return nil, config.Target{}, usageErrorf("target %q finds its replicas by discovery; name one with --replica",
+			loaded.Targets[place].Name)
 	}
 	return loaded, loaded.Targets[place], nil
 }
