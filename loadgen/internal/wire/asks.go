@@ -30,7 +30,8 @@ var (
 	chatAsks = asks{
 		tools: nestedTools, logprobs: chatLogprobs, alternatives: manyAlternatives, seed: true,
 		schema: func(schema json.RawMessage) object {
-			return object{"response_format": object{"type": "json_schema", "json_schema": object{"name": "answer", "strict": true, "schema": schema}}}
+			format := object{"name": "answer", "strict": true, "schema": schema}
+			return object{"response_format": object{"type": "json_schema", "json_schema": format}}
 		},
 	}
 	ollamaAsks = asks{
@@ -44,7 +45,8 @@ var (
 		},
 		alternatives: manyAlternatives,
 		schema: func(schema json.RawMessage) object {
-			return object{"text": object{"format": object{"type": "json_schema", "name": "answer", "strict": true, "schema": schema}}}
+			format := object{"type": "json_schema", "name": "answer", "strict": true, "schema": schema}
+			return object{"text": object{"format": format}}
 		},
 	}
 	anthropicAsks = asks{

@@ -17,7 +17,8 @@ type call struct {
 
 // addToCall takes a piece of a call. The name has its quotes, and so do the arguments unless they are an object.
 func (p *parser) addToCall(index, name, arguments []byte) {
-	if p.callBytes += len(name) + len(arguments); !p.keepAnswer || p.callBytes > maxAnswerBytes || len(name)+len(arguments) == 0 {
+	p.callBytes += len(name) + len(arguments)
+	if !p.keepAnswer || p.callBytes > maxAnswerBytes || len(name)+len(arguments) == 0 {
 		return
 	}
 	at, named := len(p.calls)-1, string(appendUnquoted(nil, name))

@@ -20,7 +20,8 @@ type Dialect struct {
 	versioned       bool
 	// modelsPath is like path, for the listing of models.
 	modelsPath string
-	// locate stands for all of those in an API that lists no models. It is given the typed path, and the target's model.
+	// locate stands for all of those in an API that lists no models.
+	// It is given the typed path, and the target's model.
 	locate    func(typed, model string) (base, streamed, unary, name string)
 	keyHeader string
 	headers   map[string]string
@@ -43,7 +44,9 @@ type Dialect struct {
 }
 
 func dialects() []*Dialect {
-	return []*Dialect{&chat, &completions, &responses, &embeddings, &anthropic, &sglang, &tgi, &ollama, &triton, &jetstream}
+	return []*Dialect{
+		&chat, &completions, &responses, &embeddings, &anthropic, &sglang, &tgi, &ollama, &triton, &jetstream,
+	}
 }
 
 // Lookup finds the dialect that a target's api names.

@@ -79,7 +79,8 @@ func parsePackedVector(p *parser) (length int, hollow bool) {
 	for word := range slices.Chunk(packed, 4) {
 		var whole [4]byte
 		copy(whole[:], word)
-		if value := float64(math.Float32frombits(binary.LittleEndian.Uint32(whole[:]))); value != 0 && !math.IsNaN(value) {
+		value := float64(math.Float32frombits(binary.LittleEndian.Uint32(whole[:])))
+		if value != 0 && !math.IsNaN(value) {
 			return len(packed), false
 		}
 	}

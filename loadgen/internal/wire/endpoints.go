@@ -58,7 +58,12 @@ func (d *Dialect) ResolveFor(u *url.URL, model string) Endpoints {
 		return d.Resolve(u)
 	}
 	base, streamed, unary, name := d.locate(strings.TrimRight(u.EscapedPath(), "/"), model)
-	endpoints := Endpoints{Request: withPath(u, streamed), Unary: withPath(u, unary), Base: withPath(u, base), Deployment: name}
+	endpoints := Endpoints{
+		Request:    withPath(u, streamed),
+		Unary:      withPath(u, unary),
+		Base:       withPath(u, base),
+		Deployment: name,
+	}
 	endpoints.Base.RawQuery, endpoints.Base.ForceQuery = "", false
 	return endpoints
 }

@@ -43,7 +43,10 @@ var finishes = map[Finish][]string{
 }
 
 // givingUp marks the many spellings of a failure: abort, network_error, insufficient_system_resource.
-var givingUp = []string{"abort", "cancel", "error", "fail", "insufficient", "interrupt", "malformed", "overload", "timeout", "timed_out"}
+var givingUp = []string{
+	"abort", "cancel", "error", "fail", "insufficient",
+	"interrupt", "malformed", "overload", "timeout", "timed_out",
+}
 
 func meaningOf(reason string) Finish {
 	reason = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(reason), "-", "_"), " ", "_")

@@ -91,7 +91,8 @@ func wordsInJSON(value []byte, depth int) string {
 }
 
 func wordsInObject(value []byte, depth int) string {
-	for _, key := range []string{"error", "message", "detail", "errors", "msg", "error_description", "response", "title"} {
+	keys := []string{"error", "message", "detail", "errors", "msg", "error_description", "response", "title"}
+	for _, key := range keys {
 		words := wordsInJSON(member(value, key), depth-1)
 		if words == "" {
 			continue

@@ -14,8 +14,8 @@ const maxPooledBytes = 16 << 10
 type Output struct {
 	// Answer is false if all of the text was reasoning.
 	Answer bool
-	// Bytes is the size of the text, and Counted the server's count of tokens so far, or 0.
-	Bytes, Counted int
+	// Bytes is the size of the text, and counted the server's count of tokens so far, or 0.
+	Bytes, counted int
 }
 
 // Asked is what a request asked for.
@@ -64,12 +64,15 @@ func (r *Reader) Begin(d *Dialect, contentType string, asked Asked) {
 	asked.Stream = asked.Stream && d.CanStream()
 	*r = Reader{
 		dialect: d, asked: asked,
-		labelled: strings.Contains(contentType, "event-stream") || strings.Contains(contentType, "ndjson") || d.unseparated,
-		lines:    lineSplitter{partial: recycled(r.lines.partial)},
-		pending:  pendingEvent{buffer: recycled(r.pending.buffer)},
+		labelled: strings.Contains(contentType, "event-stream") ||
+			strings.Contains(contentType, "ndjson") || d.unseparated,
+		lines:   lineSplitter{partial: recycled(r.lines.partial)},
+		pending: pendingEvent{buffer: recycled(r.pending.buffer)},
 		parser: parser{
 			keepAnswer: asked.KeepAnswer, wantsLogprobs: asked.Logprobs,
-			answer: recycled(r.parser.answer), scratch: recycled(r.parser.scratch), opening: opening{text: recycled(r.parser.opening.text)},
+			answer:  recycled(r.parser.answer),
+			scratch: recycled(r.parser.scratch),
+			opening: opening{text: recycled(r.parser.opening.text)},
 		},
 	}
 }
@@ -139,7 +142,11 @@ func (r *Reader) Next() (Output, bool) {
 			break
 		}
 		if r.outputs > before && r.parser.streamed {
-			return Output{Answer: r.parser.kinds != reasoningText, Bytes: r.parser.bytes, Counted: r.parser.outputTokens}, true
+			return Output{
+				Answer:  r.parser.kinds != reasoningText,
+				Bytes:   r.parser.bytes,
+				counted: r.parser.outputTokens,
+			}, true
 		}
 	}
 	return Output{}, false
@@ -160,7 +167,8 @@ func (r *Reader) step() bool {
 	}
 	if r.closed {
 		r.readRemainder()
-		r.parser.ended = r.parser.ended || r.dialect.endsWithBody && r.clean && r.liner.depth == 0 && len(r.pending.data) == 0
+		endedWithBody := r.dialect.endsWithBody && r.clean && r.liner.depth == 0 && len(r.pending.data) == 0
+		r.parser.ended = r.parser.ended || endedWithBody
 		r.conclude()
 	}
 	return r.closed
@@ -240,7 +248,8 @@ func (r *Reader) readRemainder() {
 			r.readStrayLine(rest)
 		}
 		// Half an event is the mark of a cut, not of bad JSON.
-		if data := bytes.TrimSpace(r.pending.data); !r.done && (r.pending.isError || string(data) == "[DONE]" || isJSON(data)) {
+		data := bytes.TrimSpace(r.pending.data)
+		if !r.done && (r.pending.isError || string(data) == "[DONE]" || isJSON(data)) {
 			r.dispatch()
 		}
 	case jsonLines:

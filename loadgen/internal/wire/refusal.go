@@ -59,7 +59,10 @@ func hasAccountCode(d *jx.Decoder, key string, depth int) (found bool) {
 	// Broken JSON ends the search, and what was found until then stands.
 	switch next := d.Next(); {
 	case next == jx.Object && depth > 0:
-		_ = d.Obj(func(d *jx.Decoder, key string) error { found = hasAccountCode(d, key, depth-1) || found; return nil })
+		_ = d.Obj(func(d *jx.Decoder, key string) error {
+			found = hasAccountCode(d, key, depth-1) || found
+			return nil
+		})
 	case next == jx.Array && depth > 0:
 		_ = d.Arr(func(d *jx.Decoder) error { found = hasAccountCode(d, key, depth-1) || found; return nil })
 	case next == jx.String && (key == "type" || key == "code" || key == "error_code" || key == "reason"):

@@ -14,7 +14,7 @@ var responses = Dialect{
 	path: "/responses", modelsPath: "/models", versioned: true,
 	promptKey: "input", capKey: "max_output_tokens",
 	writePrompt: func(w *jx.Writer, messages []datasets.Message) { writeTurns(w, messages, writeInputParts) },
-	// Unless told not to, the server keeps every response.
+	// Without store: false, a provider would keep every one of the canary's replies.
 	fixed:      func(stream bool) object { return object{"stream": stream, "store": false} },
 	sendsModel: true, images: true, canIgnoreEOS: true,
 	asks:    responsesAsks,

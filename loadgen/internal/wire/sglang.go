@@ -15,7 +15,9 @@ var sglang = Dialect{
 	fixed:        streamAlone,
 	canIgnoreEOS: true,
 	asks: asks{
-		logprobs:     func(alternatives int) object { return object{"return_logprob": true, "top_logprobs_num": alternatives} },
+		logprobs: func(alternatives int) object {
+			return object{"return_logprob": true, "top_logprobs_num": alternatives}
+		},
 		alternatives: manyAlternatives,
 	},
 	framing: serverSentEvents,

@@ -50,14 +50,16 @@ func (s *stretch) add(output Output, at time.Duration) {
 	}
 	s.last, s.outputs, s.bytes = at, s.outputs+1, s.bytes+output.Bytes
 	if at-s.first < burst {
-		s.leadEnd, s.leadOutputs, s.leadBytes, s.leadCount = at, s.outputs, s.bytes, output.Counted
+		s.leadEnd, s.leadOutputs, s.leadBytes, s.leadCount = at, s.outputs, s.bytes, output.counted
 	}
 }
 
 // HeldBack reports whether something between the engine and here gathered the stream before it passed it on.
 func (t *Timeline) HeldBack(reply *Reply) bool {
 	tokens := max(reply.Outputs, reply.believed-reply.reasoningTokens)
-	return t.all.cameAtOnce(tokens) && tokens >= tellingTokens || t.all.leadOutputs >= heldOutputs && t.all.first >= heldWait
+	allAtOnce := t.all.cameAtOnce(tokens) && tokens >= tellingTokens
+	lateBurst := t.all.leadOutputs >= heldOutputs && t.all.first >= heldWait
+	return allAtOnce || lateBurst
 }
 
 func (s *stretch) cameAtOnce(tokens int) bool {
