@@ -18,10 +18,10 @@ type Kind string
 // The kinds. Own is llmload's own trouble, which says nothing of the server.
 const (
 	Own               Kind = ""
-	DNS               Kind = "dns"
+	dnsFailure        Kind = "dns"
 	Connect           Kind = "connect"
-	TLS               Kind = "tls"
-	Auth              Kind = "auth"
+	tlsFailure        Kind = "tls"
+	authFailure       Kind = "auth"
 	Timeout           Kind = "timeout"
 	FirstTokenTimeout Kind = "first_token_timeout"
 	Stall             Kind = "stall"
@@ -89,10 +89,10 @@ func (c *Call) blame(err error, reuse *Reuse) *Failure {
 	case netErr != nil && netErr.Timeout() && c.watchdog.FrozeBetween(c.Start, time.Now()):
 		return &Failure{Own, "llmload was frozen or too busy while connecting: " + message}
 	case unresolved:
-		return &Failure{DNS, message}
+		return &Failure{dnsFailure, message}
 	case c.dialing.handshakeFailed() || strings.Contains(message, "remote error: tls:"):
 		// Under TLS 1.3, a server refuses a client's certificate only after the handshake.
-		return &Failure{TLS, message}
+		return &Failure{tlsFailure, message}
 	case strings.Contains(message, "malformed HTTP") || strings.Contains(message, "malformed MIME"):
 		return &Failure{Malformed, message}
 	case strings.Contains(message, "response headers exceeded"):

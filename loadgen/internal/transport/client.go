@@ -39,7 +39,9 @@ func NewClient(settings config.HTTPClientConfig, keyed bool, dial Dial) (*Client
 	c, oauth := &Client{settings: settings}, settings.OAuth2
 	settings.OAuth2 = nil
 	var err error
-	if c.http, err = config.NewClientFromConfig(settings, "llmload", config.WithDialContextFunc(dial), config.WithIdleConnTimeout(idleTimeout)); err != nil {
+	c.http, err = config.NewClientFromConfig(settings, "llmload",
+		config.WithDialContextFunc(dial), config.WithIdleConnTimeout(idleTimeout))
+	if err != nil {
 		return nil, err
 	}
 	if bare, ok := c.http.Transport.(*http.Transport); ok {
@@ -47,6 +49,7 @@ func NewClient(settings config.HTTPClientConfig, keyed bool, dial Dial) (*Client
 		bare.DialContext = dial
 		// Each open stream holds one, and its events are a few hundred bytes.
 		bare.ReadBufferSize = len(readBuffer{})
+		// The write buffer keeps its size: a smaller one would split requests, which some proxies handle badly.
 	}
 	if settings.EnableHTTP2 {
 		c.http.Transport = wrapped{c.http.Transport, withoutReplay}

@@ -84,7 +84,8 @@ func newTokens(oauth *config.OAuth2, dial Dial) http.RoundTripper {
 		}
 		return conn, conn.SetDeadline(time.Now().Add(connectTimeout))
 	}
-	return config.NewOAuth2RoundTripper(reader, oauth, mirror{}, config.WithDialContextFunc(bounded), config.WithKeepAlivesDisabled())
+	return config.NewOAuth2RoundTripper(reader, oauth, mirror{},
+		config.WithDialContextFunc(bounded), config.WithKeepAlivesDisabled())
 }
 
 type mirror struct{}
@@ -94,7 +95,8 @@ func (mirror) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (c *Client) fetchToken() (string, error) {
-	mirrored, err := c.tokens.RoundTrip(&http.Request{Header: http.Header{}, URL: new(url.URL)}) //nolint:bodyclose // It has none.
+	request := &http.Request{Header: http.Header{}, URL: new(url.URL)}
+	mirrored, err := c.tokens.RoundTrip(request) //nolint:bodyclose // It has none.
 	if err == nil {
 		_, token, _ := strings.Cut(mirrored.Header.Get("Authorization"), " ")
 		secret.RememberRotating(token)
@@ -103,7 +105,7 @@ func (c *Client) fetchToken() (string, error) {
 	message := secret.Scrub(err.Error(), append(c.Secrets(nil), inTokenRequest(c.settings.OAuth2)...)...)
 	refusal, refused := errors.AsType[*oauth2.RetrieveError](err)
 	if refused && refusal.Response.StatusCode < http.StatusInternalServerError {
-		return "", &Failure{Auth, message}
+		return "", &Failure{authFailure, message}
 	}
 	return "", &Failure{Own, "before the send: " + message}
 }

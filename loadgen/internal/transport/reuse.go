@@ -53,7 +53,8 @@ func crossedAClose(connection httptrace.GotConnInfo, message string) bool {
 	if isHTTP2(connection.Conn) {
 		return connection.Reused && strings.Contains(message, "graceful shutdown GOAWAY")
 	}
-	return connection.Reused && (connection.IdleTime < freshIdle || strings.Contains(message, "server closed idle connection"))
+	closedIdle := strings.Contains(message, "server closed idle connection")
+	return connection.Reused && (connection.IdleTime < freshIdle || closedIdle)
 }
 
 func isHTTP2(conn net.Conn) bool {

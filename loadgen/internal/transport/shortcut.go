@@ -32,7 +32,8 @@ func (c *shortcut) diverts(read []byte) bool {
 		c.to.Store(nil)
 		c.rhythm = 0
 		head, rest, whole := bytes.Cut(read, []byte("\r\n\r\n"))
-		c.aligned = whole && bytes.HasPrefix(head, []byte("HTTP/1.1 2")) && !bytes.Contains(head, []byte("\n\n")) && isWholeChunks(rest)
+		c.aligned = whole && bytes.HasPrefix(head, []byte("HTTP/1.1 2")) &&
+			!bytes.Contains(head, []byte("\n\n")) && isWholeChunks(rest)
 		return false
 	}
 	c.aligned = c.aligned && isWholeChunks(read)
