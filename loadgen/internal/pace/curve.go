@@ -31,7 +31,9 @@ func newCurve(stages []Stage) curve {
 	previous := 0.0
 	for _, stage := range stages {
 		rate := stage.Rate
-		for _, p := range []piece{{stage.Ramp.Seconds(), previous, rate}, {(stage.Duration - stage.Ramp).Seconds(), rate, rate}} {
+		ramp := piece{stage.Ramp.Seconds(), previous, rate}
+		steady := piece{(stage.Duration - stage.Ramp).Seconds(), rate, rate}
+		for _, p := range []piece{ramp, steady} {
 			if p.seconds > 0 {
 				c.pieces = append(c.pieces, p)
 				c.seconds += p.seconds
