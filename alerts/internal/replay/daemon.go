@@ -23,7 +23,8 @@ const (
 	serverInterval, prometheusInterval = 15 * time.Second, time.Minute
 )
 
-// daemon is llmload's collector, with a recording in place of its engine and its servers, and a store for its Prometheus.
+// daemon is llmload's collector, with a recording in place of its engine and its servers, and a store for its
+// Prometheus.
 type daemon struct {
 	sent     int
 	traffic  *collector.Traffic
@@ -68,7 +69,14 @@ func (d *daemon) restart() {
 
 func (d *daemon) replica(name string) *replica {
 	if d.replicas[name] == nil {
-		flow := loadgen.Flow{Target: target, Model: "model", Profile: "default", Replica: name, Hash: "0", Streamed: true}
+		flow := loadgen.Flow{
+			Target:   target,
+			Model:    "model",
+			Profile:  "default",
+			Replica:  name,
+			Hash:     "0",
+			Streamed: true,
+		}
 		d.replicas[name] = &replica{recorder: d.traffic.Open(flow), allowance: scrape.NewAllowance(serverInterval)}
 	}
 	return d.replicas[name]
@@ -81,7 +89,10 @@ func (d *daemon) AskLoad(_, name string) {
 
 func (d *daemon) LoadNear(_, name string, at time.Time) *collector.Load {
 	if loads := d.replica(name).loads; len(loads) > 0 {
-		return new(slices.MinFunc(loads, func(a, b collector.Load) int { return cmp.Compare(a.At.Sub(at).Abs(), b.At.Sub(at).Abs()) }))
+		nearer := func(a, b collector.Load) int {
+			return cmp.Compare(a.At.Sub(at).Abs(), b.At.Sub(at).Abs())
+		}
+		return new(slices.MinFunc(loads, nearer))
 	}
 	return nil
 }
@@ -93,7 +104,12 @@ func (d *daemon) offerScrape(l *line) {
 	if !r.asked && r.page != nil && seconds(l.At-r.page.At) < serverInterval {
 		return
 	}
-	load := collector.Load{At: clock(d.now), Running: *l.Running, Waiting: l.Waiting, KVCacheUsage: *cmp.Or(l.KVCacheUsage, new(-1.0))}
+	load := collector.Load{
+		At:           clock(d.now),
+		Running:      *l.Running,
+		Waiting:      l.Waiting,
+		KVCacheUsage: *cmp.Or(l.KVCacheUsage, new(-1.0)),
+	}
 	r.asked, r.page, r.loads = false, l, append(r.loads[max(0, len(r.loads)-kept+1):], load)
 }
 
@@ -121,8 +137,10 @@ func (d *daemon) scrape() {
 	}
 	for name, r := range d.replicas {
 		if r.page != nil {
-			d.store.Named(catalog.ServerPromptTokens.Name, "target", target, "replica", name).Add(d.scraped, r.page.PromptTokensTotal)
-			d.store.Named(catalog.ServerOutputTokens.Name, "target", target, "replica", name).Add(d.scraped, r.page.OutputTokensTotal)
+			promptTokens := d.store.Named(catalog.ServerPromptTokens.Name, "target", target, "replica", name)
+			promptTokens.Add(d.scraped, r.page.PromptTokensTotal)
+			outputTokens := d.store.Named(catalog.ServerOutputTokens.Name, "target", target, "replica", name)
+			outputTokens.Add(d.scraped, r.page.OutputTokensTotal)
 		}
 	}
 }
@@ -161,7 +179,8 @@ func (d *daemon) seriesOf(desc *prometheus.Desc, read *dto.Metric) (all []*ruler
 		for _, pair := range read.GetLabel() {
 			pairs = append(pairs, pair.GetName(), pair.GetValue())
 		}
-		if all = append(all, nil); slices.ContainsFunc(d.rules, func(r ruler.Rule) bool { return r.Uses(name + suffix) }) {
+		all = append(all, nil)
+		if slices.ContainsFunc(d.rules, func(r ruler.Rule) bool { return r.Uses(name + suffix) }) {
 			all[len(all)-1] = d.store.Named(name+suffix, pairs...)
 		}
 	}

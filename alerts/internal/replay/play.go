@@ -87,8 +87,15 @@ func eventsOf(l *line, d *daemon) []event {
 	}
 	ended, outputs := seconds(l.At), len(l.Gaps)+1
 	result := &loadgen.Result{
-		Outcome: loadgen.Success, TTFT: seconds(*l.TTFT), TPOT: decoding / time.Duration(max(1, len(l.Gaps))), CachedTokens: -1,
-		Outputs: outputs, OutputTokens: outputs, CountedByServer: true, PromptTokens: l.PromptTokens, EstimatedPromptTokens: l.PromptTokens,
+		Outcome:               loadgen.Success,
+		TTFT:                  seconds(*l.TTFT),
+		TPOT:                  decoding / time.Duration(max(1, len(l.Gaps))),
+		CachedTokens:          -1,
+		Outputs:               outputs,
+		OutputTokens:          outputs,
+		CountedByServer:       true,
+		PromptTokens:          l.PromptTokens,
+		EstimatedPromptTokens: l.PromptTokens,
 	}
 	result.LastOutput, result.Duration = result.TTFT+decoding, result.TTFT+decoding
 	result.Start = clock(ended - result.Duration)
