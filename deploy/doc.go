@@ -2,5 +2,9 @@
 // their sources, since Helm reads nothing outside a chart.
 package deploy
 
-//go:generate sh -c "cd helm/llmload && rm -rf files && mkdir -p files/dashboards && cp ../../../alerts/llmload.rules.yml files/ && cp ../../../dashboards/*.json files/dashboards/"
-//go:generate sh -c "go run ../cmd/llmload rules --format=alertmanager | tee compose/alertmanager.yml > helm/llmload/files/alertmanager.yml"
+//go:generate rm -rf helm/llmload/files
+//go:generate mkdir -p helm/llmload/files/dashboards
+//go:generate cp ../alerts/llmload.rules.yml helm/llmload/files/
+//go:generate sh -c "cp ../dashboards/*.json helm/llmload/files/dashboards/"
+//go:generate sh -c "go run ../cmd/llmload rules --format=alertmanager > compose/alertmanager.yml"
+//go:generate cp compose/alertmanager.yml helm/llmload/files/
