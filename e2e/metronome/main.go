@@ -21,7 +21,8 @@ import (
 )
 
 // The events are as long as vLLM's, and their text varies as a model's does.
-const eventFormat = `data: {"id":"chatcmpl-0123456789abcdef0123456789abcdef","object":"chat.completion.chunk","created":1798173760,` +
+const eventFormat = `data: {"id":"chatcmpl-0123456789abcdef0123456789abcdef",` +
+	`"object":"chat.completion.chunk","created":1798173760,` +
 	`"model":"m","choices":[{"index":0,%s,"logprobs":null,"finish_reason":%s}]}` + "\n\n"
 
 var started = time.Now()
@@ -43,10 +44,13 @@ func main() {
 	flag.Parse()
 
 	routes := http.NewServeMux()
-	routes.HandleFunc("POST /v1/chat/completions", s.streamOf(`"delta":{"content":%q}`, fmt.Appendf(nil, eventFormat, `"delta":{"role":"assistant","content":""}`, "null")))
+	opening := fmt.Appendf(nil, eventFormat, `"delta":{"role":"assistant","content":""}`, "null")
+	routes.HandleFunc("POST /v1/chat/completions", s.streamOf(`"delta":{"content":%q}`, opening))
 	routes.HandleFunc("POST /v1/completions", s.streamOf(`"text":%q`, nil))
 	routes.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})
-	routes.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"data":[{"id":"m"}]}`) })
+	routes.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"data":[{"id":"m"}]}`)
+	})
 	routes.HandleFunc("GET /truth", s.tell)
 	if page, err := os.ReadFile(*metrics); err == nil {
 		routes.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(page) })
@@ -113,7 +117,8 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request, opening []byte, 
 		}
 		s.chunks.Add(1)
 	}
-	fmt.Fprintf(w, `data: {"choices":[],"usage":{"prompt_tokens":32,"completion_tokens":%d,"total_tokens":%d}}`+"\n\ndata: [DONE]\n\n", request.MaxTokens, 32+request.MaxTokens)
+	const usage = `data: {"choices":[],"usage":{"prompt_tokens":32,"completion_tokens":%d,"total_tokens":%d}}`
+	fmt.Fprintf(w, usage+"\n\ndata: [DONE]\n\n", request.MaxTokens, 32+request.MaxTokens)
 }
 
 func (s *server) note(in *[]float64, took time.Duration) {
