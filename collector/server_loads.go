@@ -32,9 +32,6 @@ func (s *Servers) LoadNear(target, replica string, at time.Time) *Load {
 
 // historyAfter adds a reading's loads to those of last, which may be nil. It never writes to last, which has readers.
 func historyAfter(last *keptReading, reading scrape.Reading) (history [][]Load) {
-	if reading.Mixed {
-		return nil
-	}
 	for place, load := range reading.Loads {
 		var earlier []Load
 		if last != nil && place < len(last.history) {

@@ -17,6 +17,8 @@ import (
 type Batch struct {
 	Target, Profile string
 	Replica         Replica
+	// Dynamo says that the server is known to be its frontend, before any Reading is reported.
+	Dynamo bool
 	// Load replaces the profile's. It has no limit on requests in flight unless it sets one.
 	Load config.Load
 	// Sending ends after Requests planned sends, after Duration, when Stop is closed, or at the end of
@@ -52,6 +54,9 @@ func (e *Engine) Run(ctx context.Context, plan *Plan, batch Batch) error {
 	roster.limit(target, 1)
 	replica := roster.replica(target, batch.Replica)
 	e.mu.Unlock()
+	if batch.Dynamo {
+		replica.isDynamo.Store(true)
+	}
 
 	if schedule.pacer != nil {
 		// A slow token or listing would cost the first sends. If either fails, they will say so.

@@ -1,6 +1,7 @@
 package loadgen
 
 import (
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -13,6 +14,11 @@ type Reading struct {
 	Read bool
 	// Dynamo says that the page is its frontend's, which can name its workers.
 	Dynamo bool
+	// Mixed says that the page is now one replica's and now another's. The rest is then zero.
+	Mixed bool
+	// Tentative says that it may yet turn out to be Mixed. Backoff is then neither watched nor blind, so that it is
+	// not said to have gone blind later.
+	Tentative bool
 	// Asleep says that the engine has given up its memory, so that a request would hang or crash it.
 	Asleep bool
 	// Waiting and KVCacheUsage are those of the fullest engine. HasQueue says that Waiting was on the page.
@@ -25,6 +31,8 @@ func (r Reading) Sight() Sight {
 	switch {
 	case !r.Read:
 		return Sight{What: SubjectBackoff, Reason: BlindNoMetrics}
+	case r.Mixed:
+		return Sight{What: SubjectBackoff, Reason: BlindMixedMetrics}
 	case !r.HasQueue:
 		return Sight{What: SubjectBackoff, Reason: BlindNoQueue}
 	}
@@ -48,9 +56,7 @@ func (e *Engine) ReportServer(target, replica string, reading Reading) (holds bo
 		if reading.Dynamo {
 			of.isDynamo.Store(true)
 		}
-		if of.server.latest.Swap(&reading) == nil {
-			close(of.server.heard)
-		}
+		of.server.take(reading)
 	}
 	return holds || reading.Asleep
 }
@@ -59,8 +65,18 @@ func (e *Engine) ReportServer(target, replica string, reading Reading) (holds bo
 type serverState struct {
 	latest atomic.Pointer[Reading]
 	// heard is closed by the first reading, which is not waited for after due.
-	heard chan struct{}
-	due   time.Time
+	heard   chan struct{}
+	hearing sync.Once
+	due     time.Time
+}
+
+func (s *serverState) take(reading Reading) {
+	if reading.Tentative && !reading.Asleep {
+		s.latest.Store(nil)
+	} else {
+		s.latest.Store(&reading)
+	}
+	s.hearing.Do(func() { close(s.heard) })
 }
 
 func (s *serverState) awaitFirstReading() {

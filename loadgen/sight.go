@@ -44,6 +44,7 @@ const (
 	BlindNoCacheCount Blindness = "no_cache_count"
 	BlindNoMetrics    Blindness = "no_metrics"
 	BlindNoQueue      Blindness = "no_queue"
+	BlindMixedMetrics Blindness = "mixed_metrics"
 	BlindBuffered     Blindness = "buffered"
 	BlindFewOutputs   Blindness = "few_outputs"
 )
@@ -75,6 +76,8 @@ var remedies = map[Blindness]string{
 		"--enable-metrics, or set server_metrics.url to the engine's page",
 	BlindNoQueue:  "the server's metrics show no queue; set server_metrics.url to the engine's page",
 	BlindBuffered: "the stream is buffered on its way; in nginx, set proxy_buffering off",
+	BlindMixedMetrics: "the server's metrics are a different replica's each time, as behind vllm-router; " +
+		"use discovery, or set server_metrics.url to one engine's page",
 	BlindFewOutputs: "the replies come in too few pieces to time; set request.ignore_eos, " +
 		"or lower vLLM's --stream-interval",
 }

@@ -21,6 +21,10 @@ type continuity struct {
 	tokens  float64
 	breaks  uint32   // a bit for each scrape in the window, the latest lowest
 	gone    []string // start times that were replaced
+	// checkedAt is the count of tokens at the last check. It takes a second check, once they have moved, to be
+	// settled: idle replicas that started together look alike.
+	checked, settled bool
+	checkedAt        float64
 }
 
 func (c *continuity) observe(started string, tokens float64) {
@@ -30,7 +34,10 @@ func (c *continuity) observe(started string, tokens float64) {
 	if changed && c.started != "" {
 		c.gone = append(c.gone[max(0, len(c.gone)-mixedWindow):], c.started)
 	}
-	c.breaks = (c.breaks << 1) & (1<<mixedWindow - 1)
+	// Where only counters tell replicas apart, a scrape in which they stand still says nothing for one server.
+	if !c.mixed || len(c.gone) > 0 || tokens != c.tokens {
+		c.breaks = (c.breaks << 1) & (1<<mixedWindow - 1)
+	}
 	if returned || c.known && (changed || tokens < c.tokens) {
 		c.breaks |= 1
 	}
@@ -43,6 +50,26 @@ func (c *continuity) observe(started string, tokens float64) {
 	c.known = true
 	c.started = started
 	c.tokens = tokens
+}
+
+// observeAtOnce takes a scrape made straight after the last. No server restarts between two such, so one break will do.
+func (c *continuity) observeAtOnce(started string, tokens float64) {
+	c.observe(started, tokens)
+	c.mixed = c.mixed || c.justBroke()
+}
+
+func (c *continuity) justBroke() bool { return c.breaks&1 != 0 }
+
+// inDoubt reports whether more scrapes at once could show that the latest is one replica's of several.
+func (c *continuity) inDoubt() bool {
+	return !c.mixed && (c.justBroke() || !c.checked || !c.settled && c.tokens != c.checkedAt)
+}
+
+// noteCheck says that such scrapes have been made.
+func (c *continuity) noteCheck() {
+	c.settled = c.checked
+	c.checked = true
+	c.checkedAt = c.tokens
 }
 
 // interrupt notes a failed scrape. What changes across one is explained by a restart, even in a crash loop.

@@ -22,6 +22,10 @@ const (
 	patientMisses   = 20
 	absentSlowdown  = 4
 	failureReminder = 10 * time.Minute
+	// A page in doubt is checked by so many more scrapes, within checkTime. That an engine is asleep must be
+	// known before the first request leaves, so such a page has less.
+	checkScrapes               = 5
+	checkTime, checkTimeAsleep = 2 * time.Second, 250 * time.Millisecond
 )
 
 // reader makes one server's scrapes, and judges each in the light of those before. It is for one goroutine.
@@ -71,18 +75,16 @@ func (r *reader) read(ctx context.Context, server *Server) (reading Reading, end
 	deadline := began.Add(server.Config.timeout())
 	limited, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	page, err := server.fetch(limited, r.page, enginepage.Options{
-		Buckets:     server.KeepsBuckets(),
-		Passthrough: !server.Hidden && server.Config.Passthrough,
-	})
+	page, err := server.fetch(limited, r.page, server.pageOptions())
 	if ctx.Err() != nil {
 		return Reading{}, false
 	}
 	reading = Reading{Server: server, At: time.Now(), Err: err, url: r.page}
 	switch {
 	case err == nil:
-		r.succeed(server, page)
 		reading.fill(page, began)
+		r.succeed(server, page)
+		r.follow(ctx, &reading, began)
 	case errors.Is(err, enginepage.ErrDrained):
 		reading.Status = r.fail(server, err)
 		r.leavePage()
@@ -91,8 +93,63 @@ func (r *reader) read(ctx context.Context, server *Server) (reading Reading, end
 	default:
 		reading.Status = r.fail(server, err)
 	}
-	reading.Mixed = r.continuity.mixed
+	if r.continuity.mixed {
+		reading.markMixed()
+	}
 	return reading, true
+}
+
+// follow finds whether the page is still one server's, before anything rests on it.
+func (r *reader) follow(ctx context.Context, reading *Reading, began time.Time) {
+	wasMixed := r.continuity.mixed
+	r.continuity.observe(reading.Page.Started, tokensOn(reading.Page))
+	lifted := wasMixed && !r.continuity.mixed
+	if reading.Server.Replica == "" && (lifted || r.continuity.inDoubt()) {
+		r.check(ctx, reading, began)
+	}
+	unused := reading.Page.Has(catalog.ServerOutputTokens) && tokensOn(reading.Page) == 0
+	reading.State.Tentative = unused && r.continuity.checked && !r.continuity.settled
+	switch {
+	case r.continuity.mixed && !wasMixed:
+		r.log.Warn("Scrapes of server metrics land on different replicas, so the metrics are withheld, and nothing " +
+			"is held back by them; use discovery, or point server_metrics.url at one replica")
+	case wasMixed && !r.continuity.mixed:
+		r.log.Info("Scrapes of server metrics land on one replica again")
+	}
+}
+
+// check scrapes a few more times at once, and leaves the latest page in reading, which was asked for at began.
+func (r *reader) check(ctx context.Context, reading *Reading, began time.Time) {
+	first := reading.Page
+	if first.Started == "" && !first.Has(catalog.ServerPromptTokens) && !first.Has(catalog.ServerOutputTokens) {
+		return // nothing on it could tell two replicas apart
+	}
+	deadline := time.Now().Add(checkTime)
+	if first.Asleep {
+		deadline = began.Add(checkTimeAsleep)
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	for range checkScrapes {
+		asked := time.Now()
+		page, err := reading.Server.fetch(ctx, r.page, reading.Server.pageOptions())
+		if err != nil && first.Asleep {
+			return // it is checked again at the next scrape
+		} else if err != nil {
+			break
+		}
+		reading.At = time.Now()
+		reading.fill(page, asked)
+		r.continuity.observeAtOnce(page.Started, tokensOn(page))
+		if r.continuity.mixed {
+			break
+		}
+	}
+	r.continuity.noteCheck()
+}
+
+func tokensOn(page *enginepage.Page) float64 {
+	return page.Total(catalog.ServerPromptTokens) + page.Total(catalog.ServerOutputTokens)
 }
 
 func (r *reader) succeed(server *Server, page *enginepage.Page) {
@@ -102,17 +159,6 @@ func (r *reader) succeed(server *Server, page *enginepage.Page) {
 	r.found = true
 	if r.failures.Recovered(0) {
 		r.log.Info("Scraping server metrics works again")
-	}
-
-	wasMixed := r.continuity.mixed
-	tokens := page.Total(catalog.ServerPromptTokens) + page.Total(catalog.ServerOutputTokens)
-	r.continuity.observe(page.Started, tokens)
-	switch {
-	case r.continuity.mixed && !wasMixed:
-		r.log.Warn("Scrapes of server metrics land on different replicas, so the metrics are withheld; " +
-			"use discovery, or point server_metrics.url at one replica")
-	case wasMixed && !r.continuity.mixed:
-		r.log.Info("Scrapes of server metrics land on one replica again")
 	}
 
 	if server.Yields && !page.Has(catalog.ServerWaiting) && !r.warnedOfQueue {

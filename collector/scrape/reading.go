@@ -32,7 +32,7 @@ type Reading struct {
 	Status Status
 	// Err is nil only if Status is Up.
 	Err error
-	// Mixed says that scrapes land on different replicas. State is still a fair sample of them.
+	// Mixed says that scrapes land on different replicas. There are then no Loads, and no figures in State.
 	Mixed bool
 
 	// The rest is zero unless Status is Up.
@@ -49,6 +49,12 @@ type Reading struct {
 // State says whether a server can take more. The zero State is that of a scrape that failed.
 type State struct {
 	Read bool
+	// Dynamo says that the page is its frontend's.
+	Dynamo bool
+	// Mixed says that the page is now one replica's and now another's. The rest is then zero.
+	Mixed bool
+	// Tentative says that the server has served nothing yet, and so looks like any other replica of its age.
+	Tentative bool
 	// Asleep says that the engine has given up its memory.
 	Asleep bool
 	// HasQueue says that Waiting was on the page.
@@ -75,6 +81,7 @@ func (r *Reading) fill(page *enginepage.Page, began time.Time) {
 	r.Page = page
 	r.State = stateOf(page)
 	r.Ranks = len(ranks)
+	r.Loads = nil
 	if !page.Has(catalog.ServerRunning) {
 		return
 	}
@@ -86,10 +93,22 @@ func (r *Reading) fill(page *enginepage.Page, began time.Time) {
 	}
 }
 
+// markMixed drops what is true of one replica only, since the next request may go to any.
+func (r *Reading) markMixed() {
+	r.Mixed = true
+	r.Loads = nil
+	r.State = State{
+		Read:   r.State.Read,
+		Dynamo: r.State.Dynamo,
+		Mixed:  true,
+	}
+}
+
 func stateOf(page *enginepage.Page) State {
 	waiting, known := page.LongestQueue()
 	return State{
 		Read:         true,
+		Dynamo:       page.Dynamo,
 		Asleep:       page.Asleep,
 		HasQueue:     known,
 		Waiting:      waiting,

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/llmload/llmload/collector/internal/enginepage"
 	"github.com/llmload/llmload/internal/origin"
 )
 
@@ -72,6 +73,13 @@ func (s Server) metricsURL() (*url.URL, error) {
 
 // KeepsBuckets reports whether its readings have histograms' buckets.
 func (s Server) KeepsBuckets() bool { return !s.Hidden && (s.Replica == "" || s.Config.Buckets) }
+
+func (s Server) pageOptions() enginepage.Options {
+	return enginepage.Options{
+		Buckets:     s.KeepsBuckets(),
+		Passthrough: !s.Hidden && s.Config.Passthrough,
+	}
+}
 
 // readsLike reports whether one page gives the same reading under the settings of both.
 func (s Server) readsLike(other Server) bool {

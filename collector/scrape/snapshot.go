@@ -3,6 +3,8 @@ package scrape
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"net/url"
 	"time"
 
 	"github.com/llmload/llmload/collector/internal/enginepage"
@@ -26,9 +28,28 @@ type Snapshot struct {
 
 // Once reads a server's metrics, whether or not its config enables them. It waits ten seconds at most.
 func Once(ctx context.Context, server Server) (Snapshot, error) {
+	reading, err := readOnce(ctx, server)
+	return reading.Snapshot(), err
+}
+
+// OnceChecked is Once, with the few more scrapes that show whether they land on different replicas.
+func OnceChecked(ctx context.Context, server Server) (Snapshot, error) {
+	reading, err := readOnce(ctx, server)
+	if err != nil {
+		return reading.Snapshot(), err
+	}
+	r := newReader(server.ID, reading.url, slog.New(slog.DiscardHandler))
+	r.follow(ctx, &reading, time.Now())
+	if r.continuity.mixed {
+		reading.markMixed()
+	}
+	return reading.Snapshot(), nil
+}
+
+func readOnce(ctx context.Context, server Server) (Reading, error) {
 	address, err := server.metricsURL()
 	if err != nil {
-		return Snapshot{}, fmt.Errorf("server_metrics.url: %w", err)
+		return Reading{url: new(url.URL)}, fmt.Errorf("server_metrics.url: %w", err)
 	}
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, maxTimeout)
@@ -36,11 +57,10 @@ func Once(ctx context.Context, server Server) (Snapshot, error) {
 	page, err := server.fetch(ctx, address, enginepage.Options{})
 	reading := Reading{Server: &server, At: time.Now(), url: address}
 	if err != nil {
-		snapshot := reading.Snapshot()
-		return snapshot, fmt.Errorf("scraping %s: %w", snapshot.URL, err)
+		return reading, fmt.Errorf("scraping %s: %w", reading.Snapshot().URL, err)
 	}
 	reading.fill(page, began)
-	return reading.Snapshot(), nil
+	return reading, nil
 }
 
 // Snapshot adds up the reading's series.

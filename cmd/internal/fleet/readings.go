@@ -98,6 +98,9 @@ func reportAs(replica string, reading scrape.Reading, engine *loadgen.Engine, po
 func ForEngine(state scrape.State) loadgen.Reading {
 	return loadgen.Reading{
 		Read:         state.Read,
+		Dynamo:       state.Dynamo,
+		Mixed:        state.Mixed,
+		Tentative:    state.Tentative,
 		Asleep:       state.Asleep,
 		HasQueue:     state.HasQueue,
 		Waiting:      state.Waiting,

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"github.com/llmload/llmload/collector"
+	"github.com/llmload/llmload/collector/scrape"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -87,6 +88,13 @@ func TestAServerThatHoldsTrafficBackIsReadSoonerEvenWhenHidden(t *testing.T) {
 				t.Errorf("%d series of another shard's server", series)
 			}
 		})
+	}
+}
+
+func TestAMixedPageLeavesBackoffBlind(t *testing.T) {
+	got := ForEngine(scrape.State{Read: true, Dynamo: true, Mixed: true})
+	if sight := got.Sight(); !got.Dynamo || sight.Reason != loadgen.BlindMixedMetrics || sight.Explain() == "" {
+		t.Errorf("got %+v, and %+v", got, sight)
 	}
 }
 

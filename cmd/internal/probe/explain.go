@@ -115,6 +115,9 @@ func (f *Finding) serverMetrics() string {
 		return "not found: " + secret.Scrub(f.serverErr.Error())
 	}
 	text := fmt.Sprintf("found at %s: %s", f.server.URL, f.server.Engine)
+	if f.server.State.Mixed {
+		return text + ", but a different replica's each time, so of no use"
+	}
 	if running, known := f.server.Values[catalog.ServerRunning.Name]; known {
 		text += fmt.Sprintf(", %g running, %g waiting", running, f.server.Values[catalog.ServerWaiting.Name])
 	}

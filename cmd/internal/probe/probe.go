@@ -47,6 +47,7 @@ type prober struct {
 	engine  *loadgen.Engine
 	target  string
 	replica loadgen.Replica
+	dynamo  bool
 	latest  reply
 }
 
@@ -79,10 +80,13 @@ func Run(
 	if finding.server.State.Asleep {
 		return nil, errors.New("the server's metrics say that it is asleep, and a request could crash it; wake it first")
 	}
+	p.dynamo = finding.server.State.Dynamo
 	if finding.reply, err = p.ask(ctx, plan, profiles[first].Name); err != nil {
 		return nil, err
 	}
-	if finding.Status != 0 && errors.Is(finding.serverErr, context.DeadlineExceeded) {
+	// Idle replicas can look alike until one of them has served a request.
+	mayBeMixed := finding.Outcome == loadgen.Success && finding.serverErr == nil && !finding.server.State.Mixed
+	if mayBeMixed || finding.Status != 0 && errors.Is(finding.serverErr, context.DeadlineExceeded) {
 		finding.scrape(ctx, p.replica)
 	}
 	if finding.Outcome == loadgen.Success {
@@ -100,6 +104,7 @@ func (p *prober) ask(ctx context.Context, plan *loadgen.Plan, profile string) (l
 			Target:   p.target,
 			Profile:  profile,
 			Replica:  p.replica,
+			Dynamo:   p.dynamo,
 			Load:     loadconfig.Load{Concurrency: 1},
 			Requests: 1,
 			Observer: observe.Results(p.keep),
@@ -141,5 +146,5 @@ func (f *Finding) scrape(ctx context.Context, replica loadgen.Replica) {
 		return
 	}
 	defer client.CloseIdleConnections()
-	f.server, f.serverErr = scrape.Once(ctx, fleet.Server(&f.target, replica, client))
+	f.server, f.serverErr = scrape.OnceChecked(ctx, fleet.Server(&f.target, replica, client))
 }

@@ -15,6 +15,8 @@ const (
 	tensorRT
 	triton
 	nim
+	// Dynamo's frontend has no aliases: its queue takes in prefill, and its other figures are a whole fleet's.
+	dynamo
 	engineCount
 )
 
@@ -29,6 +31,7 @@ var engines = [engineCount]struct {
 	tensorRT: {"TensorRT-LLM", []string{"trtllm_", "trtllm:"}},
 	triton:   {"Triton", []string{"nv_"}},
 	nim:      {"NIM", []string{""}},
+	dynamo:   {"Dynamo", []string{"dynamo_frontend_"}},
 }
 
 // names has each engine's names for one metric, without the prefix. An engine may serve an old name

@@ -33,6 +33,7 @@ type Page struct {
 	Engine      string
 	Started     string // tells one process from another; empty if the page doesn't say
 	Asleep      bool
+	Dynamo      bool // the page is its frontend's
 	Stable      []Stable
 	Passthrough []Family
 }
@@ -50,7 +51,7 @@ func Read(page io.Reader, options Options) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	read := &Page{Asleep: parsed.asleep()}
+	read := &Page{Asleep: parsed.asleep(), Dynamo: kept.seen[dynamo]}
 	for engine, seen := range kept.seen {
 		if seen && len(read.Stable) == 0 {
 			read.Engine = engines[engine].name
