@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -55,11 +56,17 @@ func (r *failureRecorder) about(result *loadgen.Result) *slog.Logger {
 	if r.replica != "" {
 		log = log.With("replica", r.replica)
 	}
+	if result.Backend != "" && result.Backend != r.replica {
+		log = log.With("backend", result.Backend)
+	}
 	return log.With("request_id", result.RequestID, "see", "/status/request#"+result.RequestID, "url", result.URL)
 }
 
 func (r *failureRecorder) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 	for _, remark := range result.Remarks {
+		if remark == loadgen.RemarkFallback {
+			continue
+		}
 		subject := string(remark)
 		if remark == loadgen.RemarkUnknownFinish {
 			subject += result.FinishReason
@@ -72,6 +79,8 @@ func (r *failureRecorder) Done(result *loadgen.Result, _ func() loadgen.Evidence
 		if _, due := r.remarks.Due(result.Refused); due {
 			r.about(result).Info("adapting to the server", "err", result.Message)
 		}
+	} else if slices.Contains(result.Remarks, loadgen.RemarkFallback) {
+		r.noteSpare(result)
 	} else if result.Outcome == loadgen.Success {
 		if r.failures.Recovered(recoveryTime) {
 			r.log.Info("requests succeed again", "target", r.target)
@@ -80,6 +89,15 @@ func (r *failureRecorder) Done(result *loadgen.Result, _ func() loadgen.Evidence
 		r.about(result).Warn("llmload could not finish a request", "err", result.Message, "since_last_line", times)
 	} else if due {
 		r.about(result).Warn("request failed", "err", result.Message, "since_last_line", times, "class", string(result.Class))
+	}
+}
+
+// noteSpare logs a fallback as it would a failure: the model is still out, and each such spell is news.
+func (r *failureRecorder) noteSpare(result *loadgen.Result) {
+	const remark = string(loadgen.RemarkFallback)
+	if times, due := r.failures.Due(remark); due {
+		r.about(result).Warn("a spare is answering in the model's place",
+			"remark", remark, "served_model", result.ServedModel, "since_last_line", times)
 	}
 }
 

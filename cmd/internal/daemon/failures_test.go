@@ -35,3 +35,25 @@ func TestAFailingTargetIsLoggedOnceAndThenSparingly(t *testing.T) {
 		}
 	})
 }
+
+func TestASpareIsNoRecovery(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		failures := newFailureLog(slog.New(slog.NewTextHandler(&out, nil)))
+		gateway := failures.Open(loadgen.Flow{Target: "t"})
+		backend := failures.Open(loadgen.Flow{Target: "t", Replica: "b", Backend: true})
+		gateway.Done(&loadgen.Result{Outcome: loadgen.Failure, Class: loadgen.ClassConnect}, nil)
+		spare := []loadgen.Remark{loadgen.RemarkFallback}
+		for _, remarks := range [][]loadgen.Remark{spare, spare, nil, spare} {
+			time.Sleep(time.Minute)
+			backend.Done(&loadgen.Result{Outcome: loadgen.Success, Backend: "b", Remarks: remarks}, nil)
+		}
+		lines := strings.Split(strings.TrimSpace(out.String()), "\n")
+		wanted := []string{"request failed", "a spare is answering", "succeed again", "replica=b"}
+		for i, want := range wanted {
+			if len(lines) != len(wanted) || !strings.Contains(lines[i], want) {
+				t.Fatalf("want %q in line %d of:\n%s", want, i, &out)
+			}
+		}
+	})
+}

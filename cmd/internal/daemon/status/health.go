@@ -20,6 +20,7 @@ const (
 	keyRefused
 	failing
 	failingChecks
+	spareAnswering
 	replicasFailing
 	modelsFailing
 	hanging
@@ -49,6 +50,7 @@ var healthLooks = [...]struct{ name, tone string }{
 	keyRefused:      {"Key refused", "bad"},
 	failing:         {"Failing", "bad"},
 	failingChecks:   {"Failing checks", "bad"},
+	spareAnswering:  {"A spare is answering", "warn"},
 	replicasFailing: {"Some replicas failing", "warn"},
 	modelsFailing:   {"Some models failing", "warn"},
 	hanging:         {"Requests waiting", "warn"},
@@ -105,6 +107,14 @@ func (p *pulse) window(rate float64) time.Duration {
 	return max(shortestWindow, time.Duration(min(seconds, span.Seconds())*float64(time.Second)))
 }
 
+func (p *pulse) isFresh(window, now time.Duration) bool {
+	return p.hasSucceeded && now-p.lastSuccess <= window
+}
+
+func (p *pulse) isFailing(window, now time.Duration) bool {
+	return p.failuresInARow >= failingStreak || p.failuresInARow > 0 && !p.isFresh(window, now)
+}
+
 // census sorts a profile's flows by their latest news.
 type census struct {
 	window                           time.Duration
@@ -122,21 +132,27 @@ type census struct {
 func takeCensus(rates map[*flow]float64, now time.Duration) census {
 	c := census{window: shortestWindow}
 	for f, rate := range rates {
-		window := f.pulse.window(rate)
+		// A backend has no rate, and gets a share of its gateway's requests.
+		window := f.pulse.window(rates[f.sender()])
 		c.window = max(c.window, window)
 		if f.Replica != "" && f.pulse.lastMiss > max(0, now-window) {
 			c.slow = append(c.slow, f)
 		}
-		fresh := f.pulse.hasSucceeded && now-f.pulse.lastSuccess <= window
+		if f.Backend {
+			c.countBackend(f, window, now)
+			continue
+		}
+		fresh := f.pulse.isFresh(window, now)
 		switch {
 		case f.pulse.asleep:
 			c.asleep = append(c.asleep, f)
-		case f.pulse.failuresInARow >= failingStreak || f.pulse.failuresInARow > 0 && !fresh:
+		case f.pulse.isFailing(window, now):
 			c.failing = append(c.failing, f)
 		case f.pulse.trouble != "" && (!fresh || now-f.pulse.lastSuccess > leastHang):
 			c.trouble = f.pulse.trouble
 		case f.pulse.waiting > 0 && f.pulse.hasSucceeded && now-f.pulse.quietSince > max(leastHang, 4*f.pulse.lastDuration):
 			c.hanging, c.waiting = append(c.hanging, f), c.waiting+f.pulse.waiting
+		case fresh && f.pulse.relayed: // its backends are counted
 		case fresh:
 			c.succeeding++
 		case f.pulse.blind:
@@ -148,10 +164,33 @@ func takeCensus(rates map[*flow]float64, now time.Duration) census {
 			c.silent = append(c.silent, f)
 		}
 	}
-	if len(c.slow) == len(rates) {
+	if len(c.slow) == countReplicas(rates) {
 		c.slow = nil
 	}
 	return c
+}
+
+// countBackend passes over a backend with no recent news, since a gateway owes it no request.
+func (c *census) countBackend(f *flow, window, now time.Duration) {
+	switch {
+	case f.sender().pulse.isFailing(window, now): // what it did before its gateway failed is no news
+	case f.pulse.isFailing(window, now):
+		if now-f.pulse.lastFailure <= window {
+			c.failing = append(c.failing, f)
+		}
+	case f.pulse.isFresh(window, now):
+		c.succeeding++
+	}
+}
+
+// countReplicas counts the flows that have one.
+func countReplicas(rates map[*flow]float64) (count int) {
+	for f := range rates {
+		if f.Replica != "" {
+			count++
+		}
+	}
+	return count
 }
 
 // judgeFlows finds what the flows' latest results say.
@@ -163,7 +202,7 @@ func (c census) judgeFlows() finding {
 			return finding{keyRefused, "the server refuses llmload's key or account, so its health is unknown"}
 		}
 		return found(failing, "requests are failing with %s", class)
-	case len(c.failing) > 0 && c.failing[0].Replica == "":
+	case len(c.failing) > 0 && slices.ContainsFunc(c.failing, func(f *flow) bool { return f.Replica == "" }):
 		return found(modelsFailing, "requests are failing for %s", nameFlows(c.failing))
 	case len(c.failing) > 0:
 		return found(replicasFailing, "requests are failing on %s", nameFlows(c.failing))
@@ -218,6 +257,7 @@ func (p *profile) judge(c census, now time.Duration) finding {
 		}
 	}
 	note(failingChecks, p.wrong.sum(c.window, now), "answers were wrong")
+	note(spareAnswering, p.spared.sum(c.window, now), "replies came from another model")
 	note(someErrors, p.failed.sum(c.window, now), "requests failed")
 	note(remarked, p.odd.sum(c.window, now), "replies were odd ("+p.lastRemark.Explain()+")")
 	lossHealth, what := p.lastLoss.explain()

@@ -32,10 +32,10 @@ type profile struct {
 	// failed is out of the requests that say something of the server, wrong out of the answers
 	// that were checked, and lost, the sends skipped or incomplete, out of all that were planned.
 	failed, wrong, lost tallies
-	// odd is out of the successes.
-	odd        tallies
-	lastRemark loadgen.Remark
-	lastLoss   loss
+	// odd and spared, those that a spare answered, are out of the successes.
+	odd, spared tallies
+	lastRemark  loadgen.Remark
+	lastLoss    loss
 	// watched has when each subject was last seen to be watched.
 	watched map[loadgen.Subject]time.Duration
 }
@@ -75,6 +75,9 @@ type pulse struct {
 	// failuresInARow is reset by a success.
 	failuresInARow int
 	lastClass      loadgen.Class
+	lastFailure    time.Duration
+	// relayed says that the last success was a backend's, of the gateway that this flow sends to.
+	relayed bool
 	// lastMiss is when it last missed an SLO, or 0.
 	lastMiss time.Duration
 	// waiting counts the requests in flight, and quietSince is when the first of them left, or the last one ended.
@@ -168,8 +171,9 @@ func (f *flow) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 	if result.Refused != "" {
 		return
 	}
-	f.pulse.trouble = ""
-	f.noteWatched(now)
+	sender := f.sender()
+	sender.pulse.trouble = ""
+	sender.noteWatched(now)
 	switch {
 	case result.Outcome != loadgen.Success:
 		f.noteFailure(result, cmp.Or(string(result.Class), "llmload's own trouble"), result.Message)
@@ -178,13 +182,18 @@ func (f *flow) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 	}
 	shared.lost.at(now).count(result.Outcome == loadgen.Incomplete)
 	if result.Outcome == loadgen.Incomplete {
-		shared.lastLoss, f.pulse.trouble = loss{message: result.Message}, result.Message
+		shared.lastLoss, sender.pulse.trouble = loss{message: result.Message}, result.Message
 		return
 	}
 	f.pulse.take(result, now)
 	shared.failed.at(now).count(result.Outcome == loadgen.Failure)
 	if result.Outcome == loadgen.Success {
+		if sender != f {
+			sender.pulse.take(result, now)
+		}
+		sender.pulse.relayed = sender != f
 		shared.odd.at(now).count(len(result.Remarks) > 0)
+		shared.spared.at(now).count(slices.Contains(result.Remarks, loadgen.RemarkFallback))
 	}
 	if len(result.Remarks) > 0 {
 		shared.lastRemark = result.Remarks[0]
@@ -209,10 +218,19 @@ func (f *flow) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 	}
 }
 
+// sender is the flow that sends f's requests: the gateway's for a backend, and else f. It needs the profile's lock.
+func (f *flow) sender() *flow {
+	if !f.Backend {
+		return f
+	}
+	return cmp.Or(f.profile.byName[flowName{model: f.Model}], f)
+}
+
 func (p *pulse) take(result *loadgen.Result, now time.Duration) {
 	if result.Outcome == loadgen.Failure {
 		p.failuresInARow++
 		p.lastClass = result.Class
+		p.lastFailure = now
 		return
 	}
 	p.hasSucceeded, p.lastSuccess, p.lastDuration, p.failuresInARow = true, now, result.Duration, 0

@@ -66,10 +66,11 @@ type profileView struct {
 }
 
 type replicaView struct {
-	Name    string  `json:"name"`
-	TTFT    float64 `json:"ttft"`
-	TPOT    float64 `json:"tpot"`
-	Waiting int     `json:"waiting"`
+	Name string  `json:"name"`
+	TTFT float64 `json:"ttft"`
+	TPOT float64 `json:"tpot"`
+	// Waiting is absent for a backend, which is not known until it replies.
+	Waiting *int `json:"waiting,omitempty"`
 }
 
 type sloView struct {
@@ -197,9 +198,10 @@ func (p *Page) viewProfile(shared *profile) profileView {
 		missed := a.missed.sum(window, now)
 		v.SLOs = append(v.SLOs, sloView{a.slo.Name, a.slo.Objective, a.slo.TTFT.Seconds(), a.slo.TPOT.Seconds(), missed, !a.isMissed(missed)})
 	}
+	several := countReplicas(rates) > 1
 	for f := range rates {
-		if f.Replica != "" && len(rates) > 1 {
-			v.Replicas = append(v.Replicas, replicaView{f.Replica, f.pulse.ttft, f.pulse.tpot, f.pulse.waiting})
+		if f.Replica != "" && several {
+			v.Replicas = append(v.Replicas, f.viewReplica())
 		}
 	}
 	slices.SortFunc(v.Replicas, func(a, b replicaView) int { return cmp.Compare(b.TTFT+b.TPOT, a.TTFT+a.TPOT) })
@@ -209,6 +211,19 @@ func (p *Page) viewProfile(shared *profile) profileView {
 		if failed.Some > 0 {
 			v.FailedAt = append(v.FailedAt, age(start, now))
 		}
+	}
+	return v
+}
+
+// viewReplica needs the profile's lock.
+func (f *flow) viewReplica() replicaView {
+	v := replicaView{
+		Name: f.Replica,
+		TTFT: f.pulse.ttft,
+		TPOT: f.pulse.tpot,
+	}
+	if !f.Backend {
+		v.Waiting = new(f.pulse.waiting)
 	}
 	return v
 }

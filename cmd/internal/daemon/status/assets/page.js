@@ -5,7 +5,7 @@ import { ask, byId, figure, html, latency, notice, patch, period } from "./eleme
 /** @typedef {import("./chart.js").Point} Point */
 /** @typedef {{some: number, total: number}} Tally */
 /** @typedef {{name: string, objective: number, ttft: number, tpot: number, missed: Tally, met: boolean}} SLO */
-/** @typedef {{name: string, ttft: number, tpot: number, waiting: number}} Replica */
+/** @typedef {{name: string, ttft: number, tpot: number, waiting?: number}} Replica */
 /** @typedef {{what: string, why: string, lost: boolean}} BlindSpot */
 /** @typedef {import("./request.js").Kept} Kept */
 /**
@@ -57,7 +57,11 @@ function blindLine({ what, why, lost }) {
 
 /** @param {Replica} replica */
 function replicaLine({ name, ttft, tpot, waiting }) {
-  const figures = [ttft > 0 && `first output in ${latency(ttft)}`, tpot > 0 && `TPOT ${latency(tpot)}`, `${number(waiting)} open`];
+  const figures = [
+    ttft > 0 && `first output in ${latency(ttft)}`,
+    tpot > 0 && `TPOT ${latency(tpot)}`,
+    waiting !== undefined && `${number(waiting)} open`,
+  ];
   return html("p", { class: "replica" }, html("code", {}, name), ` ${figures.filter(Boolean).join(" · ")}`);
 }
 
