@@ -33,6 +33,7 @@ func (f *Finding) String() string {
 	if f.evidence.ServerRequestID != f.RequestID {
 		out.add("Server's request ID", f.evidence.ServerRequestID)
 	}
+	f.explainBackend(&out)
 	out.add("Result", f.verdict())
 	out.add("Cause", f.Message)
 	out.add("Refused, so left out", strings.Join(f.refused, ", "))
@@ -57,6 +58,9 @@ func (f *Finding) String() string {
 	out.add("TLS handshake", shown(f.TLS))
 	out.add("Headers after", shown(f.Headers))
 	out.add("First token (TTFT)", shown(f.TTFT))
+	for _, phase := range f.Phases {
+		out.add("  of which "+phase.Name, milliseconds(phase.Time))
+	}
 	if f.FirstAnswer != f.TTFT {
 		out.add("First answer token", shown(f.FirstAnswer))
 	}
@@ -88,6 +92,14 @@ func (f *Finding) verdict() string {
 		return "error of class " + string(f.Class)
 	default:
 		return "incomplete, through no fault of the server's"
+	}
+}
+
+func (f *Finding) explainBackend(out *lines) {
+	out.add("Backend", f.Backend)
+	out.add("Prefill worker", f.PrefillWorker)
+	if f.Backend != "" && f.target.Discovery == nil {
+		out.add("Gateway", "its replies name their backend, so a canary shows each one as a replica")
 	}
 }
 
@@ -128,5 +140,7 @@ func shown(d time.Duration) string {
 	if d == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%9.2f ms", d.Seconds()*1e3)
+	return milliseconds(d)
 }
+
+func milliseconds(d time.Duration) string { return fmt.Sprintf("%9.2f ms", d.Seconds()*1e3) }

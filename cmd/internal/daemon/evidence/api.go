@@ -13,8 +13,8 @@ const maxListed = 200
 func (s *Store) Routes(routes *http.ServeMux) {
 	routes.HandleFunc("GET /api/v1/requests", func(w http.ResponseWriter, r *http.Request) {
 		query := r.URL.Query()
-		if kind := Kind(query.Get("kind")); !slices.Contains([]Kind{"", Failed, Wrong, Slow, Sample}, kind) {
-			http.Error(w, "kind is failed, wrong, slow or sample", http.StatusBadRequest)
+		if !slices.Contains([]Kind{"", Failed, Wrong, Rerouted, Slow, Sample}, Kind(query.Get("kind"))) {
+			http.Error(w, "kind is failed, wrong, rerouted, slow or sample", http.StatusBadRequest)
 			return
 		}
 		fits := func(key, value string) bool { return query.Get(key) == "" || query.Get(key) == value }

@@ -19,6 +19,8 @@ type Request struct {
 	ServerRequestID string    `json:"server_request_id"`
 	Target          string    `json:"target"`
 	Replica         string    `json:"replica"`
+	Backend         string    `json:"backend,omitempty"`
+	PrefillWorker   string    `json:"prefill_worker,omitempty"`
 	Profile         string    `json:"profile"`
 	Model           string    `json:"model"`
 	URL             string    `json:"url"`
@@ -35,6 +37,7 @@ type Request struct {
 	OutputTokens int                         `json:"output_tokens"`
 	TPOT         float64                     `json:"tpot"`
 	Timeline     []Event                     `json:"timeline"`
+	Phases       []Phase                     `json:"phases,omitempty"`
 	ServerLoad   *Load                       `json:"server_load"`
 	Headers      map[string]string           `json:"headers"`
 
@@ -55,6 +58,12 @@ type Event struct {
 	At   float64 `json:"at"`
 }
 
+// Phase is a part of a request's TTFT, and how long it took.
+type Phase struct {
+	Name    string  `json:"name"`
+	Seconds float64 `json:"seconds"`
+}
+
 // Load is a server's last reading before a request's end. A figure that it does not give is absent.
 type Load struct {
 	At           time.Time `json:"at"`
@@ -71,6 +80,10 @@ func (s *Store) describe(kind Kind, flow loadgen.Flow, r *loadgen.Result, e load
 		PromptTokens: r.PromptTokens, OutputTokens: r.OutputTokens, TPOT: r.TPOT.Seconds(), Timeline: timeline(r), Headers: e.ReplyHeader,
 		BodiesHidden: e.Withheld, Prompt: e.Prompt, Expected: e.Expected, Reply: e.Reply, Curl: e.Curl(),
 	}
+	kept.Backend, kept.PrefillWorker = r.Backend, r.PrefillWorker
+	for _, phase := range r.Phases {
+		kept.Phases = append(kept.Phases, Phase{Name: phase.Name, Seconds: phase.Time.Seconds()})
+	}
 	if kept.RequestID == "" { // It was never sent.
 		kept.RequestID = "unsent-" + strconv.FormatInt(r.Start.UnixNano(), 36)
 	}
@@ -80,7 +93,11 @@ func (s *Store) describe(kind Kind, flow loadgen.Flow, r *loadgen.Result, e load
 	for i, verdict := range r.Checks {
 		kept.Checks[flow.Checks[i]] = verdict
 	}
-	if reading, found := s.loadOf(flow.Target, flow.Replica); found {
+	scraped := flow.Replica
+	if flow.Backend {
+		scraped = "" // only the target's own page is read
+	}
+	if reading, found := s.loadOf(flow.Target, scraped); found {
 		figure := func(metric *catalog.Metric) *float64 {
 			if value, given := reading.Values[metric.Name]; given {
 				return &value

@@ -15,12 +15,13 @@ import (
 // Kind is why a request was kept.
 type Kind string
 
-// The kinds. Failed takes in what llmload could not finish.
+// The kinds. Failed takes in what llmload could not finish. Rerouted is a success after a retry, or from a spare.
 const (
-	Failed Kind = "failed"
-	Wrong  Kind = "wrong"
-	Slow   Kind = "slow"
-	Sample Kind = "sample"
+	Failed   Kind = "failed"
+	Wrong    Kind = "wrong"
+	Rerouted Kind = "rerouted"
+	Slow     Kind = "slow"
+	Sample   Kind = "sample"
 )
 
 // TextBytes bounds each text of a kept request.
@@ -72,11 +73,8 @@ func (s *Store) Offer(flow loadgen.Flow, result *loadgen.Result, evidence func()
 
 // place returns a nil shelf for a request that is of no interest.
 func (s *Store) place(o owner, profile string, result *loadgen.Result, now int) (_ *shelf, _ slot, score time.Duration) {
-	if wrong := slices.Contains(result.Checks, datasets.Fail); wrong || result.Outcome != loadgen.Success {
-		first := slot{Failed, profile, string(result.Class), now % periods}
-		if wrong {
-			first.kind = Wrong
-		}
+	if kind, about := troubleOf(result); kind != "" {
+		first := slot{kind, profile, about, now % periods}
 		if held := s.trouble.get(o, first); held == nil || held.period != now {
 			return &s.trouble, first, 0
 		}
@@ -96,6 +94,21 @@ func (s *Store) place(o owner, profile string, result *loadgen.Result, now int) 
 		}
 	}
 	return nil, slot{}, 0
+}
+
+// troubleOf returns no kind for a plain success. about keeps troubles of one kind from displacing each other.
+func troubleOf(result *loadgen.Result) (kind Kind, about string) {
+	switch {
+	case slices.Contains(result.Checks, datasets.Fail):
+		return Wrong, string(result.Class)
+	case result.Outcome != loadgen.Success:
+		return Failed, string(result.Class)
+	case slices.Contains(result.Remarks, loadgen.RemarkFallback):
+		return Rerouted, string(loadgen.RemarkFallback)
+	case slices.Contains(result.Remarks, loadgen.RemarkRetried):
+		return Rerouted, string(loadgen.RemarkRetried)
+	}
+	return "", ""
 }
 
 // find returns the kept requests that match, newest first.

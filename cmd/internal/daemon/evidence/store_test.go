@@ -103,3 +103,46 @@ func TestWithheldBodiesAreSaidToBe(t *testing.T) {
 		t.Error(body)
 	}
 }
+
+func TestAGatewaysRequestsAreKeptWithTheirBackends(t *testing.T) {
+	r := newRig()
+	r.loadOf = func(_, replica string) (scrape.Snapshot, bool) { return scrape.Snapshot{}, replica == "" }
+	offer := func(id string, flow loadgen.Flow, result loadgen.Result) {
+		flow.Target, result.RequestID, result.Outcome = "t", id, loadgen.Success
+		r.Offer(flow, &result, func() loadgen.Evidence { return loadgen.Evidence{} })
+	}
+	backend := loadgen.Flow{Replica: "b", Backend: true}
+	phases := []loadgen.Phase{{Name: "queue", Time: time.Second}}
+	offer("split", backend, loadgen.Result{Backend: "b", PrefillWorker: "7", Phases: phases})
+	offer("spare", backend, loadgen.Result{Untimed: true, Remarks: []loadgen.Remark{loadgen.RemarkFallback}})
+	offer("again", loadgen.Flow{}, loadgen.Result{Backend: "c", Remarks: []loadgen.Remark{loadgen.RemarkRetried}})
+	for path, wanted := range map[string][]string{
+		"/split": {
+			`"backend":"b","prefill_worker":"7"`,
+			`"phases":[{"name":"queue","seconds":1}],"server_load":{`,
+		},
+		"/again":         {`"replica":"","backend":"c"`},
+		"?kind=rerouted": {`"spare"`, `"again"`, `"total":2`},
+	} {
+		_, body := r.get(path)
+		for _, want := range wanted {
+			if !strings.Contains(body, want) {
+				t.Errorf("%s lacks %s: %s", path, want, body)
+			}
+		}
+	}
+}
+
+func TestAllOfAGatewaysBackendsStayInTheBound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, large := newRig(), loadgen.Evidence{Reply: strings.Repeat("x", TextBytes)}
+		spare := loadgen.Result{Outcome: loadgen.Success, Remarks: []loadgen.Remark{loadgen.RemarkFallback}}
+		r.end("quiet", "", failure, large)
+		for i := range 256 * 5 {
+			r.end("gateway", fmt.Sprint(i%256), spare, large)
+		}
+		if r.trouble.bytes > troubleBytes || len(r.trouble.boxes) != 257 || r.ids("target=quiet") != "r1" {
+			t.Errorf("%d bytes are kept, for %d owners", r.trouble.bytes, len(r.trouble.boxes))
+		}
+	})
+}

@@ -7,6 +7,7 @@ import { ask, byId, figure, html, latency, notice, period } from "./elements.js"
  *   finish_reason: string, remarks?: string[], checks?: Record<string, string>, prompt_tokens: number, output_tokens: number,
  *   tpot: number, timeline: {name: string, at: number}[], headers: Record<string, string> | null,
  *   server_load: {at: string, running?: number, waiting?: number, kv_cache_usage?: number} | null,
+ *   backend?: string, prefill_worker?: string, phases?: {name: string, seconds: number}[],
  *   bodies_hidden: boolean, prompt?: string, expected?: string, reply?: string, curl?: string}} Kept
  */
 
@@ -37,24 +38,36 @@ function serverLoad({ server_load: load, start }) {
 }
 
 /** @param {Kept} kept */
+function phaseCard({ phases }) {
+  if (!phases) return false;
+  return card("Time to the first token, by phase",
+    figures(phases.map((phase) => [phase.name.replaceAll("_", " "), latency(phase.seconds)])),
+    html("p", { class: "quiet" }, "These are the server's own timings. The path is time spent outside the engine."),
+  );
+}
+
+/** @param {Kept} kept */
 function cards(kept) {
   const query = new URLSearchParams({ target: kept.target });
+  const tone = { failed: "bad", wrong: "bad", rerouted: "warn", slow: "warn" }[kept.kind] ?? "good";
   return [
     html("section", { class: "card" },
       html("div", { class: "heading" },
         html("h2", {}, html("a", { href: `../?${query}` }, kept.target)),
-        html("span", { class: `health ${{ failed: "bad", wrong: "bad", slow: "warn" }[kept.kind] ?? "good"}` }, kept.class || kept.kind),
+        html("span", { class: `health ${tone}` }, kept.class || kept.kind),
         html("span", { class: "facts quiet" }, [kept.replica, kept.profile, kept.model, new Date(kept.start).toISOString()].filter(Boolean).join(" · ")),
       ),
       html("p", { class: "message" }, kept.message),
       figures([
         ["Outcome", kept.outcome], ["HTTP status", kept.status > 0 && kept.status], ["Finish reason", kept.finish_reason],
+        ["Backend", kept.backend], ["Prefill worker", kept.prefill_worker],
         ["Prompt tokens", kept.prompt_tokens >= 0 && kept.prompt_tokens], ["Output tokens", kept.output_tokens],
         ["TPOT", kept.tpot > 0 && latency(kept.tpot)], ["Remarks", kept.remarks?.join(", ")], ...Object.entries(kept.checks ?? {}),
       ]),
       html("pre", {}, `URL                  ${kept.url}\nRequest ID           ${kept.request_id}\nTrace ID             ${kept.trace_id}\nServer's request ID  ${kept.server_request_id || "none"}`),
     ),
     card("Timeline, from the send", figures(kept.timeline.map((event) => [event.name.replaceAll("_", " "), latency(event.at)]))),
+    phaseCard(kept),
     card("The server's load", serverLoad(kept)),
     kept.bodies_hidden && notice("warn", "The prompt, the reply and the server's free text are withheld.",
       "They may hold your own data. Start llmload with --web.show-bodies to see them."),
