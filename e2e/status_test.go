@@ -38,11 +38,13 @@ func TestStatusPageOfTheDemo(t *testing.T) {
 	demo := startLLMLoad(t, "demo")
 	page := startBrowser(t)
 	page.visit(behindPrefix(t, demo))
-	page.await(textOnPage("#summary"), "2 of 2 targets healthy")
-	page.await(`[...document.querySelectorAll(".plot")].filter(plot => plot.querySelector(".median")).length`, "4")
+	page.await(textOnPage("#summary"), "3 of 3 targets healthy")
+	page.await(`[...document.querySelectorAll(".plot")].filter(plot => plot.querySelector(".median")).length`, "6")
 
 	page.switchFault("large-2", "server_error")
 	page.await(healthOnPage("large"), "Some replicas failing")
+	page.await(healthOnPage("gateway"), "Some replicas failing")
+	page.await(textOnPage(`[data-target="gateway"]`)+`.includes("failing on large-2")`, "true")
 	page.await(textOnPage(".failure .class"), "server_error")
 	page.await(`document.querySelectorAll('[data-target="large"] .replica').length > 1`, "true")
 	// A selected request id neither freezes the list nor loses the focus when another failure comes before it.

@@ -21,18 +21,22 @@ func demoCommand(app *kingpin.Application) command {
 		if err != nil {
 			return err
 		}
+		gateway, err := startDemoGateway(serving, servers.large())
+		if err != nil {
+			return err
+		}
 		dir, err := os.MkdirTemp("", "llmload-demo-")
 		if err != nil {
 			return fmt.Errorf("making a folder for the demo's config: %w; set TMPDIR to one that can be written", err)
 		}
 		defer os.RemoveAll(dir)
-		file, err := servers.writeConfig(dir)
+		file, err := servers.writeConfig(dir, gateway)
 		if err != nil {
 			return fmt.Errorf("writing the demo's config: %w", err)
 		}
 		return flags.serve(ctx, out, daemon.Options{File: file, Faults: servers}, func(url string) {
 			fmt.Fprintf(out.stdout, `
-llmload is sending traffic to %[1]d simulated servers. Ctrl-C stops it.
+llmload is sending traffic to %[1]d simulated servers and a gateway. Ctrl-C stops it.
 
   Status page  %[2]s/   (break a server there, and watch it show)
   Metrics      %[2]s/metrics

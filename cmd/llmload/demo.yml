@@ -12,6 +12,10 @@ targets:
     server_metrics: {interval: 2s, passthrough: true, buckets: true}
     prices: {prompt: 0.60, output: 2.40}
 
+  - name: gateway # a router in front of large's replicas, whose replies name the one that answered
+    url: http://{{gateway}}
+    prices: {prompt: 0.60, output: 2.40}
+
 profiles:
   - name: chat
     load: {rate: 3}
@@ -22,6 +26,7 @@ profiles:
     request: &impatient {first_token_timeout: 5s, stall_timeout: 3s}
 
   - name: known-answers
+    targets: [small, large]
     load: {rate: 2}
     dataset:
       type: known_answers
@@ -31,6 +36,7 @@ profiles:
     request: *impatient
 
   - name: identity
+    targets: [small, large]
     load: {rate: 3}
     dataset: {type: fingerprint}
     request: *impatient

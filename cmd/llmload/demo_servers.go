@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,9 +55,14 @@ func startDemoServers(ctx context.Context) (demoServers, error) {
 	return servers, nil
 }
 
+// large are the replicas of the target of that name.
+func (d demoServers) large() demoServers {
+	return slices.DeleteFunc(slices.Clone(d), func(s demoServer) bool { return !strings.HasPrefix(s.name, "large-") })
+}
+
 // writeConfig writes the demo's files into dir, and returns the config's path.
-func (d demoServers) writeConfig(dir string) (string, error) {
-	var pairs []string
+func (d demoServers) writeConfig(dir, gateway string) (string, error) {
+	pairs := []string{"{{gateway}}", gateway}
 	for _, server := range d {
 		pairs = append(pairs, "{{"+server.name+"}}", server.address)
 	}

@@ -186,6 +186,8 @@ func (g *generation) emit(text, finishReason string) {
 	now, metrics := time.Now(), g.server.metrics
 	if g.usage.output == 0 {
 		g.firstToken = now
+		g.usage.queued = g.admitted.Sub(g.arrived)
+		g.usage.prefill = now.Sub(g.admitted)
 		metrics.ttft.Update(now.Sub(g.arrived).Seconds())
 		metrics.promptTokens.Add(g.usage.prompt)
 	} else {

@@ -40,7 +40,17 @@ var (
 	}
 )
 
-type usage struct{ prompt, cached, output int }
+type usage struct {
+	prompt, cached, output int
+	// queued runs from the arrival to the admission, and prefill from there to the first token.
+	queued, prefill time.Duration
+}
+
+// appendTimings adds what vLLM does under --enable-per-request-metrics.
+func (u usage) appendTimings(out []byte) []byte {
+	return fmt.Appendf(out, `,"metrics":{"queue_time_ms":%.3f,"time_to_first_token_ms":%.3f}`,
+		u.queued.Seconds()*1e3, u.prefill.Seconds()*1e3)
+}
 
 func (u usage) appendTo(out []byte) []byte {
 	out = fmt.Appendf(out, `"usage":{"prompt_tokens":%d,"total_tokens":%d,"completion_tokens":%d`,
@@ -130,7 +140,7 @@ func (r *streamedReply) end(counts usage) {
 	out := r.buffer[:0]
 	if r.owesUsage {
 		out = append(append(out, r.head...), "],"...)
-		out = append(counts.appendTo(out), "}\n\n"...)
+		out = append(counts.appendTimings(counts.appendTo(out)), "}\n\n"...)
 	}
 	r.write(append(out, "data: [DONE]\n\n"...))
 }
