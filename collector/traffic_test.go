@@ -285,7 +285,9 @@ func TestNoTargetMayTakeOneOfOurLabels(t *testing.T) {
 	target.SetDefaults()
 	target.Name, target.URL = "t", "server"
 	// Released configs may have the labels of these, which then give way.
-	overriding := []*catalog.Metric{catalog.BuildInfo, catalog.Work, catalog.ServedInfo, catalog.Blind, catalog.Watched}
+	overriding := []*catalog.Metric{
+		catalog.BuildInfo, catalog.Work, catalog.ServedInfo, catalog.Blind, catalog.Watched, catalog.Phase,
+	}
 	for _, metric := range catalog.All() {
 		for _, label := range metric.Labels {
 			if target.Labels = map[string]string{label: "x"}; !slices.Contains(overriding, metric) &&
