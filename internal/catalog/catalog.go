@@ -163,6 +163,9 @@ var (
 	ReplicaInfo = declare(Gauge, "replica_info",
 		"Always 1, with the labels that discovery and relabelling left on a replica.",
 		perServer)
+	BackendsInfo = declare(Gauge, "backends_info",
+		"Always 1, for a gateway's target, with the target that probes its servers directly.",
+		perTarget, "backends")
 	TargetPaused = declare(Gauge, "target_paused",
 		"1 while the target is paused for planned work.",
 		perTarget)

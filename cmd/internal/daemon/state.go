@@ -43,6 +43,11 @@ func (c stateCollector) readings() []prometheus.Metric {
 		maps.Copy(labels, t.Labels)
 		metrics = append(metrics, reading(catalog.TargetReplicas, float64(len(t.Replicas)), labels))
 		metrics = append(metrics, reading(catalog.TargetPaused, oneIf(!c.engine.PausedUntil(t.Name).IsZero()), labels))
+		if t.Backends != "" {
+			paired := maps.Clone(labels)
+			paired["backends"] = t.Backends
+			metrics = append(metrics, reading(catalog.BackendsInfo, 1, paired))
+		}
 		if t.Discovered {
 			metrics = append(metrics, reading(catalog.DiscoveryErrors, float64(t.DiscoveryErrors), labels))
 			metrics = append(metrics, c.replicaInfo(t, labels)...)

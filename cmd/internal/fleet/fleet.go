@@ -134,6 +134,7 @@ func (f *Fleet) Close() {
 type Target struct {
 	Name            string
 	Labels          map[string]string
+	Backends        string
 	Replicas        []discovery.Replica
 	Discovered      bool
 	DiscoveryErrors int64
@@ -146,7 +147,13 @@ func (f *Fleet) Targets() (all []Target) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for name, t := range f.targets {
-		state := Target{Name: name, Labels: t.Labels, Replicas: t.replicas, Discovered: t.watcher != nil}
+		state := Target{
+			Name:       name,
+			Labels:     t.Labels,
+			Backends:   t.Backends,
+			Replicas:   t.replicas,
+			Discovered: t.watcher != nil,
+		}
 		if state.Discovered {
 			state.DiscoveryErrors = t.pastErrors + t.watcher.Errors()
 			state.DiscoveryError = t.watcher.LastError()
