@@ -152,6 +152,7 @@ var sendingNothing = rule{
 }
 
 // wentBlind leaves alone what could never be watched, and a server that is not answering at all.
+// A gateway's failures have no replica, and are set against the successes of all its backends.
 var wentBlind = rule{
 	alert:    "LLMLoadWentBlind",
 	severity: warning,
@@ -160,7 +161,10 @@ var wentBlind = rule{
 		group by (target, what, reason) (
 		  llmload_blind and on (target, model, profile, what) last_over_time(llmload_watched[1d])
 		)
-		unless on (target) (llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0)
+		unless on (target) (
+		  llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0
+		  unless on (target, replica) sum by (target) (llmload:successes:increase90s) > 0
+		)
 		unless on (target) llmload_target_paused == 1`,
 	summary: `llmload can no longer watch {{ $labels.what }} on {{ $labels.target }}`,
 	description: `

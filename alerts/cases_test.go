@@ -81,9 +81,11 @@ func (c promtoolCase) run(t *testing.T, rules []ruler.Rule, input *ruler.Store) 
 	}
 	rules = ruler.NeededFor(rules, alerts...)
 	if slices.Contains(input.Names(), workDrift.record) {
-		// Days of recorded input: only the alert runs, and hourly, as under promtool.
-		rules = rules[len(rules)-1:]
-		rules[0].Interval = time.Hour
+		// Days of recorded input: only the alert and its hop run, and hourly, as under promtool.
+		rules = rules[len(rules)-3:]
+		for i := range rules {
+			rules[i].Interval = time.Hour
+		}
 	}
 	return runRules(t, rules, input, end)
 }
@@ -186,7 +188,9 @@ func TestCasesOverTwoProcessesWithASelector(t *testing.T) {
 
 // addHalf adds the series of a process that sends half of the traffic, and sees the same servers.
 func addHalf(into, whole *ruler.Store, pairs ...string) {
-	same := []string{"up", "llmload_target_replicas", "llmload_profile_info", "llmload_slo_objective_ratio"}
+	same := []string{
+		"up", "llmload_target_replicas", "llmload_target_paused", "llmload_profile_info", "llmload_slo_objective_ratio",
+	}
 	for _, name := range whole.Names() {
 		shared := strings.HasPrefix(name, "llmload:") || strings.HasPrefix(name, "llmload_server_") ||
 			slices.Contains(processMetrics, name) || slices.Contains(same, name)

@@ -37,6 +37,9 @@ type variant struct {
 	Metric      string
 	Statistic   string
 	Function    string
+	Symptom     string
+	Alerts      string
+	Spans       []span
 	Floors      []floor
 	Comparisons checkComparisons
 }

@@ -28,6 +28,7 @@ var (
 
 // steadyProfile has the hash of each profile that ran unchanged, and on time, for the whole window.
 // The other series carry that hash, so a changed profile is never compared with its old self.
+// A session is never steady: its turns are cold and warm by design.
 var steadyProfile = rule{
 	record: "llmload:steady_profile:info",
 	expr: `
@@ -35,7 +36,8 @@ var steadyProfile = rule{
 		and on (target, model, profile) count by (target, model, profile) (
 		  group by (target, model, profile, hash) (last_over_time(llmload_profile_info[8m]))
 		) == 1
-		unless on (target) max_over_time(llmload:late:bool[8m]) == 1`,
+		unless on (target) max_over_time(llmload:late:bool[8m]) == 1
+		unless on (target, profile) llmload_checks_total{check="prefix_cache"}`,
 }
 
 func latencySamples(latency variant) rule {

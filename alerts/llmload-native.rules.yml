@@ -81,39 +81,132 @@ groups:
               ) > 0
             unless on (target) llmload_target_paused == 1
           )
+      - record: llmload:pair:info
+        expr: topk by (target) (1, group by (target, backends) (last_over_time(llmload_backends_info[5m])))
+        labels:
+          via: gateway
+      - record: llmload:fully_probed:bool
+        expr: |-
+          group by (target) (increase(llmload_requests_total{outcome="success"}[10m]) > 0)
+          and max by (target) (llmload_target_replicas)
+            <= count by (target) (group by (target, replica) (llmload_requests_in_flight))
+          unless on (target) llmload_target_paused == 1
+          unless on (target) (llmload_target_replicas and on (job, instance) llmload_paused == 1)
+      - record: llmload:symptom:bool
+        expr: |-
+          group by (target) (
+            (llmload:failures:increase3m or min_over_time(llmload_requests_in_flight[45s]) > 0)
+            unless on (target) (
+              llmload_requests_total{outcome="success"}
+                - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 1m) > 0
+            )
+            or llmload_target_replicas == 0
+          )
+          or 0 * group by (target) (llmload:successes:increase90s > 0)
+        labels:
+          symptom: down
+      - record: llmload:hop:info
+        expr: |-
+          topk by (target) (1,
+            llmload:hop:info{symptom="down"}
+              and on (target) ALERTS{alertname=~"LLMLoad(TargetDown|NoReplicas)", alertstate="firing"}
+            or on (target) label_replace(llmload:pair:info, "hop", "backends", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="down"} == 1, "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:hop:info{symptom="down"}
+              and on (target) ALERTS{alertname=~"LLMLoad(TargetDown|NoReplicas)", alertstate="pending"}
+            or on (target) label_replace(llmload:pair:info, "hop", "gateway", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="down"} == 0 and on (target) llmload:fully_probed:bool,
+                "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:pair:info
+            or on (target) label_replace(
+              label_replace(group by (backends) (llmload:pair:info), "target", "$1", "backends", "(.+)"),
+              "hop", "backends", "", ""
+            )
+            or on (target) group by (target) (last_over_time(llmload_target_replicas[1h]))
+          )
+        labels:
+          symptom: down
+      - record: llmload:symptom:bool
+        expr: |-
+          group by (target) (
+            (sum by (target, model, replica) (increase(llmload_errors_total{class!="auth"}[10m])) >= 2)
+              / sum by (target, model, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+              > 0.025
+            or sum by (target) (increase(llmload_errors_total{class="stall"}[15m])) >= 2
+            or llmload:symptom:bool{symptom="down"} == 1
+          )
+          or 0 * group by (target) (llmload:fully_probed:bool)
+        labels:
+          symptom: failing
+      - record: llmload:hop:info
+        expr: |-
+          topk by (target) (1,
+            llmload:hop:info{symptom="failing"}
+              and on (target) ALERTS{alertname=~"LLMLoad(RequestsFailing|ReplicaDown|ReplicaFailing|StreamsStalling|ModelChanged)", alertstate="firing"}
+            or on (target) label_replace(llmload:pair:info, "hop", "backends", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="failing"} == 1, "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:hop:info{symptom="failing"}
+              and on (target) ALERTS{alertname=~"LLMLoad(RequestsFailing|ReplicaDown|ReplicaFailing|StreamsStalling|ModelChanged)", alertstate="pending"}
+            or on (target) label_replace(llmload:pair:info, "hop", "gateway", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="failing"} == 0 and on (target) llmload:fully_probed:bool,
+                "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:pair:info
+            or on (target) label_replace(
+              label_replace(group by (backends) (llmload:pair:info), "target", "$1", "backends", "(.+)"),
+              "hop", "backends", "", ""
+            )
+            or on (target) group by (target) (last_over_time(llmload_target_replicas[1h]))
+          )
+        labels:
+          symptom: failing
       - alert: LLMLoadTargetDown
         expr: |-
           llmload:target_down:bool
+          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="down"})
           unless on (target) llmload_target_paused == 1
         for: 15s
         labels:
           severity: critical
         annotations:
-          description: 'No request to {{ $labels.target }} has succeeded for 90s or more.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q}))" $labels.target | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ with printf "sum(llmload:requests_hanging:sum{target=%q})" $labels.target | query }} {{ . | first | value }} are waiting with no output.{{ end }}{{ with printf "max(max_over_time(llmload_server_requests_waiting{target=%q}[5m])) > 8" $labels.target | query }} It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: 'No request to {{ $labels.target }} has succeeded for 90s or more.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q}))" $labels.target | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ with printf "sum(llmload:requests_hanging:sum{target=%q})" $labels.target | query }} {{ . | first | value }} are waiting with no output.{{ end }}{{ with printf "max(max_over_time(llmload_server_requests_waiting{target=%q}[5m])) > 8" $labels.target | query }} It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with printf "llmload:fallback:ratio > 0.25 and on (target) llmload:pair:info{backends=%q}" $labels.target | query }} A spare is answering on {{ . | first | label "target" }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadtargetdown
           summary: '{{ $labels.target }} is not answering'
       - alert: LLMLoadNoReplicas
         expr: |-
-          max by (target) (llmload_target_replicas) == 0
+          (
+            max by (target) (llmload_target_replicas) == 0
+          )
+          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="down"})
           unless on (target) llmload_target_paused == 1
         for: 90s
         labels:
           severity: critical
         annotations:
-          description: Discovery has found {{ $value }} replicas of {{ $labels.target }} for 90s or more.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
+          description: 'Discovery has found {{ $value }} replicas of {{ $labels.target }} for 90s or more.{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadnoreplicas
           summary: '{{ $labels.target }} has no replicas'
       - alert: LLMLoadReplicaDown
         expr: |-
-          sum by (target, replica) (llmload:failures:increase3m{replica!=""}) >= 2
-          and on (target, replica) llmload:successes:increase90s == 0
-          unless on (target) llmload:target_down:bool
+          (
+            sum by (target, replica) (llmload:failures:increase3m{replica!=""}) >= 2
+            and on (target, replica) llmload:successes:increase90s == 0
+            unless on (target) llmload:target_down:bool
+          )
+          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
           unless on (target) llmload_target_paused == 1
         for: 3m
         labels:
           severity: warning
         annotations:
-          description: No request to {{ $labels.replica }} of {{ $labels.target }} has succeeded for over 3m, and {{ $value | printf "%.0f" }} failed in the last 3m.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q,replica=%q}))" $labels.target $labels.replica | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
+          description: 'No request to {{ $labels.replica }} of {{ $labels.target }} has succeeded for over 3m, and {{ $value | printf "%.0f" }} failed in the last 3m.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q,replica=%q}))" $labels.target $labels.replica | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicadown
           summary: Replica {{ $labels.replica }} of {{ $labels.target }} is not answering
   - name: llmload-canary
@@ -229,7 +322,10 @@ groups:
           group by (target, what, reason) (
             llmload_blind and on (target, model, profile, what) last_over_time(llmload_watched[1d])
           )
-          unless on (target) (llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0)
+          unless on (target) (
+            llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0
+            unless on (target, replica) sum by (target) (llmload:successes:increase90s) > 0
+          )
           unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
@@ -444,19 +540,59 @@ groups:
         expr: |-
           sum by (target, profile, slo, window) (
             llmload:slo_missed:increase unless (
-              topk by (target, profile, slo, window) (1, llmload:slo_missed:increase)
-              and on (target) llmload_target_replicas > 1
+              topk by (target, profile, slo, window) (1, llmload:slo_missed:increase{replica!=""})
+              and on (target) (
+                llmload_target_replicas > 1
+                or count by (target, profile, slo) (llmload:slo_judged:increase{window="1h", replica!=""} > 0) > 1
+              )
             )
           )
           / sum by (target, profile, slo, window) (
             llmload:slo_judged:increase > 0
             and (
               llmload:slo_missed:increase unless (
-                topk by (target, profile, slo, window) (1, llmload:slo_missed:increase)
-                and on (target) llmload_target_replicas > 1
+                topk by (target, profile, slo, window) (1, llmload:slo_missed:increase{replica!=""})
+                and on (target) (
+                  llmload_target_replicas > 1
+                  or count by (target, profile, slo) (llmload:slo_judged:increase{window="1h", replica!=""} > 0) > 1
+                )
               )
             )
           )
+      - record: llmload:symptom:bool
+        expr: |-
+          max by (target) (
+            sum by (target, profile, slo) (llmload:slo_missed:increase{window="5m"})
+            / (sum by (target, profile, slo) (llmload:slo_judged:increase{window="5m"}) > 0)
+            > bool (3 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or llmload:slo_budget:ratio)
+          )
+        labels:
+          symptom: burning_fast
+      - record: llmload:hop:info
+        expr: |-
+          topk by (target) (1,
+            llmload:hop:info{symptom="burning_fast"}
+              and on (target) ALERTS{alertname=~"LLMLoad(SLOFastBurn)", alertstate="firing"}
+            or on (target) label_replace(llmload:pair:info, "hop", "backends", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="burning_fast"} == 1, "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:hop:info{symptom="burning_fast"}
+              and on (target) ALERTS{alertname=~"LLMLoad(SLOFastBurn)", alertstate="pending"}
+            or on (target) label_replace(llmload:pair:info, "hop", "gateway", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="burning_fast"} == 0 and on (target) llmload:fully_probed:bool,
+                "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:pair:info
+            or on (target) label_replace(
+              label_replace(group by (backends) (llmload:pair:info), "target", "$1", "backends", "(.+)"),
+              "hop", "backends", "", ""
+            )
+            or on (target) group by (target) (last_over_time(llmload_target_replicas[1h]))
+          )
+        labels:
+          symptom: burning_fast
       - alert: LLMLoadSLOFastBurn
         expr: |-
           (
@@ -483,12 +619,13 @@ groups:
               and sum by (target, profile, slo) (llmload:slo_missed:increase{window="6h"}) >= 10
             )
           )
+          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="burning_fast"})
           unless on (target) llmload_target_paused == 1
         for: 2m
         labels:
           severity: critical
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 1h or 6h{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}. Of several replicas, the worst is not counted.{{ with printf "max(max_over_time(llmload_server_requests_waiting{target=%q}[5m])) > 8" $labels.target | query }} It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 1h or 6h{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}. Of several replicas, the worst is not counted.{{ with printf "max(max_over_time(llmload_server_requests_waiting{target=%q}[5m])) > 8" $labels.target | query }} It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
           summary: '{{ $labels.target }} is missing SLO {{ $labels.slo }}'
   - name: llmload-latency
@@ -501,6 +638,7 @@ groups:
             group by (target, model, profile, hash) (last_over_time(llmload_profile_info[8m]))
           ) == 1
           unless on (target) max_over_time(llmload:late:bool[8m]) == 1
+          unless on (target, profile) llmload_checks_total{check="prefix_cache"}
       - record: llmload:latency_samples:recent
         expr: |-
           (
@@ -565,6 +703,8 @@ groups:
             )
           )
           unless on (target) max_over_time(llmload:late:bool[7m]) == 1
+          unless on (target, profile) llmload_checks_total{check="prefix_cache"}
+          unless on (target, replica) group by (target) (llmload_work_total{moment="n", replica!=""})
       - record: llmload:work_seconds:observed
         expr: |-
           sum by (target, model, profile, hash, measure, replica) (sum without (moment) (llmload:work:recent{moment="y"}))
@@ -819,6 +959,37 @@ groups:
               and on (target, model, profile, hash, measure, replica) llmload:work:calm_ratio
             ) > 0
           ) - 1
+      - record: llmload:symptom:bool
+        expr: |-
+          group by (target) (llmload:work_slowdown:lasting)
+          or max by (target) (llmload:work_slowdown:ratio > bool llmload:work_slowdown:limit / 2)
+        labels:
+          symptom: slower
+      - record: llmload:hop:info
+        expr: |-
+          topk by (target) (1,
+            llmload:hop:info{symptom="slower"}
+              and on (target) ALERTS{alertname=~"LLMLoad(LatencyRegression)", alertstate="firing"}
+            or on (target) label_replace(llmload:pair:info, "hop", "backends", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="slower"} == 1, "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:hop:info{symptom="slower"}
+              and on (target) ALERTS{alertname=~"LLMLoad(LatencyRegression)", alertstate="pending"}
+            or on (target) label_replace(llmload:pair:info, "hop", "gateway", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="slower"} == 0 and on (target) llmload:fully_probed:bool,
+                "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:pair:info
+            or on (target) label_replace(
+              label_replace(group by (backends) (llmload:pair:info), "target", "$1", "backends", "(.+)"),
+              "hop", "backends", "", ""
+            )
+            or on (target) group by (target) (last_over_time(llmload_target_replicas[1h]))
+          )
+        labels:
+          symptom: slower
       - alert: LLMLoadLatencyRegression
         expr: |-
           max without (hash, measure) (
@@ -829,6 +1000,7 @@ groups:
                     llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting
                   ) >= 0.9 * count by (target, model, profile, hash, measure) (
                     group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"})
+                    unless on (target, replica) group by (target) (llmload_work_total{moment="n", replica!=""})
                   )
                 )
                 or llmload:work_slowdown:lasting unless on (target, model, profile, hash, measure) (
@@ -836,6 +1008,7 @@ groups:
                     llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting
                   ) >= 0.9 * count by (target, model, profile, hash, measure) (
                     group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"})
+                    unless on (target, replica) group by (target) (llmload_work_total{moment="n", replica!=""})
                   )
                 ),
                 "phase", "$1", "measure", "([a-z]+)_([a-z]+).*"
@@ -843,11 +1016,12 @@ groups:
               "metric", "$2", "measure", "([a-z]+)_([a-z]+).*"
             )
           )
+          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="slower"})
           unless on (target) llmload_target_paused == 1
         labels:
           severity: warning
         annotations:
-          description: '{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{ else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }} of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) takes {{ $value | humanizePercentage }} longer than {{ if eq $labels.phase "unknown" }}it did. The server''s load cannot be read during replies, so other traffic may be the cause.{{ else }}it did at this load.{{ end }}{{ with printf "min(max_over_time(timestamp(llmload:work:calm_ratio{target=%q,model=%q,profile=%q})[6h:2m]) and llmload:work_slowdown:lasting)" $labels.target $labels.model $labels.profile | query }} It last read normal at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{ else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }} of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) takes {{ $value | humanizePercentage }} longer than {{ if eq $labels.phase "unknown" }}it did. The server''s load cannot be read during replies, so other traffic may be the cause.{{ else }}it did at this load.{{ end }}{{ with printf "min(max_over_time(timestamp(llmload:work:calm_ratio{target=%q,model=%q,profile=%q})[6h:2m]) and llmload:work_slowdown:lasting)" $labels.target $labels.model $labels.profile | query }} It last read normal at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencyregression
           summary: '{{ $labels.metric | toUpper }} of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} has stepped up'
       - alert: LLMLoadBusier
@@ -901,6 +1075,7 @@ groups:
                 increase(llmload_time_to_first_token_seconds{replica!=""}[10m])
               )
             ) >= 30
+          unless on (target, profile) llmload_checks_total{check="prefix_cache"}
         labels:
           metric: ttft
       - record: llmload:replica_latency_seconds:median10m
@@ -916,33 +1091,58 @@ groups:
                 increase(llmload_time_per_output_token_seconds{replica!=""}[10m])
               )
             ) >= 30
+          unless on (target, profile) llmload_checks_total{check="prefix_cache"}
         labels:
           metric: tpot
+      - record: llmload:symptom:bool
+        expr: |-
+          max by (target) (
+            max by (target, model, profile, metric) (llmload:replica_latency_seconds:median10m)
+            / min by (target, model, profile, metric) (llmload:replica_latency_seconds:median10m) - 1
+            > bool 0.25
+            and count by (target, model, profile, metric) (llmload:replica_latency_seconds:median10m) > 1
+          )
+        labels:
+          symptom: uneven
+      - record: llmload:hop:info
+        expr: |-
+          topk by (target) (1,
+            llmload:hop:info{symptom="uneven"}
+              and on (target) ALERTS{alertname=~"LLMLoad(ReplicaSlow)", alertstate="firing"}
+            or on (target) label_replace(llmload:pair:info, "hop", "backends", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="uneven"} == 1, "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:hop:info{symptom="uneven"}
+              and on (target) ALERTS{alertname=~"LLMLoad(ReplicaSlow)", alertstate="pending"}
+            or on (target) label_replace(llmload:pair:info, "hop", "gateway", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="uneven"} == 0 and on (target) llmload:fully_probed:bool,
+                "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:pair:info
+            or on (target) label_replace(
+              label_replace(group by (backends) (llmload:pair:info), "target", "$1", "backends", "(.+)"),
+              "hop", "backends", "", ""
+            )
+            or on (target) group by (target) (last_over_time(llmload_target_replicas[1h]))
+          )
+        labels:
+          symptom: uneven
       - alert: LLMLoadReplicaSlow
         expr: |-
-          llmload:replica_latency_seconds:median10m / exp(
-            (
-              sum by (target, model, profile, metric) (ln(llmload:replica_latency_seconds:median10m))
-              - on (target, model, profile, metric) group_right () ln(llmload:replica_latency_seconds:median10m)
-            )
-            / on (target, model, profile, metric) group_left ()
-              (count by (target, model, profile, metric) (llmload:replica_latency_seconds:median10m) - 1 > 0)
-          ) - 1 > 0.5
-          unless on (target, model, profile, replica) (
-            max by (target, model, profile, replica) (llmload:work:ratio{measure=~"decode.*|prefill.*"}) < 1.15
-            and on (target, replica) (
-              sum by (target, replica) (
-                max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[10m]))
+          (
+            llmload:replica_latency_seconds:median10m / exp(
+              (
+                sum by (target, model, profile, metric) (ln(llmload:replica_latency_seconds:median10m))
+                - on (target, model, profile, metric) group_right () ln(llmload:replica_latency_seconds:median10m)
               )
-              + sum by (target, replica) (
-                max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[10m]))
-              )
-              - (
-                sum by (target, replica) (rate(llmload_prompt_tokens_total[10m]))
-                + sum by (target, replica) (rate(llmload_output_tokens_total[10m]))
-              )
-            ) > on (target) group_left () 1.1 * clamp_min(
-              avg by (target) (
+              / on (target, model, profile, metric) group_left ()
+                (count by (target, model, profile, metric) (llmload:replica_latency_seconds:median10m) - 1 > 0)
+            ) - 1 > 0.5
+            unless on (target, model, profile, replica) (
+              max by (target, model, profile, replica) (llmload:work:ratio{measure=~"decode.*|prefill.*"}) < 1.15
+              and on (target, replica) (
                 sum by (target, replica) (
                   max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[10m]))
                 )
@@ -953,135 +1153,259 @@ groups:
                   sum by (target, replica) (rate(llmload_prompt_tokens_total[10m]))
                   + sum by (target, replica) (rate(llmload_output_tokens_total[10m]))
                 )
-              ),
-              1
+              ) > on (target) group_left () 1.1 * clamp_min(
+                avg by (target) (
+                  sum by (target, replica) (
+                    max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[10m]))
+                  )
+                  + sum by (target, replica) (
+                    max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[10m]))
+                  )
+                  - (
+                    sum by (target, replica) (rate(llmload_prompt_tokens_total[10m]))
+                    + sum by (target, replica) (rate(llmload_output_tokens_total[10m]))
+                  )
+                ),
+                1
+              )
             )
+            unless on (target) max_over_time(llmload:late:bool[10m]) == 1
           )
-          unless on (target) max_over_time(llmload:late:bool[10m]) == 1
+          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="uneven"})
           unless on (target) llmload_target_paused == 1
         for: 10m
         labels:
           severity: warning
         annotations:
-          description: The median {{ $labels.metric | toUpper }} of {{ $labels.replica }} of {{ $labels.target }} (profile {{ $labels.profile }}) was {{ $value | humanizePercentage }} above that of the other replicas in the last 10m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
+          description: 'The median {{ $labels.metric | toUpper }} of {{ $labels.replica }} of {{ $labels.target }} (profile {{ $labels.profile }}) was {{ $value | humanizePercentage }} above that of the other replicas in the last 10m.{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicaslow
           summary: Replica {{ $labels.replica }} of {{ $labels.target }} is slower than its peers
       - alert: LLMLoadReplicaFailing
         expr: |-
-          (sum by (target, replica) (increase(llmload_errors_total{class!="auth", replica!=""}[10m])) >= 5)
-          / sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
-          > 0.05
-          > 3 * (
-            sum by (target) (increase(llmload_errors_total{class!="auth"}[10m]))
-            - on (target) group_right () sum by (target, replica) (increase(llmload_errors_total{class!="auth"}[10m]))
-          ) / (
-            sum by (target) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
-            - on (target) group_right ()
-              sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+          (
+            (sum by (target, replica) (increase(llmload_errors_total{class!="auth", replica!=""}[10m])) >= 5)
+            / sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+            > 0.05
+            > 3 * (
+              sum by (target) (increase(llmload_errors_total{class!="auth", replica!=""}[10m]))
+              - on (target) group_right ()
+                sum by (target, replica) (increase(llmload_errors_total{class!="auth"}[10m]))
+            ) / (
+              sum by (target) (increase(llmload_requests_total{outcome!="incomplete", replica!=""}[10m]))
+              - on (target) group_right ()
+                sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+            )
+            and on (target, replica) llmload:successes:increase90s > 0
           )
-          and on (target, replica) llmload:successes:increase90s > 0
+          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.replica }} of {{ $labels.target }} failed in the last 10m, over three times the share on the other replicas.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q,replica=%q}))" $labels.target $labels.replica | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.replica }} of {{ $labels.target }} failed in the last 10m, over three times the share on the other replicas.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q,replica=%q}))" $labels.target $labels.replica | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicafailing
           summary: Replica {{ $labels.replica }} of {{ $labels.target }} fails more than its peers
       - alert: LLMLoadRequestsFailing
         expr: |-
-          (sum by (target, model, profile) (increase(llmload_errors_total{class!="auth"}[10m])) >= 5)
-          / sum by (target, model, profile) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
-          > 0.05
-          and on (target) llmload:failures:increase3m
-          unless on (target) llmload:target_down:bool
+          (
+            (sum by (target, model, profile) (increase(llmload_errors_total{class!="auth"}[10m])) >= 5)
+            / sum by (target, model, profile) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+            > 0.05
+            and on (target) llmload:failures:increase3m
+            unless on (target) llmload:target_down:bool
+          )
+          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests {{ with $labels.model }}for {{ . }} {{ end }}to {{ $labels.target }} (profile {{ $labels.profile }}) failed in the last 10m.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q}))" $labels.target | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the requests {{ with $labels.model }}for {{ . }} {{ end }}to {{ $labels.target }} (profile {{ $labels.profile }}) failed in the last 10m.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q}))" $labels.target | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadrequestsfailing
           summary: Requests to {{ $labels.target }} are failing
       - alert: LLMLoadStreamsStalling
         expr: |-
-          sum by (target, replica) (increase(llmload_errors_total{class="stall"}[15m])) >= 3
-          unless on (target) llmload:target_down:bool
+          (
+            sum by (target, replica) (increase(llmload_errors_total{class="stall"}[15m])) >= 3
+            unless on (target) llmload:target_down:bool
+          )
+          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
           unless on (target) llmload_target_paused == 1
         for: 1m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | printf "%.0f" }} replies from {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} began and then sent nothing until stall_timeout, in the last 15m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | printf "%.0f" }} replies from {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} began and then sent nothing until stall_timeout, in the last 15m.{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadstreamsstalling
           summary: Replies from {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} stop halfway
+      - record: llmload:symptom:bool
+        expr: |-
+          max by (target) (
+            histogram_quantile(
+                0.999,
+                sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds[15m]))
+              ) > bool 0.5
+            and histogram_count(
+                sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds[15m]))
+              ) >= 1000
+          )
+        labels:
+          symptom: stuttering
+      - record: llmload:hop:info
+        expr: |-
+          topk by (target) (1,
+            llmload:hop:info{symptom="stuttering"}
+              and on (target) ALERTS{alertname=~"LLMLoad(StreamsStuttering)", alertstate="firing"}
+            or on (target) label_replace(llmload:pair:info, "hop", "backends", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="stuttering"} == 1, "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:hop:info{symptom="stuttering"}
+              and on (target) ALERTS{alertname=~"LLMLoad(StreamsStuttering)", alertstate="pending"}
+            or on (target) label_replace(llmload:pair:info, "hop", "gateway", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="stuttering"} == 0 and on (target) llmload:fully_probed:bool,
+                "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:pair:info
+            or on (target) label_replace(
+              label_replace(group by (backends) (llmload:pair:info), "target", "$1", "backends", "(.+)"),
+              "hop", "backends", "", ""
+            )
+            or on (target) group by (target) (last_over_time(llmload_target_replicas[1h]))
+          )
+        labels:
+          symptom: stuttering
       - alert: LLMLoadStreamsStuttering
         expr: |-
-          histogram_quantile(
-              0.999,
-              sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds[15m]))
-            ) > 1
-          and histogram_count(
-              sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds[15m]))
-            ) >= 3000
-          unless on (target) max_over_time(llmload:late:bool[15m]) == 1
+          (
+              histogram_quantile(
+                  0.999,
+                  sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds[15m]))
+                ) > 1
+              and histogram_count(
+                  sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds[15m]))
+                ) >= 3000
+              unless on (target, profile) llmload_checks_total{check="prefix_cache"}
+              unless on (target) max_over_time(llmload:late:bool[15m]) == 1
+            )
+            * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="stuttering"})
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
           severity: warning
         annotations:
-          description: One gap in a thousand between outputs from {{ $labels.target }} (profile {{ $labels.profile }}) was {{ $value | humanizeDuration }} or longer in the last 15m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
+          description: 'One gap in a thousand between outputs from {{ $labels.target }} (profile {{ $labels.profile }}) was {{ $value | humanizeDuration }} or longer in the last 15m.{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadstreamsstuttering
           summary: Replies from {{ $labels.target }} pause halfway
+      - record: llmload:fallback:ratio
+        expr: |-
+          sum by (target, model) (
+            llmload_remarks_total{reason="fallback"}
+              - last_over_time(llmload_remarks_total{reason="fallback"}[5m] offset 2m) >= 0
+            or llmload_remarks_total{reason="fallback"}
+          ) / (sum by (target, model) (
+            last_over_time(llmload_requests_total{outcome="success"}[2m])
+              - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 2m) >= 0
+            or last_over_time(llmload_requests_total{outcome="success"}[2m])
+          ) >= 10)
+          or sum by (target, model) (
+            llmload_remarks_total{reason="fallback"}
+              - last_over_time(llmload_remarks_total{reason="fallback"}[5m] offset 10m) >= 0
+            or llmload_remarks_total{reason="fallback"}
+          ) / (sum by (target, model) (
+            last_over_time(llmload_requests_total{outcome="success"}[10m])
+              - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 10m) >= 0
+            or last_over_time(llmload_requests_total{outcome="success"}[10m])
+          ) >= 5)
+          or sum by (target, model) (
+            llmload_remarks_total{reason="fallback"}
+              - last_over_time(llmload_remarks_total{reason="fallback"}[5m] offset 1h) >= 0
+            or llmload_remarks_total{reason="fallback"}
+          ) / (sum by (target, model) (
+            last_over_time(llmload_requests_total{outcome="success"}[1h])
+              - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 1h) >= 0
+            or last_over_time(llmload_requests_total{outcome="success"}[1h])
+          ) >= 4)
       - alert: LLMLoadModelChanged
         expr: |-
           (
-            sum by (target, model, profile, replica) (
-              increase(llmload_checks_total{check="fingerprint", result="fail"}[2m])
-            ) / (sum by (target, model, profile, replica) (
-              increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[2m])
-            ) >= 10)
-            or sum by (target, model, profile, replica) (
-              increase(llmload_checks_total{check="fingerprint", result="fail"}[10m])
-            ) / (sum by (target, model, profile, replica) (
-              increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[10m])
-            ) >= 10)
-            or sum by (target, model, profile, replica) (
-              increase(llmload_checks_total{check="fingerprint", result="fail"}[1h])
-            ) / (sum by (target, model, profile, replica) (
-              increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[1h])
-            ) >= 10)
-          ) > 0.5
+            (
+              sum by (target, model, profile, replica) (
+                increase(llmload_checks_total{check="fingerprint", result="fail"}[2m])
+              ) / (sum by (target, model, profile, replica) (
+                increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[2m])
+              ) >= 10)
+              or sum by (target, model, profile, replica) (
+                increase(llmload_checks_total{check="fingerprint", result="fail"}[10m])
+              ) / (sum by (target, model, profile, replica) (
+                increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[10m])
+              ) >= 10)
+              or sum by (target, model, profile, replica) (
+                increase(llmload_checks_total{check="fingerprint", result="fail"}[1h])
+              ) / (sum by (target, model, profile, replica) (
+                increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[1h])
+              ) >= 10)
+            ) > 0.5
+            unless sum by (target, model, profile, replica) (increase(llmload_remarks_total{reason="fallback"}[1h]))
+              > 0.5 * sum by (target, model, profile, replica) (
+                increase(llmload_checks_total{check="fingerprint", result="fail"}[1h])
+              )
+            or label_replace(llmload:fallback:ratio > 0.5, "reason", "fallback", "", "")
+              * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
+          )
           unless on (target) llmload_target_paused == 1
         for: 1m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the latest fingerprints of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) differ from the reference by more than noise.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the latest {{ if $labels.reason }}replies for {{ $labels.model }} on {{ $labels.target }} came from another model: a spare is answering in its place.{{ else }}fingerprints of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) differ from the reference by more than noise.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadmodelchanged
-          summary: '{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} serves a changed model'
+          summary: '{{ if $labels.reason }}A spare is answering for {{ $labels.model }} on {{ $labels.target }}{{ else }}{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} serves a changed model{{ end }}'
       - alert: LLMLoadChecksFailing
         expr: |-
-          (sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="fail"}[15m])) >= 10)
-          / sum by (target, model, profile, replica, check) (
-            increase(llmload_checks_total{result!="inconclusive", check!="fingerprint"}[15m])
-          ) > 0.2
+          (
+            (sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="fail"}[15m])) >= 10)
+            / sum by (target, model, profile, replica, check) (
+              increase(llmload_checks_total{result!="inconclusive", check!~"fingerprint|prefix_cache"}[15m])
+            ) > 0.2
+            or (
+              (sum by (target, model, check) (increase(llmload_checks_total{check="prefix_cache", result="fail"}[15m]))
+              >= 4)
+              / sum by (target, model, check) (
+                increase(llmload_checks_total{check="prefix_cache", result!="inconclusive"}[15m])
+              ) > 0.2
+              or (sum by (target, model, check) (increase(llmload_checks_total{check="prefix_cache", result="fail"}[1h]))
+              >= 4)
+              / sum by (target, model, check) (
+                increase(llmload_checks_total{check="prefix_cache", result!="inconclusive"}[1h])
+              ) > 0.2
+            ) unless (
+              sum by (target, model, check) (increase(llmload_checks_total{check="prefix_cache", result="pass"}[15m]))
+              >= 4
+              unless sum by (target, model, check) (
+                increase(llmload_checks_total{check="prefix_cache", result="fail"}[15m])
+              ) > 0
+            )
+          )
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) failed check {{ $labels.check }} in the last 15m.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the {{ if eq $labels.check "prefix_cache" }}latest warm turns of {{ $labels.model }} on {{ $labels.target }} failed check prefix_cache: the prefix cache is lost, and long prompts are read afresh.{{ else }}answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) failed check {{ $labels.check }} in the last 15m.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadchecksfailing
-          summary: '{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} is giving wrong answers'
+          summary: '{{ if eq $labels.check "prefix_cache" }}The prefix cache of {{ $labels.target }} is lost{{ else }}{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} is giving wrong answers{{ end }}'
       - alert: LLMLoadChecksInconclusive
         expr: |-
           (
             sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="inconclusive"}[15m]))
             >= 10
           )
-          / sum by (target, model, profile, replica, check) (increase(llmload_checks_total{check!="fingerprint"}[15m]))
-          > 0.5
+          / sum by (target, model, profile, replica, check) (
+            increase(llmload_checks_total{check!~"fingerprint|prefix_cache"}[15m])
+          ) > 0.5
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
@@ -1123,7 +1447,7 @@ groups:
             sum by (target, profile) (increase(llmload_cached_prompt_tokens_total[15m]))
             / ((
               sum by (target, profile) (increase(llmload_prompt_tokens_total[15m]))
-              unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}
+              unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer|prefix_cache"}
             ) > 0)
             or on (target) (
               sum by (target) (
@@ -1135,14 +1459,14 @@ groups:
                 )
                 - sum by (target) (
                   sum by (target, profile) (increase(llmload_prompt_tokens_total[15m]))
-                  unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}
+                  unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer|prefix_cache"}
                 ),
                 0
               )
             )
             / (sum by (target) (
               sum by (target, profile) (increase(llmload_prompt_tokens_total[15m]))
-              unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}
+              unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer|prefix_cache"}
             ) > 0)
           ) > 0.5
           unless on (target) llmload_target_paused == 1
@@ -1158,6 +1482,7 @@ groups:
           max by (target, replica) (llmload_server_up) == 0
           unless on (target, replica) (
             llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0
+            unless on (target, replica) sum by (target) (llmload:successes:increase90s) > 0
           )
           unless on (target) llmload_target_paused == 1
         for: 15m
@@ -1195,7 +1520,7 @@ groups:
         expr: |-
           max without (hash) (
             (
-              (sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"}))
+              (sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail", replica!=""}))
               / (sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""}))
               > 1.5 * (
                 (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}) - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"}))
@@ -1203,7 +1528,7 @@ groups:
               )
               and 2 * (
                 asin(sqrt(clamp(
-                  (sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"}))
+                  (sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail", replica!=""}))
                   / (sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""})),
                 0, 1)))
                 - asin(sqrt(clamp(
@@ -1216,7 +1541,7 @@ groups:
               )
             )
             or (
-              (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15)
+              (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail", replica!=""}[6h])) / 15)
               / (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)
               > 1.5 * (
                 (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15 - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15)
@@ -1224,7 +1549,7 @@ groups:
               )
               and 2 * (
                 asin(sqrt(clamp(
-                  (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15)
+                  (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result="fail", replica!=""}[6h])) / 15)
                   / (sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15),
                 0, 1)))
                 - asin(sqrt(clamp(
@@ -1320,25 +1645,92 @@ groups:
         expr: |-
           sum without (replica) (llmload:slo_missed:increase)
           / (sum without (replica) (llmload:slo_judged:increase) > 0)
+      - record: llmload:symptom:bool
+        expr: |-
+          max by (target) (
+            llmload:slo_missed:ratio{window="6h"} > bool on (target, profile, slo) llmload:slo_budget:ratio / 2
+          )
+        labels:
+          symptom: burning_slowly
+      - record: llmload:hop:info
+        expr: |-
+          topk by (target) (1,
+            llmload:hop:info{symptom="burning_slowly"}
+              and on (target) ALERTS{alertname=~"LLMLoad(SLOSlowBurn)", alertstate="firing"}
+            or on (target) label_replace(llmload:pair:info, "hop", "backends", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="burning_slowly"} == 1, "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:hop:info{symptom="burning_slowly"}
+              and on (target) ALERTS{alertname=~"LLMLoad(SLOSlowBurn)", alertstate="pending"}
+            or on (target) label_replace(llmload:pair:info, "hop", "gateway", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="burning_slowly"} == 0 and on (target) llmload:fully_probed:bool,
+                "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:pair:info
+            or on (target) label_replace(
+              label_replace(group by (backends) (llmload:pair:info), "target", "$1", "backends", "(.+)"),
+              "hop", "backends", "", ""
+            )
+            or on (target) group by (target) (last_over_time(llmload_target_replicas[1h]))
+          )
+        labels:
+          symptom: burning_slowly
       - alert: LLMLoadSLOSlowBurn
         expr: |-
-          llmload:slo_missed:ratio{window="3d"} > on (target, profile, slo) (
-            1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-            or (1 + llmload:slo_budget:ratio) / 2
+          (
+            llmload:slo_missed:ratio{window="3d"} > on (target, profile, slo) (
+              1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+              or (1 + llmload:slo_budget:ratio) / 2
+            )
+            and llmload:slo_missed:ratio{window="6h"} > on (target, profile, slo) (
+              1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+              or (1 + llmload:slo_budget:ratio) / 2
+            )
+            and sum by (target, profile, slo) (llmload:slo_missed:increase{window="3d"}) >= 10
           )
-          and llmload:slo_missed:ratio{window="6h"} > on (target, profile, slo) (
-            1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-            or (1 + llmload:slo_budget:ratio) / 2
-          )
-          and sum by (target, profile, slo) (llmload:slo_missed:increase{window="3d"}) >= 10
+          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="burning_slowly"})
           unless on (target) llmload_target_paused == 1
         for: 30m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 3d{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 3d{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}.{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadsloslowburn
           summary: '{{ $labels.target }} is using up the error budget of SLO {{ $labels.slo }}'
+      - record: llmload:symptom:bool
+        expr: |-
+          max by (target) (
+            quantile_over_time(0.5, llmload:work_drift:ratio{measure!="network_ttft"}[6h]) > bool 0.05
+          )
+        labels:
+          symptom: creeping
+      - record: llmload:hop:info
+        expr: |-
+          topk by (target) (1,
+            llmload:hop:info{symptom="creeping"}
+              and on (target) ALERTS{alertname=~"LLMLoad(LatencyCreep)", alertstate="firing"}
+            or on (target) label_replace(llmload:pair:info, "hop", "backends", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="creeping"} == 1, "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:hop:info{symptom="creeping"}
+              and on (target) ALERTS{alertname=~"LLMLoad(LatencyCreep)", alertstate="pending"}
+            or on (target) label_replace(llmload:pair:info, "hop", "gateway", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="creeping"} == 0 and on (target) llmload:fully_probed:bool,
+                "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:pair:info
+            or on (target) label_replace(
+              label_replace(group by (backends) (llmload:pair:info), "target", "$1", "backends", "(.+)"),
+              "hop", "backends", "", ""
+            )
+            or on (target) group by (target) (last_over_time(llmload_target_replicas[1h]))
+          )
+        labels:
+          symptom: creeping
       - alert: LLMLoadLatencyCreep
         expr: |-
           max without (hash, measure) (
@@ -1358,11 +1750,12 @@ groups:
               "metric", "$2", "measure", "([a-z]+)_([a-z]+).*"
             )
           )
+          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="creeping"})
           unless on (target) llmload_target_paused == 1
         for: 1h
         labels:
           severity: warning
         annotations:
-          description: '{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{ else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }} of {{ $labels.model }} on {{ $labels.target }} (profile {{ $labels.profile }}) took {{ $value | humanizePercentage }} longer in the last 6h than at the same load up to 7d before.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{ else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }} of {{ $labels.model }} on {{ $labels.target }} (profile {{ $labels.profile }}) took {{ $value | humanizePercentage }} longer in the last 6h than at the same load up to 7d before.{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencycreep
           summary: '{{ $labels.metric | toUpper }} of {{ $labels.target }} is higher than last week'

@@ -121,7 +121,7 @@ func validateKept(labels []string) error {
 
 // reserved says whether a label has a meaning in llmload's traffic series or in the rules.
 func reserved(label string) bool {
-	ofRules := []string{"le", "window", "statistic", "severity", "alertname"}
+	ofRules := []string{"le", "window", "statistic", "severity", "alertname", "hop", "via", "symptom"}
 	if strings.HasPrefix(label, "__") || slices.Contains(ofRules, label) {
 		return true
 	}

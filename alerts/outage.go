@@ -11,6 +11,12 @@ var outageGroup = group{
 		recentFailures,
 		requestsHanging,
 		targetIsDown,
+		pairs,
+		fullyProbed,
+		down.verdict(),
+		down.hop(),
+		failing.verdict(),
+		failing.hop(),
 		targetDownAlert,
 		noReplicas,
 		replicaDown,
@@ -118,6 +124,7 @@ var targetDownAlert = rule{
 	wait:     "15s",
 	expr: `
 		llmload:target_down:bool
+		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="down"})
 		unless on (target) llmload_target_paused == 1`,
 	summary: `{{ $labels.target }} is not answering`,
 	description: `
@@ -126,6 +133,8 @@ var targetDownAlert = rule{
 		{{ with printf "sum(llmload:requests_hanging:sum{target=%q<<.KeptMatchers>>})"
 		$labels.target<<.KeptValues>> | query }} {{ . | first | value }} are waiting with no output.{{ end }}
 		<<- template "queue" .>>
+		<<- template "hop" .>>
+		<<- template "spare" .>>
 		<<- template "link" .>>`,
 }
 
@@ -134,11 +143,15 @@ var noReplicas = rule{
 	severity: critical,
 	wait:     "90s",
 	expr: `
-		max by (target) (llmload_target_replicas) == 0
+		(
+		  max by (target) (llmload_target_replicas) == 0
+		)
+		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="down"})
 		unless on (target) llmload_target_paused == 1`,
 	summary: `{{ $labels.target }} has no replicas`,
 	description: `
 		Discovery has found {{ $value }} replicas of {{ $labels.target }} for <<duration "90s">> or more.
+		<<- template "hop" .>>
 		<<- template "link" .>>`,
 }
 
@@ -147,14 +160,18 @@ var replicaDown = rule{
 	severity: warning,
 	wait:     "3m",
 	expr: `
-		sum by (target, replica) (llmload:failures:increase3m{replica!=""}) >= 2
-		and on (target, replica) llmload:successes:increase90s == 0
-		unless on (target) llmload:target_down:bool
+		(
+		  sum by (target, replica) (llmload:failures:increase3m{replica!=""}) >= 2
+		  and on (target, replica) llmload:successes:increase90s == 0
+		  unless on (target) llmload:target_down:bool
+		)
+		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
 		unless on (target) llmload_target_paused == 1`,
 	summary: `Replica {{ $labels.replica }} of {{ $labels.target }} is not answering`,
 	description: `
 		No request to {{ $labels.replica }} of {{ $labels.target }} has succeeded for over <<duration "3m">>,
 		and {{ $value | printf "%.0f" }} failed in the last <<duration "3m">>.
 		<<- template "replica's commonest failure" .>>
+		<<- template "hop" .>>
 		<<- template "link" .>>`,
 }

@@ -22,6 +22,18 @@ var phrases = map[string]string{
 		See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
 		<<- end>>`,
 
+	"hop": `
+		{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not
+		show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends:
+		{{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the
+		backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is
+		not known, since too little is known of {{ $labels.backends }}.{{ end }}`,
+
+	// The backends' page names a fallback at their gateway, since the alert for that is muted under it.
+	"spare": `
+		{{ with printf "llmload:fallback:ratio > 0.25 and on (target) llmload:pair:info{backends=%q<<.KeptMatchers>>}"
+		$labels.target<<.KeptValues>> | query }} A spare is answering on {{ . | first | label "target" }}.{{ end }}`,
+
 	// A page names a queue, since the alert for that is muted under it.
 	"queue": `
 		{{ with printf

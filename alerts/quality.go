@@ -103,7 +103,9 @@ func (o operand) String() string { return "(" + oneLine(string(o)) + ")" }
 // Sums over time are divided by 15, since each answer is in 15 of the recorded windows.
 var comparisons = checkComparisons{
 	Replica30m: comparison{
-		Failed: `sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result="fail"})`,
+		Failed: `
+			sum by (target, model, profile, hash, check, replica)
+			  (llmload:checks:increase30m{result="fail", replica!=""})`,
 		Judged: `sum by (target, model, profile, hash, check, replica) (llmload:checks:increase30m{result!=""})`,
 		BaseFailed: `
 			sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"})
@@ -117,7 +119,7 @@ var comparisons = checkComparisons{
 	Replica6h: comparison{
 		Failed: `
 			sum by (target, model, profile, hash, check, replica)
-			  (sum_over_time(llmload:checks:increase30m{result="fail"}[6h])) / 15`,
+			  (sum_over_time(llmload:checks:increase30m{result="fail", replica!=""}[6h])) / 15`,
 		Judged: `
 			sum by (target, model, profile, hash, check, replica)
 			  (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15`,

@@ -14,6 +14,7 @@ var latencyRegression = rule{
 		          llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting
 		        ) >= 0.9 * count by (target, model, profile, hash, measure) (
 		          group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"})
+		          unless on (target, replica) group by (target) (llmload_work_total{moment="n", replica!=""})
 		        )
 		      )
 		      or llmload:work_slowdown:lasting unless on (target, model, profile, hash, measure) (
@@ -21,6 +22,7 @@ var latencyRegression = rule{
 		          llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting
 		        ) >= 0.9 * count by (target, model, profile, hash, measure) (
 		          group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"})
+		          unless on (target, replica) group by (target) (llmload_work_total{moment="n", replica!=""})
 		        )
 		      ),
 		      "phase", "$1", "measure", "([a-z]+)_([a-z]+).*"
@@ -28,6 +30,7 @@ var latencyRegression = rule{
 		    "metric", "$2", "measure", "([a-z]+)_([a-z]+).*"
 		  )
 		)
+		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="slower"})
 		unless on (target) llmload_target_paused == 1`,
 	summary: `{{ $labels.metric | toUpper }} of <<template "server">> has stepped up`,
 	description: `
@@ -39,6 +42,7 @@ var latencyRegression = rule{
 		<<- duration "6h">>:<<duration "2m">>]) and llmload:work_slowdown:lasting)"
 		$labels.target $labels.model $labels.profile<<.KeptValues>> | query }}
 		It last read normal at {{ . | first | value | humanizeTimestamp }}.{{ end }}
+		<<- template "hop" .>>
 		<<- template "link" .>>`,
 }
 
@@ -105,11 +109,13 @@ var latencyCreep = rule{
 		    "metric", "$2", "measure", "([a-z]+)_([a-z]+).*"
 		  )
 		)
+		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="creeping"})
 		unless on (target) llmload_target_paused == 1`,
 	summary: `{{ $labels.metric | toUpper }} of {{ $labels.target }} is higher than last week`,
 	description: `
 		<<template "phase">> of {{ $labels.model }} on {{ $labels.target }} (profile {{ $labels.profile }})
 		took {{ $value | humanizePercentage }} longer in the last <<duration "6h">> than at the same load
 		up to <<duration "7d">> before.
+		<<- template "hop" .>>
 		<<- template "link" .>>`,
 }

@@ -12,7 +12,16 @@ type mute struct {
 	causes, effects, spared string
 	// equal are the labels that the two must share, beside those that are kept.
 	equal []string
+	// causesWith and effectsWith are more matchers for each side.
+	causesWith, effectsWith []string
 }
+
+// When a pair's backends are at fault, these match the alerts of either target, of the gateway and of the backends.
+var (
+	ofEither   = []string{`hop="backends"`}
+	ofGateway  = []string{`hop="backends"`, `via="gateway"`}
+	ofBackends = []string{`hop="backends"`, `via!="gateway"`}
+)
 
 // No warning mutes a page. A page that mutes LLMLoadQueueFull names the queue itself.
 var mutes = []mute{
@@ -70,6 +79,65 @@ var mutes = []mute{
 		causes:  "ProcessDown",
 		effects: "Absent ReplicasUnprobed",
 	},
+	{
+		causes:     "ModelChanged",
+		causesWith: []string{`reason="fallback"`},
+		effects: "ReplicaDown ReplicaFailing RequestsFailing StreamsStalling SLOSlowBurn " +
+			"ChecksInconclusive WentBlind",
+		equal: []string{"target"},
+	},
+
+	// Of two like pages the gateway's stands, since it is the last to recover.
+	{
+		causes:      "TargetDown",
+		causesWith:  ofGateway,
+		effects:     "TargetDown SLOFastBurn",
+		effectsWith: ofBackends,
+		equal:       []string{"backends"},
+	},
+	{
+		causes:      "SLOFastBurn",
+		causesWith:  ofGateway,
+		effects:     "SLOFastBurn",
+		effectsWith: ofBackends,
+		equal:       []string{"backends"},
+	},
+	{
+		causes:      "TargetDown NoReplicas",
+		causesWith:  ofBackends,
+		effectsWith: ofGateway,
+		equal:       []string{"backends"},
+	},
+	{
+		causes:      "SLOFastBurn",
+		causesWith:  ofEither,
+		effects:     "SLOSlowBurn RequestsFailing LatencyRegression LatencyCreep StreamsStalling StreamsStuttering",
+		effectsWith: ofEither,
+		equal:       []string{"backends"},
+	},
+
+	// Of two like warnings the backends' stands, since it is nearer to the fault.
+	{
+		causes:      "ReplicaDown ReplicaFailing RequestsFailing StreamsStalling",
+		causesWith:  ofBackends,
+		effects:     "ReplicaDown ReplicaFailing RequestsFailing StreamsStalling SLOSlowBurn",
+		effectsWith: ofGateway,
+		equal:       []string{"backends"},
+	},
+	{
+		causes:      "ReplicaSlow LatencyRegression StreamsStuttering",
+		causesWith:  ofBackends,
+		effects:     "ReplicaSlow LatencyRegression StreamsStuttering LatencyCreep SLOSlowBurn",
+		effectsWith: ofGateway,
+		equal:       []string{"backends"},
+	},
+	{
+		causes:      "SLOSlowBurn LatencyCreep",
+		causesWith:  ofBackends,
+		effects:     "SLOSlowBurn LatencyCreep",
+		effectsWith: ofGateway,
+		equal:       []string{"backends"},
+	},
 }
 
 type alertmanagerConfig struct {
@@ -89,10 +157,18 @@ type inhibitRule struct {
 }
 
 type route struct {
-	Receiver      string   `yaml:"receiver"`
-	GroupBy       []string `yaml:"group_by,flow"`
-	GroupWait     string   `yaml:"group_wait"`
-	GroupInterval string   `yaml:"group_interval"`
+	Receiver      string      `yaml:"receiver"`
+	GroupBy       []string    `yaml:"group_by,flow"`
+	GroupWait     string      `yaml:"group_wait"`
+	GroupInterval string      `yaml:"group_interval"`
+	Routes        []pairRoute `yaml:"routes"`
+}
+
+// pairRoute puts both targets of a pair in one group, which waits for the later of their alerts.
+type pairRoute struct {
+	Matchers  []string `yaml:"matchers"`
+	GroupBy   []string `yaml:"group_by,flow"`
+	GroupWait string   `yaml:"group_wait"`
 }
 
 // Alertmanager returns a config in which one incident is one notification. Its receiver, llmload,
@@ -117,17 +193,32 @@ func Alertmanager(o Options) ([]byte, error) {
 		if m.effects == "" {
 			r.Target = append(r.Target, named("!~", m.causes+" "+m.spared))
 		}
+		r.Source = append(r.Source, m.causesWith...)
+		r.Target = append(r.Target, m.effectsWith...)
 		if m.equal != nil {
 			r.Equal = slices.Concat(m.equal, s.kept)
 		}
 		inhibitions = append(inhibitions, r)
 	}
+	byPair := append([]string{"backends"}, s.kept...)
 	return encode(alertmanagerConfig{
 		Route: route{
 			Receiver:      "llmload",
 			GroupBy:       append([]string{"target"}, s.kept...),
 			GroupWait:     s.duration("30s"),
 			GroupInterval: s.duration("5m"),
+			Routes: []pairRoute{
+				{
+					Matchers:  []string{`hop="backends"`, `severity="critical"`},
+					GroupBy:   byPair,
+					GroupWait: s.duration("1m"),
+				},
+				{
+					Matchers:  ofEither,
+					GroupBy:   byPair,
+					GroupWait: s.duration("5m"),
+				},
+			},
 		},
 		Receivers: []receiver{{Name: "llmload"}},
 		Inhibit:   inhibitions,

@@ -56,7 +56,15 @@ var groups = []group{
 var trendsGroup = group{
 	name:     "llmload-trends",
 	interval: "2m",
-	rules:    slices.Concat(sloWindows("3d"), []rule{missedRatio, slowBurn, latencyCreep}),
+	rules: slices.Concat(sloWindows("3d"), []rule{
+		missedRatio,
+		burningSlowly.verdict(),
+		burningSlowly.hop(),
+		slowBurn,
+		creeping.verdict(),
+		creeping.hop(),
+		latencyCreep,
+	}),
 }
 
 func build(o Options) (ruleFile, error) {

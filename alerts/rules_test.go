@@ -34,7 +34,7 @@ func TestCommittedFilesAreCurrent(t *testing.T) {
 
 func TestRulesReadOnlyWhatExists(t *testing.T) {
 	for _, native := range []bool{false, true} {
-		recorded := []string{"up"}
+		recorded := []string{"up", "ALERTS"}
 		rules := loadRules(t, optionsFor(native))
 		for _, r := range rules {
 			// Only the past of a later rule can be read.
@@ -56,7 +56,7 @@ func TestRulesMatchOnlyValuesThatOccur(t *testing.T) {
 	values := map[string]string{
 		"outcome":     fmt.Sprint(loadgen.Outcomes()),
 		"class":       fmt.Sprint(loadgen.Classes()),
-		"reason":      fmt.Sprint(loadgen.SkipReasons()),
+		"reason":      strings.Trim(fmt.Sprint(loadgen.SkipReasons()), "[]") + " " + string(loadgen.RemarkFallback),
 		"batch_up_to": catalog.Queued + " overall",
 	}
 	for _, f := range floors {

@@ -51,7 +51,7 @@ func newScope(o Options) (scope, error) {
 	return s, nil
 }
 
-// edit adds the selector to each series and the kept labels to each by and on that has target, and shortens
+// edit adds the selector to each series and the kept labels to each by and on that names a target, and shortens
 // each duration.
 func (s scope) edit(query parser.Expr) parser.Expr {
 	parser.Inspect(query, func(node parser.Node, _ []parser.Node) error {
@@ -90,7 +90,7 @@ var processMetrics = []string{
 
 func (s scope) matchersFor(series string) []*labels.Matcher {
 	switch {
-	case strings.HasPrefix(series, "llmload:"):
+	case strings.HasPrefix(series, "llmload:") || series == "ALERTS":
 		return s.recorded
 	case strings.HasPrefix(series, "llmload_") && !slices.Contains(processMetrics, series):
 		return s.raw
@@ -99,7 +99,7 @@ func (s scope) matchersFor(series string) []*labels.Matcher {
 }
 
 func (s scope) withKept(names []string) []string {
-	target := slices.Index(names, "target")
+	target := slices.IndexFunc(names, func(name string) bool { return name == "target" || name == "backends" })
 	if target < 0 {
 		return names
 	}

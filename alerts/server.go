@@ -56,7 +56,7 @@ var prefixCacheFlattering = rule{
 		  sum by (target, profile) (increase(llmload_cached_prompt_tokens_total[15m]))
 		  / ((
 		    sum by (target, profile) (increase(llmload_prompt_tokens_total[15m]))
-		    unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}
+		    unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer|prefix_cache"}
 		  ) > 0)
 		  or on (target) (
 		    sum by (target) (
@@ -68,14 +68,14 @@ var prefixCacheFlattering = rule{
 		      )
 		      - sum by (target) (
 		        sum by (target, profile) (increase(llmload_prompt_tokens_total[15m]))
-		        unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}
+		        unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer|prefix_cache"}
 		      ),
 		      0
 		    )
 		  )
 		  / (sum by (target) (
 		    sum by (target, profile) (increase(llmload_prompt_tokens_total[15m]))
-		    unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer"}
+		    unless on (target, profile) llmload_checks_total{check=~"fingerprint|known_answer|prefix_cache"}
 		  ) > 0)
 		) > {{.CachedRatio}}
 		unless on (target) llmload_target_paused == 1`,
@@ -95,6 +95,7 @@ var serverMetricsDown = rule{
 		max by (target, replica) (llmload_server_up) == 0
 		unless on (target, replica) (
 		  llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0
+		  unless on (target, replica) sum by (target) (llmload:successes:increase90s) > 0
 		)
 		unless on (target) llmload_target_paused == 1`,
 	summary: `The metrics of <<template "server">> cannot be read`,

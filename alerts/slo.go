@@ -8,7 +8,7 @@ var sloGroup = group{
 	rules: slices.Concat(
 		[]rule{errorBudget},
 		sloWindows("5m", "30m", "1h", "6h"),
-		[]rule{missedWithoutWorstReplica, fastBurn},
+		[]rule{missedWithoutWorstReplica, burningFast.verdict(), burningFast.hop(), fastBurn},
 	),
 }
 
@@ -62,21 +62,28 @@ var sloMissed = rule{
 		  sum without (window) (llmload:slo_failures:increase{window="{{.Window}}"})`,
 }
 
+// missedWithoutWorstReplica takes a gateway's backends for replicas. The misses that name none always count.
 var missedWithoutWorstReplica = rule{
 	record: "llmload:slo_missed_without_worst_replica:ratio",
 	expr: `
 		sum by (target, profile, slo, window) (
 		  llmload:slo_missed:increase unless (
-		    topk by (target, profile, slo, window) (1, llmload:slo_missed:increase)
-		    and on (target) llmload_target_replicas > 1
+		    topk by (target, profile, slo, window) (1, llmload:slo_missed:increase{replica!=""})
+		    and on (target) (
+		      llmload_target_replicas > 1
+		      or count by (target, profile, slo) (llmload:slo_judged:increase{window="1h", replica!=""} > 0) > 1
+		    )
 		  )
 		)
 		/ sum by (target, profile, slo, window) (
 		  llmload:slo_judged:increase > 0
 		  and (
 		    llmload:slo_missed:increase unless (
-		      topk by (target, profile, slo, window) (1, llmload:slo_missed:increase)
-		      and on (target) llmload_target_replicas > 1
+		      topk by (target, profile, slo, window) (1, llmload:slo_missed:increase{replica!=""})
+		      and on (target) (
+		        llmload_target_replicas > 1
+		        or count by (target, profile, slo) (llmload:slo_judged:increase{window="1h", replica!=""} > 0) > 1
+		      )
 		    )
 		  )
 		)`,
@@ -114,6 +121,7 @@ var fastBurn = rule{
 		    and sum by (target, profile, slo) (llmload:slo_missed:increase{window="6h"}) >= {{.MinMissed}}
 		  )
 		)
+		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="burning_fast"})
 		unless on (target) llmload_target_paused == 1`,
 	summary: `{{ $labels.target }} is missing SLO {{ $labels.slo }}`,
 	description: `
@@ -121,6 +129,7 @@ var fastBurn = rule{
 		missed SLO {{ $labels.slo }} in the last <<duration "1h">> or <<duration "6h">><<template "objective" .>>.
 		Of several replicas, the worst is not counted.
 		<<- template "queue" .>>
+		<<- template "hop" .>>
 		<<- template "link" .>>`,
 }
 
@@ -137,19 +146,23 @@ var slowBurn = rule{
 	severity: warning,
 	wait:     "30m",
 	expr: `
-		llmload:slo_missed:ratio{window="3d"} > on (target, profile, slo) (
-		  1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-		  or (1 + llmload:slo_budget:ratio) / 2
+		(
+		  llmload:slo_missed:ratio{window="3d"} > on (target, profile, slo) (
+		    1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+		    or (1 + llmload:slo_budget:ratio) / 2
+		  )
+		  and llmload:slo_missed:ratio{window="6h"} > on (target, profile, slo) (
+		    1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+		    or (1 + llmload:slo_budget:ratio) / 2
+		  )
+		  and sum by (target, profile, slo) (llmload:slo_missed:increase{window="3d"}) >= {{.MinMissed}}
 		)
-		and llmload:slo_missed:ratio{window="6h"} > on (target, profile, slo) (
-		  1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-		  or (1 + llmload:slo_budget:ratio) / 2
-		)
-		and sum by (target, profile, slo) (llmload:slo_missed:increase{window="3d"}) >= {{.MinMissed}}
+		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="burning_slowly"})
 		unless on (target) llmload_target_paused == 1`,
 	summary: `{{ $labels.target }} is using up the error budget of SLO {{ $labels.slo }}`,
 	description: `
 		{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }})
 		missed SLO {{ $labels.slo }} in the last <<duration "3d">><<template "objective" .>>.
+		<<- template "hop" .>>
 		<<- template "link" .>>`,
 }

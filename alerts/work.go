@@ -27,12 +27,15 @@ var workGroup = group{
 		costDoubt,
 		oldCost,
 		workDrift,
+		slower.verdict(),
+		slower.hop(),
 		latencyRegression,
 		busier,
 	},
 }
 
-// recentWork takes the short window if that has plenty of samples, and else the long one.
+// recentWork takes the short window if that has plenty of samples, and else the long one. It leaves out sessions,
+// and the replies that name no backend where others do, since those are a gateway's retries.
 var recentWork = rule{
 	record: "llmload:work:recent",
 	expr: `
@@ -46,7 +49,9 @@ var recentWork = rule{
 		    increase(llmload_work_total{moment=~"n|x|y"}[25m])
 		  )
 		)
-		unless on (target) max_over_time(llmload:late:bool[7m]) == 1`,
+		unless on (target) max_over_time(llmload:late:bool[7m]) == 1
+		unless on (target, profile) llmload_checks_total{check="prefix_cache"}
+		unless on (target, replica) group by (target) (llmload_work_total{moment="n", replica!=""})`,
 }
 
 var observedSeconds = rule{

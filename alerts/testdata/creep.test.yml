@@ -7,6 +7,7 @@ tests:
   - name: decode is an eighth slower than days ago
     interval: 1m
     input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x480'}
       - {series: 'llmload:work_drift:ratio{target="a", model="m", profile="p", hash="h1", measure="decode_tpot"}', values: '0.125x480'}
     alert_rule_test:
       - {eval_time: 2h, alertname: LLMLoadLatencyCreep}
@@ -22,6 +23,7 @@ tests:
   - name: no creep, for what each measure can tell
     interval: 1m
     input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x480'}
       - {series: 'llmload:work_drift:ratio{target="a", model="m", profile="p", hash="h1", measure="decode_tpot"}', values: '0.05x480'}
       - {series: 'llmload:work_drift:ratio{target="a", model="m", profile="p", hash="h1", measure="unknown_tpot"}', values: '0.2x480'}
       - {series: 'llmload:work_drift:ratio{target="a", model="m", profile="p", hash="h1", measure="network_ttft"}', values: '3x480'}

@@ -4,6 +4,16 @@ route:
   group_by: [target]
   group_wait: 30s
   group_interval: 5m
+  routes:
+    - matchers:
+        - hop="backends"
+        - severity="critical"
+      group_by: [backends]
+      group_wait: 1m
+    - matchers:
+        - hop="backends"
+      group_by: [backends]
+      group_wait: 5m
 receivers:
   - name: llmload
 inhibit_rules:
@@ -64,3 +74,71 @@ inhibit_rules:
       - alertname=~"LLMLoad(ProcessDown)"
     target_matchers:
       - alertname=~"LLMLoad(Absent|ReplicasUnprobed)"
+  - source_matchers:
+      - alertname=~"LLMLoad(ModelChanged)"
+      - reason="fallback"
+    target_matchers:
+      - alertname=~"LLMLoad(ReplicaDown|ReplicaFailing|RequestsFailing|StreamsStalling|SLOSlowBurn|ChecksInconclusive|WentBlind)"
+    equal: [target]
+  - source_matchers:
+      - alertname=~"LLMLoad(TargetDown)"
+      - hop="backends"
+      - via="gateway"
+    target_matchers:
+      - alertname=~"LLMLoad(TargetDown|SLOFastBurn)"
+      - hop="backends"
+      - via!="gateway"
+    equal: [backends]
+  - source_matchers:
+      - alertname=~"LLMLoad(SLOFastBurn)"
+      - hop="backends"
+      - via="gateway"
+    target_matchers:
+      - alertname=~"LLMLoad(SLOFastBurn)"
+      - hop="backends"
+      - via!="gateway"
+    equal: [backends]
+  - source_matchers:
+      - alertname=~"LLMLoad(TargetDown|NoReplicas)"
+      - hop="backends"
+      - via!="gateway"
+    target_matchers:
+      - alertname=~"LLMLoad(.*)"
+      - alertname!~"LLMLoad(TargetDown|NoReplicas)"
+      - hop="backends"
+      - via="gateway"
+    equal: [backends]
+  - source_matchers:
+      - alertname=~"LLMLoad(SLOFastBurn)"
+      - hop="backends"
+    target_matchers:
+      - alertname=~"LLMLoad(SLOSlowBurn|RequestsFailing|LatencyRegression|LatencyCreep|StreamsStalling|StreamsStuttering)"
+      - hop="backends"
+    equal: [backends]
+  - source_matchers:
+      - alertname=~"LLMLoad(ReplicaDown|ReplicaFailing|RequestsFailing|StreamsStalling)"
+      - hop="backends"
+      - via!="gateway"
+    target_matchers:
+      - alertname=~"LLMLoad(ReplicaDown|ReplicaFailing|RequestsFailing|StreamsStalling|SLOSlowBurn)"
+      - hop="backends"
+      - via="gateway"
+    equal: [backends]
+  - source_matchers:
+      - alertname=~"LLMLoad(ReplicaSlow|LatencyRegression|StreamsStuttering)"
+      - hop="backends"
+      - via!="gateway"
+    target_matchers:
+      - alertname=~"LLMLoad(ReplicaSlow|LatencyRegression|StreamsStuttering|LatencyCreep|SLOSlowBurn)"
+      - hop="backends"
+      - via="gateway"
+    equal: [backends]
+  - source_matchers:
+      - alertname=~"LLMLoad(SLOSlowBurn|LatencyCreep)"
+      - hop="backends"
+      - via!="gateway"
+    target_matchers:
+      - alertname=~"LLMLoad(SLOSlowBurn|LatencyCreep)"
+      - hop="backends"
+      - via="gateway"
+    equal: [backends]

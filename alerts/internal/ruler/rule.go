@@ -73,11 +73,22 @@ func NeededFor(rules []Rule, alerts ...string) []Rule {
 	for known := -1; known < len(needed); {
 		known = len(needed)
 		needed = slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool {
-			readsIt := func(other Rule) bool { return other.Uses(r.Record) }
+			readsIt := func(other Rule) bool { return other.needs(r) }
 			return !slices.Contains(alerts, r.Alert) && !slices.ContainsFunc(needed, readsIt)
 		})
 	}
 	return needed
+}
+
+// needs tells apart the rules that record one name, by the labels that they set.
+func (r Rule) needs(source Rule) bool {
+	rulesOut := func(m *labels.Matcher) bool {
+		value, set := source.Labels[m.Name]
+		return set && !m.Matches(value)
+	}
+	return slices.ContainsFunc(r.Reads, func(read *parser.VectorSelector) bool {
+		return read.Name == source.Record && !slices.ContainsFunc(read.LabelMatchers, rulesOut)
+	})
 }
 
 // loop returns how many of the first rules read one another's past, and the least offset at which they do.

@@ -34,3 +34,8 @@ metadata:
 {{- $enabled := index . 1 | toString }}
 {{- if or (eq $enabled "true") (and (eq $enabled "auto") ((first .).Capabilities.APIVersions.Has (print "monitoring.coreos.com/v1/" (last .)))) }}yes{{ end }}
 {{- end }}
+
+{{/* One of Alertmanager's matchers, as the Operator writes it. */}}
+{{- define "llmload.matcher" -}}
+{name: {{ regexFind "^[a-z]+" . }}, matchType: {{ regexFind "[=!][=~]?" . | quote }}, value: {{ regexFind `".*"` . }}}
+{{- end }}

@@ -10,6 +10,15 @@ spec:
     groupBy: {{ toJson $config.route.group_by }}
     groupWait: {{ $config.route.group_wait }}
     groupInterval: {{ $config.route.group_interval }}
+    routes:
+      {{- range $config.route.routes }}
+      - groupBy: {{ toJson .group_by }}
+        groupWait: {{ .group_wait }}
+        matchers:
+          {{- range .matchers }}
+          - {{ include "llmload.matcher" . }}
+          {{- end }}
+      {{- end }}
   receivers:
     - {{ merge (dict "name" "llmload") . | toJson }}
   inhibitRules:
@@ -18,7 +27,7 @@ spec:
       {{- range $key, $matchers := dict "sourceMatch" .source_matchers "targetMatch" .target_matchers }}
       {{ $key }}:
         {{- range $matchers }}
-        - {name: alertname, matchType: {{ regexFind "[=!]~" . | quote }}, value: {{ regexFind `".*"` . }}}
+        - {{ include "llmload.matcher" . }}
         {{- end }}
       {{- end }}
     {{- end }}
