@@ -14,10 +14,11 @@ func fleetBoard() board {
 		variables: []*dashboard.QueryVariableBuilder{
 			variable("replica", "Replica", `llmload_requests_in_flight{target=~"$target"}`),
 		},
-		rows: []row{replicasRow, serversRow, canaryRow},
+		rows: []row{replicasRow, gatewaysRow, serversRow, canaryRow},
 	}
 }
 
+// replicasRow leaves out what a gateway answers in no backend's name, which is no replica. nowRow counts it.
 var replicasRow = row{
 	title: "Replicas, as the canary sees them (each graph shows its eight highest)",
 	lines: [][]panel{
@@ -35,7 +36,10 @@ func replicaMedian(title, histogram string) panel {
 			expr: `
 				histogram_quantile(0.5, sum by (target, model, profile, replica, le) (increase({{.Metric}}_bucket{
 				  target=~"$target", model=~"$model", profile=~"$profile", replica=~"$replica"
-				}[$__rate_interval])))`,
+				}[$__rate_interval])))
+				unless on (target, replica) group by (target) (
+				  llmload_requests_in_flight{target=~"$target", replica!=""}
+				)`,
 			with:   fields{Metric: histogram},
 			legend: "{{target}} {{replica}} {{profile}}",
 			worst:  true,
@@ -54,7 +58,8 @@ var failedRequests = panel{
 			}[$__rate_interval]))
 			/ (sum by (target, replica) (rate(llmload_requests_total{
 			  target=~"$target", model=~"$model", profile=~"$profile", replica=~"$replica", outcome!="incomplete"
-			}[$__rate_interval])) > 0)`,
+			}[$__rate_interval])) > 0)
+			unless on (target, replica) group by (target) (llmload_requests_in_flight{target=~"$target", replica!=""})`,
 		legend: "{{target}} {{replica}}",
 		worst:  true,
 	}},
@@ -72,12 +77,14 @@ var wrongAnswers = panel{
 			}[$__rate_interval]))
 			/ (sum by (target, replica) (rate(llmload_checks_total{
 			  target=~"$target", model=~"$model", profile=~"$profile", replica=~"$replica", result!="inconclusive"
-			}[$__rate_interval])) > 0)`,
+			}[$__rate_interval])) > 0)
+			unless on (target, replica) group by (target) (llmload_requests_in_flight{target=~"$target", replica!=""})`,
 		legend: "{{target}} {{replica}}",
 		worst:  true,
 	}},
 }
 
+// requestsInFlight shows a gateway as one, since a request has no backend until its reply.
 var requestsInFlight = panel{
 	title:       "Requests in flight",
 	description: "The canary's requests that have not ended. They pile up on a hung replica before any of them fails.",
@@ -86,6 +93,10 @@ var requestsInFlight = panel{
 		expr: `
 			sum by (target, replica) (
 			  llmload_requests_in_flight{target=~"$target", model=~"$model", profile=~"$profile", replica=~"$replica"}
+			  unless (
+			    llmload_requests_in_flight{target=~"$target", replica!=""}
+			    and on (target) llmload_requests_in_flight{target=~"$target", replica=""}
+			  )
 			)`,
 		legend: "{{target}} {{replica}}",
 		worst:  true,
@@ -94,7 +105,7 @@ var requestsInFlight = panel{
 
 var replicaCount = panel{
 	title:       "Replicas",
-	description: "Replicas that discovery has found, and those that some llmload process probes.",
+	description: "Replicas that discovery has found, and those that llmload probes or a gateway names.",
 	unit:        units.Short,
 	queries: []query{
 		{
@@ -102,7 +113,11 @@ var replicaCount = panel{
 			legend: "{{target}} found",
 		},
 		{
-			expr:   `count by (target) (group by (target, replica) (llmload_requests_in_flight{target=~"$target"}))`,
+			expr: `
+				count by (target) (
+				  group by (target, replica) (llmload_requests_in_flight{target=~"$target", replica!=""})
+				)
+				or group by (target) (llmload_requests_in_flight{target=~"$target"})`,
 			legend: "{{target}} probed",
 		},
 	},

@@ -44,6 +44,7 @@ var timeRow = row{
 	title: "Where the time went",
 	lines: [][]panel{
 		{canaryBeforeFirstToken, serverBeforeFirstToken},
+		{firstTokenPhases},
 		{canaryAfterFirstToken, serverAfterFirstToken},
 	},
 }
@@ -164,6 +165,25 @@ var serverBeforeFirstToken = panel{
 			legend: "{{target}} prefill",
 		},
 	},
+}
+
+var firstTokenPhases = panel{
+	title: "Before the first token: by phase",
+	description: `
+		The mean of each part of the canary's TTFT, by the server's own timings of the same requests. Path is all
+		that the server does not account for: the network and the gateway.`,
+	unit:  units.Seconds,
+	empty: "The replies carry no timings",
+	queries: []query{{
+		expr: `
+			sum by (target, profile, phase) (increase(
+			  llmload_phase_seconds_sum{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval]
+			))
+			/ (sum by (target, profile, phase) (increase(
+			  llmload_phase_seconds_count{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval]
+			)) > 0)`,
+		legend: "{{target}} {{profile}} {{phase}}",
+	}},
 }
 
 var canaryAfterFirstToken = panel{

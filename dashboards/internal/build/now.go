@@ -77,7 +77,9 @@ var worstReplicas = panel{
 			  / (sum by (target, replica) (rate(llmload_requests_total{
 			    target=~"$target", model=~"$model", profile=~"$profile", outcome!="incomplete"
 			  }[5m])) > 0)
-			) > 0)`,
+			) > 0 unless on (target, replica) group by (target) (
+			  llmload_requests_in_flight{target=~"$target", replica!=""}
+			))`,
 		legend:  "{{target}} {{replica}}",
 		instant: true,
 	}},
