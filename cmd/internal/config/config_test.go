@@ -80,6 +80,25 @@ func TestABadConfigNamesItsLineAndKey(t *testing.T) {
 	}
 }
 
+func TestBackendsNamesAnotherTarget(t *testing.T) {
+	for _, test := range []struct{ gateway, pods, want string }{
+		{gateway: "backends: pods"},
+		{gateway: "backends: nobody", want: `targets[0].backends: there is no target named "nobody"`},
+		{gateway: "backends: gateway", want: `targets[0].backends: this leads back to "gateway"`},
+		{gateway: "backends: pods", pods: "backends: gateway", want: "targets[0].backends: this leads back"},
+		{gateway: "backends: pods", pods: "backends: pods", want: "targets[1].backends: this leads back"},
+		{gateway: "backends: pods, labels: {backends: x}", want: "rename that label"},
+	} {
+		text := "targets:\n" +
+			"  - {name: gateway, url: 'http://127.0.0.1:1', " + test.gateway + "}\n" +
+			"  - {name: pods, url: 'http://127.0.0.1:2', " + test.pods + "}\n"
+		_, err := Parse("c.yml", []byte(text))
+		if (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%s: got %v, want %q", text, err, test.want)
+		}
+	}
+}
+
 func TestDefaults(t *testing.T) {
 	loaded, err := Parse(filepath.Join("/etc", "llmload", "c.yml"), []byte(oneTarget+"    api_key_file: key\n    http: {tls_config: {server_name: x}}"))
 	if err != nil {
