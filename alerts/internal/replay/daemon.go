@@ -135,6 +135,7 @@ func (d *daemon) scrape() {
 	for metric := range metrics {
 		d.keep(metric)
 	}
+	d.store.Named(catalog.TargetReplicas.Name, "target", target).Add(d.scraped, float64(len(d.replicas)))
 	for name, r := range d.replicas {
 		if r.page != nil {
 			promptTokens := d.store.Named(catalog.ServerPromptTokens.Name, "target", target, "replica", name)

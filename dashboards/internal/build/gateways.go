@@ -29,8 +29,8 @@ var pairedFirstTokens = panel{
 				histogram_quantile(0.5, sum by (target, profile, le) (
 				  increase(llmload_time_to_first_token_seconds_bucket{profile=~"$profile"}[$__rate_interval])
 				))
-				and on (target) label_replace(
-				  group by (backends) (llmload_backends_info{target=~"$target"}), "target", "$1", "backends", "(.+)"
+				and on (target) label_join(
+				  group by (backends) (llmload_backends_info{target=~"$target"}), "target", "", "backends"
 				)`,
 			legend: "{{target}} {{profile}} direct",
 		},
@@ -58,8 +58,8 @@ var pairedFailures = panel{
 				/ (sum by (target) (
 				  rate(llmload_requests_total{profile=~"$profile", outcome!="incomplete"}[$__rate_interval])
 				) > 0)
-				and on (target) label_replace(
-				  group by (backends) (llmload_backends_info{target=~"$target"}), "target", "$1", "backends", "(.+)"
+				and on (target) label_join(
+				  group by (backends) (llmload_backends_info{target=~"$target"}), "target", "", "backends"
 				)`,
 			legend: "{{target}} direct",
 		},
