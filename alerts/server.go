@@ -105,12 +105,14 @@ var serverMetricsDown = rule{
 		<<- template "link" .>>`,
 }
 
+// A router whose page has always been mixed raises nothing: llmload_blind tells of that.
 var serverMetricsMixed = rule{
 	alert:    "LLMLoadServerMetricsMixed",
 	severity: info,
 	wait:     "15m",
 	expr: `
 		max by (target, replica) (llmload_server_mixed_replicas) == 1
+		and on (target, replica) avg_over_time(llmload_server_mixed_replicas[1d]) < 0.5
 		unless on (target) llmload_target_paused == 1`,
 	summary: `The metrics of <<template "server">> come from several replicas`,
 	description: `

@@ -81,7 +81,9 @@ tests:
     interval: 1m
     input_series:
       - {series: 'llmload_server_up{target="a"}', values: '0x20'}
-      - {series: 'llmload_server_mixed_replicas{target="b"}', values: '1x20'}
+      - {series: 'llmload_server_mixed_replicas{target="b"}', values: '0x30 1x20'}
+      # A router, which was found out after its first request.
+      - {series: 'llmload_server_mixed_replicas{target="c"}', values: '0 1x50'}
     alert_rule_test:
       - eval_time: 20m
         alertname: LLMLoadServerMetricsDown
@@ -91,7 +93,7 @@ tests:
               summary: The metrics of a cannot be read
               description: Scrapes of a have failed for 15m although its requests do not, so its queue and cache are not watched.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadservermetricsdown
-      - eval_time: 20m
+      - eval_time: 50m
         alertname: LLMLoadServerMetricsMixed
         exp_alerts:
           - exp_labels: {severity: info, target: b}

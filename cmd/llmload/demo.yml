@@ -14,6 +14,7 @@ targets:
 
   - name: gateway # a router in front of large's replicas, whose replies name the one that answered
     url: http://{{gateway}}
+    backends: large
     prices: {prompt: 0.60, output: 2.40}
 
 profiles:

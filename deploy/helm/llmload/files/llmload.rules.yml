@@ -1462,6 +1462,7 @@ groups:
       - alert: LLMLoadServerMetricsMixed
         expr: |-
           max by (target, replica) (llmload_server_mixed_replicas) == 1
+          and on (target, replica) avg_over_time(llmload_server_mixed_replicas[1d]) < 0.5
           unless on (target) llmload_target_paused == 1
         for: 15m
         labels:
