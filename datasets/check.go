@@ -58,6 +58,8 @@ type Reply struct {
 	Capped bool
 	// Model is who the reply says it is from.
 	Replica, Model string
+	// Cache is what Source.JudgeTurn found.
+	Cache CacheFinding
 }
 
 // Call is a tool call. Its arguments should be JSON.
@@ -67,6 +69,9 @@ type Call struct{ Name, Arguments string }
 func (s *Source) Judge(c *Check, p Prompt, reply Reply) Verdict {
 	if c.config.Method == TypeFingerprint {
 		return s.judgeFingerprint(p, reply)
+	}
+	if c.config.Method == MethodPrefixCache {
+		return verdictOnCache(reply.Cache)
 	}
 	return c.judge(p, reply)
 }

@@ -31,12 +31,14 @@ var comparisons = map[string]judge.Method{
 	"known_answer": judge.KnownAnswer,
 }
 
+var takeNoExtractor = []string{"degenerate", methodScript, methodToolCall, TypeFingerprint, MethodPrefixCache}
+
 // CheckConfig describes one test of every answer.
 type CheckConfig struct {
 	// Name labels the check's series. It defaults to Method.
 	Name string `yaml:"name,omitempty"`
 	// Method is exact_match (or pass_at_1), string_match, contains, known_answer, rouge, regex, json, degenerate,
-	// script, tool_call or fingerprint.
+	// script, tool_call, fingerprint or prefix_cache.
 	Method string `yaml:"method"`
 	// Extractor picks the part of the answer to test: identity (the default), abcd or boxed_math.
 	Extractor string `yaml:"extractor,omitempty"`
@@ -85,7 +87,7 @@ func (c CheckConfig) Validate() error {
 		{
 			"extractor",
 			c.Extractor != "" && c.Extractor != "identity",
-			!slices.Contains([]string{"degenerate", methodScript, methodToolCall, TypeFingerprint}, c.Method),
+			!slices.Contains(takeNoExtractor, c.Method),
 		},
 		{"scripts", len(c.Scripts) > 0, c.Method == methodScript},
 		{"pattern", c.Pattern != "", c.Method == "regex"},
@@ -128,7 +130,7 @@ func (c CheckConfig) extractor() (*judge.Extractor, error) {
 
 func (c CheckConfig) method() (judge.Method, error) {
 	switch c.Method {
-	case methodScript, methodToolCall, TypeFingerprint:
+	case methodScript, methodToolCall, TypeFingerprint, MethodPrefixCache:
 		if unknown := slices.Index(c.scripts(), nil); unknown >= 0 {
 			return nil, settings.Errorf("scripts",
 				"%q is not one of Unicode's scripts, such as Latin, Cyrillic, Han, Hiragana or Hangul",
@@ -157,7 +159,7 @@ func (c CheckConfig) method() (judge.Method, error) {
 		return method, nil
 	}
 	return nil, settings.Errorf("method",
-		"%q is not one of %s, rouge, regex, json, degenerate, script, tool_call, fingerprint",
+		"%q is not one of %s, rouge, regex, json, degenerate, script, tool_call, fingerprint, prefix_cache",
 		c.Method, strings.Join(slices.Sorted(maps.Keys(comparisons)), ", "))
 }
 

@@ -19,6 +19,7 @@ const (
 	TypeFile         = "file"
 	TypeKnownAnswers = "known_answers"
 	TypeFingerprint  = "fingerprint"
+	TypeSession      = "session"
 )
 
 const (
@@ -163,6 +164,9 @@ func (c Config) completed() Config {
 	if c.Type == TypeFingerprint {
 		output = Length{Mean: commonLeastCap} // and room to get past the opening of any reasoning
 	}
+	if c.Type == TypeSession {
+		prompt, output = Length{Mean: defaultSessionTokens}, Length{Mean: commonLeastCap}
+	}
 	c.PromptTokens, c.OutputTokens = cmp.Or(c.PromptTokens, prompt), cmp.Or(c.OutputTokens, output)
 	return c
 }
@@ -170,9 +174,10 @@ func (c Config) completed() Config {
 // Validate reports the first fault that can be seen without reading a file.
 func (c Config) Validate() error {
 	full := c.completed()
-	if !slices.Contains([]string{TypeSynthetic, TypeFile, TypeKnownAnswers, TypeFingerprint}, full.Type) {
+	types := []string{TypeSynthetic, TypeFile, TypeKnownAnswers, TypeFingerprint, TypeSession}
+	if !slices.Contains(types, full.Type) {
 		return settings.Errorf("type",
-			"%q is not a dataset type: use synthetic, file, known_answers or fingerprint", c.Type)
+			"%q is not a dataset type: use synthetic, file, known_answers, fingerprint or session", c.Type)
 	}
 	if err := cmp.Or(
 		c.refuseKeysOfOtherTypes(full.Type),

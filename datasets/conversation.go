@@ -23,6 +23,9 @@ func (s *Source) nextTurn(last Prompt, promptTokens int, answer string) Prompt {
 	if prefix := s.dataset.config.SharedPrefix; prefix != nil {
 		tokens = max(tokens-prefix.Tokens, 1)
 	}
+	if last.session != nil {
+		tokens = warmTurnTokens
+	}
 	size := draft.counter.PartBytes(tokens)
 	text := newText(size)
 	writeRequest(text, draft.random, size)
@@ -42,6 +45,10 @@ func (s *Source) nextTurn(last Prompt, promptTokens int, answer string) Prompt {
 			Message{Role: roleUser, Text: text.String()}),
 		MaxTokens:       s.dataset.config.OutputTokens.draw(draft.random),
 		EstimatedTokens: history + min(last.MaxTokens, len(answer)) + tokens,
+		Topic:           last.Topic,
+		LargerCap:       last.LargerCap,
+		Session:         last.Session,
+		session:         last.session,
 		turnsLeft:       last.turnsLeft - 1,
 		atypical:        true,
 	}

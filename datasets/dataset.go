@@ -55,7 +55,7 @@ func (d *Dataset) Warnings() []string { return slices.Clone(d.warnings) }
 func (d *Dataset) Digest() string { return d.digest }
 
 // NeedsReplies reports whether Source.Report needs the text of each answer.
-func (d *Dataset) NeedsReplies() bool { return d.config.Turns > 1 }
+func (d *Dataset) NeedsReplies() bool { return d.config.Turns > 1 || d.config.IsSession() }
 
 // HasImages reports whether prompts carry images.
 func (d *Dataset) HasImages() bool {
@@ -81,6 +81,9 @@ func (d *Dataset) HasExpected() bool {
 func (d *Dataset) DefaultChecks() []CheckConfig {
 	if d.config.Type == TypeFingerprint {
 		return []CheckConfig{{Method: TypeFingerprint}}
+	}
+	if d.config.IsSession() {
+		return []CheckConfig{{Method: MethodPrefixCache}}
 	}
 	if d.config.Type != TypeKnownAnswers {
 		return nil
@@ -111,6 +114,9 @@ func (d *Dataset) MeanTokens() (prompt, output float64) {
 			}
 		}
 		return sum / float64(len(d.config.Questions)), output
+	}
+	if d.config.IsSession() {
+		return prompt + (SessionTurns-1)/2.0*(warmTurnTokens+output), output
 	}
 	earlierTurns := float64(max(d.config.Turns, 1)-1) / 2
 	return prompt + earlierTurns*(prompt+output), output

@@ -7,6 +7,7 @@ import (
 
 	"github.com/llmload/llmload/datasets/internal/corpus"
 	"github.com/llmload/llmload/datasets/internal/fingerprint"
+	"github.com/llmload/llmload/datasets/internal/prefixcache"
 	"github.com/llmload/llmload/datasets/internal/steer"
 	"github.com/llmload/llmload/datasets/internal/words"
 )
@@ -31,7 +32,10 @@ type Prompt struct {
 	Seed int
 	// LargerCap, unless it is 0, may replace MaxTokens, which the user did not choose and a server may find too small.
 	LargerCap int
+	// Session is the same for all turns of a session, and is empty for any other prompt.
+	Session string
 
+	session *prefixcache.Session
 	// fingerprint is the prompt's place among the fixed ones.
 	fingerprint int
 	// needleEnd is the share of the text that comes before the end of its needle.
@@ -68,6 +72,7 @@ type Source struct {
 	// blockSalt picks the text of a trace's shared blocks.
 	blockSalt    uint64
 	fingerprints *fingerprint.Judge
+	cache        prefixcache.Judge
 
 	mu      sync.Mutex
 	random  *rand.Rand
@@ -123,6 +128,9 @@ func (s *Source) Next() Prompt {
 	}
 	if prompt, ok := s.takeWaiting(); ok {
 		return prompt
+	}
+	if s.dataset.config.IsSession() {
+		return s.nextColdTurn()
 	}
 	return s.nextSynthetic()
 }

@@ -25,7 +25,7 @@ var topicOfQuestion = map[string]Topic{
 
 // IsProbe reports whether the dataset asks about the model, rather than its speed.
 func (c Config) IsProbe() bool {
-	return slices.Contains([]string{TypeKnownAnswers, TypeFingerprint}, c.Type)
+	return slices.Contains([]string{TypeKnownAnswers, TypeFingerprint, TypeSession}, c.Type)
 }
 
 // NeedleWasCached reports whether so many cached tokens reach past the answer to a prompt of TopicPrefixCache.

@@ -63,7 +63,7 @@ func evidenceOf(via route, prompt *datasets.Prompt, body []byte, got *exchange, 
 		Expected: door.body(prompt.Expected, limit),
 		Reply:    door.body(got.said(), limit),
 		Withheld: door.private != nil,
-		Command:  via.command(),
+		Command:  via.command(prompt.Session),
 		Body:     door.requestBody(body),
 	}
 	if got.response == nil {
@@ -105,7 +105,7 @@ func (e *exchange) said() string {
 
 var notInAName = regexp.MustCompile(`\W`)
 
-func (r route) command() string {
+func (r route) command(session string) string {
 	to := r.recipe.target
 	words := []string{"curl --no-buffer --include", shellQuoted(secret.SafeURL(r.url().String()))}
 	add := func(name, value, variable string) {
@@ -115,7 +115,7 @@ func (r route) command() string {
 		}
 		words = append(words, "-H", word)
 	}
-	header := r.header(nil)
+	header := r.header(nil, session)
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		add(name, header.Get(name), "")
 	}

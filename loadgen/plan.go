@@ -182,6 +182,8 @@ func (p *profile) loadChecks() error {
 			err = settings.Errorf("name", "%q is used twice; give each check a name of its own", check.Name())
 		case wanted.Method == datasets.TypeFingerprint && !p.isFingerprint():
 			err = settings.Errorf("method", "fingerprint needs a dataset of that type")
+		case wanted.Method == datasets.MethodPrefixCache && !p.Dataset.IsSession():
+			err = settings.Errorf("method", "prefix_cache needs a dataset of type session")
 		case wanted.Method == "tool_call" && !p.dataset.HasTools() && p.Request.ExtraBody["tools"] == nil:
 			err = settings.Errorf("method", "tool_call needs tools: in the dataset's rows, or in request.extra_body")
 		case check.NeedsExpected() && !p.dataset.HasExpected():

@@ -68,7 +68,7 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 	asked.warmingUp = resolvedAt.Before(flow.warmUntil)
 	asked.delay = delay + time.Since(resolvedAt)
 	asked.sequence = s.countSend(flow, asked.delay)
-	call := send(s.group.ctx, flow.route, flow.post(to.credentials, body), s.group.watchdog)
+	call := send(s.group.ctx, flow.route, flow.post(to.credentials, drawn.prompt.Session, body), s.group.watchdog)
 
 	openDoor := func() *door { return newDoor(flow.route, &drawn.prompt, call.Sent, call.Response) }
 	attribute := func(source wire.Source) attribution { return flow.attribute(call.Response, source, openDoor) }
@@ -76,6 +76,7 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 
 	result := judge(&asked, &got, s.circumstancesOf(flow, &got, openDoor), openDoor)
 	if result.Outcome == Success {
+		drawn.cache = judgeTurn(flow.source, &drawn, &got, &result)
 		result.Checks = check(flow.route, flow.source, &drawn, &got, &result)
 	}
 	defer call.Close(result.wasServed())

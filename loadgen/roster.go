@@ -37,6 +37,8 @@ type senderKey struct {
 type sourceKey struct {
 	profile, model, baseline string
 	dataset                  *datasets.Dataset
+	// replica is set only for sessions, which must stay with the cache that they have filled.
+	replica string
 }
 
 func rosterOf(all map[string]*roster, target string) *roster {
@@ -87,7 +89,15 @@ func (r *roster) assign(s *sender, recipe *recipe, to *replica, warmup time.Dura
 	}
 	var next []*openFlow
 	for _, model := range slices.Sorted(maps.Keys(weights)) {
-		key := sourceKey{recipe.profile.Name, model, recipe.target.Baseline, recipe.profile.dataset}
+		key := sourceKey{
+			profile:  recipe.profile.Name,
+			model:    model,
+			baseline: recipe.target.Baseline,
+			dataset:  recipe.profile.dataset,
+		}
+		if recipe.profile.Dataset.IsSession() {
+			key.replica = to.name
+		}
 		if recipe.target.ListsModel() {
 			key.model = "" // so that a server cannot make their number grow
 		}
@@ -140,6 +150,9 @@ func (r *roster) reconcile(to *target, steady *senderGroup, shard Shard, spread 
 	}
 	r.keepOnly(wanted)
 	maps.DeleteFunc(r.sources, func(key sourceKey, _ *datasets.Source) bool {
+		if key.replica != "" && r.replicas[key.replica] == nil {
+			return true
+		}
 		recipe := to.recipes[key.profile]
 		modelGone := key.model != to.Model && to.Models[key.model] == 0
 		return recipe == nil || recipe.profile.dataset != key.dataset || key.baseline != to.Baseline || modelGone

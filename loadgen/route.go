@@ -35,8 +35,11 @@ func (r route) key() transport.Key {
 }
 
 // header has a data-parallel server give the request to the replica's rank.
-func (r route) header(credentials http.Header) http.Header {
+func (r route) header(credentials http.Header, session string) http.Header {
 	header := r.recipe.header.Clone()
+	if session != "" {
+		r.nameSession(header, session)
+	}
 	maps.Copy(header, credentials)
 	if r.replica.rank != "" {
 		header.Set("X-Data-Parallel-Rank", r.replica.rank)
@@ -44,8 +47,8 @@ func (r route) header(credentials http.Header) http.Header {
 	return header
 }
 
-func (r route) post(credentials http.Header, body []byte) transport.Request {
-	return transport.Request{URL: r.url(), Header: r.header(credentials), Body: body, Limits: r.recipe.limits}
+func (r route) post(credentials http.Header, session string, body []byte) transport.Request {
+	return transport.Request{URL: r.url(), Header: r.header(credentials, session), Body: body, Limits: r.recipe.limits}
 }
 
 // asleep forgets the last reading once a reload has stopped the scrapes.

@@ -68,7 +68,7 @@ var remedies = map[Blindness]string{
 		"and let them through any gateway (in LiteLLM, drop_params may remove them)",
 	BlindCachedReply: "a gateway replays stored replies; exempt llmload from its cache " +
 		"(for LiteLLM, extra_body: {cache: {no-cache: true}})",
-	BlindNoCacheHit: "the needle does not come from the prefix cache; raise dataset.prompt_tokens past the cache's " +
+	BlindNoCacheHit: "the prompt does not come from the prefix cache; raise dataset.prompt_tokens past the cache's " +
 		"least size (1024 on many hosted APIs), or start vLLM with --enable-prefix-caching",
 	BlindNoCacheCount: "the server does not say what it had cached; start vLLM with --enable-prompt-tokens-details, " +
 		"or SGLang with --enable-cache-report",
@@ -127,6 +127,13 @@ func (s *sights) note(what Subject, reason Blindness, patience int) (misses int)
 	return s.misses[what]
 }
 
+// forgive ends a run of misses, and leaves the subject as it was.
+func (s *sights) forgive(what Subject) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.misses, what)
+}
+
 func (s *sights) of(what Subject) (reason Blindness, known bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -156,6 +163,8 @@ func (f *openFlow) sights() (all []Sight) {
 type sighting struct {
 	Sight
 	patience int
+	// tentative says that the subject may have shown by chance. That is enough for a batch.
+	tentative bool
 }
 
 // take notes the sightings of one reply, and returns the extras from which nothing comes.
@@ -164,6 +173,10 @@ func (s *sights) take(seen []sighting, steady bool) (useless learn.Extras) {
 	for _, one := range seen {
 		if !steady {
 			one.patience = 1
+		}
+		if steady && one.tentative {
+			s.forgive(one.What)
+			continue
 		}
 		misses := s.note(one.What, one.Reason, one.patience)
 		if one.Reason == BlindNoLogprobs && misses >= probePatience {
@@ -183,6 +196,9 @@ func sightingsOf(of *recipe, d *draft, reply *wire.Reply, result *Result) []sigh
 			return nil
 		}
 		return sightingsOfSpeed(d.prompt.MaxTokens, result)
+	}
+	if d.prompt.Session != "" {
+		return sightingsOfSession(d.cache, result)
 	}
 	what := Subject(d.prompt.Topic)
 	seen := sighting{Sight: Sight{What: what}, patience: probePatience}

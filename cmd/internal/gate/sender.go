@@ -82,7 +82,7 @@ func (s *sender) sendAll(ctx context.Context, sent chan<- chan *pair) {
 func (s *sender) send(ctx context.Context, from prompts) *pair {
 	p, prompt := &pair{workload: from.workload.name}, from.source.Next()
 	ask := func(target string, into *reply) {
-		err := s.engine.Run(ctx, from.workload.prepared, loadgen.Batch{
+		batch := loadgen.Batch{
 			Target:   target,
 			Profile:  from.workload.profile.Name,
 			Load:     loadconfig.Load{Concurrency: 1},
@@ -90,8 +90,12 @@ func (s *sender) send(ctx context.Context, from prompts) *pair {
 			Source:   from.source,
 			Prompt:   &prompt,
 			Observer: recorder{into: into},
-		})
-		if err != nil {
+		}
+		if from.workload.profile.Dataset.IsSession() {
+			// A turn holds its own side's replies, and is judged by that side's cache.
+			batch.Source, batch.Prompt = nil, nil
+		}
+		if err := s.engine.Run(ctx, from.workload.prepared, batch); err != nil {
 			into.Message = err.Error()
 		}
 	}

@@ -67,6 +67,10 @@ func profileFor(what loadgen.Subject, sent loadconfig.Profile, profiles []loadco
 		return slices.Contains(one.Dataset.Questions, question) ||
 			what == loadgen.SubjectFingerprint && one.Dataset.Type == datasets.TypeFingerprint
 	})
+	sessions := slices.IndexFunc(profiles, func(one loadconfig.Profile) bool { return one.Dataset.IsSession() })
+	if what == loadgen.SubjectPrefixCache && sessions >= 0 {
+		own, question = sessions, ""
+	}
 	var profile loadconfig.Profile
 	profile.SetDefaults()
 	profile.Name = string(what)
@@ -93,18 +97,25 @@ func (p *prober) try(ctx context.Context, what loadgen.Subject, config loadconfi
 	if err != nil {
 		return "unknown: " + err.Error()
 	}
+	mostTries, isSession := cacheTries, config.Profiles[0].Dataset.IsSession()
+	if isSession {
+		mostTries = datasets.SessionTurns
+	}
 	for tries := 1; ; tries++ {
 		last, err := p.ask(ctx, plan, config.Profiles[0].Name)
 		if err != nil {
 			return "unknown: " + err.Error()
 		}
 		sight, known := last.sightOf(what)
+		if coldTurn := isSession && tries == 1 && last.Outcome == loadgen.Success; coldTurn && !known {
+			continue
+		}
 		if !known {
 			return "unknown: " + cmp.Or(last.Message, "the reply did not show it")
 		}
 		// Some servers give no count until they have a hit.
 		mayFill := what == loadgen.SubjectPrefixCache && sight.Reason != ""
-		if !mayFill || tries == cacheTries {
+		if !mayFill || tries == mostTries {
 			return verdictOn(sight)
 		}
 	}

@@ -19,6 +19,8 @@ const (
 	Schema
 	// WorkerReport is nvext.extra_fields, which goes only to a server that looks like Dynamo.
 	WorkerReport
+	// CacheControl asks Anthropic's API to cache a session's turn.
+	CacheControl
 
 	// everyday extras are in most clients' requests. A server that stops taking one has broken those clients too.
 	everyday = OldCapField | StreamUsage
@@ -37,6 +39,7 @@ var names = map[Extras]string{
 	Tools:            "tools",
 	Schema:           "a JSON schema",
 	WorkerReport:     "nvext.extra_fields",
+	CacheControl:     "cache_control",
 }
 
 // Has reports whether the set has any of some.

@@ -35,6 +35,23 @@ func writeBlocks(w *jx.Writer, m datasets.Message) {
 	w.ArrEnd()
 }
 
+// writeCachedTurns marks the last turn, without which nothing is cached. The server looks back from there for a hit.
+func writeCachedTurns(w *jx.Writer, messages []datasets.Message) {
+	w.ArrStart()
+	for i, m := range messages {
+		separate(w)
+		w.RawStr(`{"role":`)
+		writeString(w, m.Role)
+		w.RawStr(`,"content":[{"type":"text","text":`)
+		writeString(w, m.Text)
+		if i == len(messages)-1 {
+			w.RawStr(`,"cache_control":{"type":"ephemeral"}`)
+		}
+		w.RawStr(`}]}`)
+	}
+	w.ArrEnd()
+}
+
 func parseAnthropic(p *parser) {
 	for key := range p.object() {
 		switch name := string(key); {

@@ -205,7 +205,11 @@ func (e *Encoder) Append(dst []byte, model string, prompt *datasets.Prompt, with
 		messages = slices.DeleteFunc(slices.Clone(messages), isSystem)
 	}
 	writeKey(w, d.promptKey)
-	d.writePrompt(w, messages)
+	if extras.Has(learn.CacheControl) {
+		writeCachedTurns(w, messages)
+	} else {
+		d.writePrompt(w, messages)
+	}
 	writeMembers(w, e.fixed)
 	if extras.Has(learn.StreamUsage) {
 		writeMembers(w, []byte(`"stream_options":{"include_usage":true}`))
@@ -259,6 +263,7 @@ func (e *Encoder) Extras(prompt *datasets.Prompt) learn.Extras {
 	add(learn.ManyAlternatives, prompt.Logprobs && e.dialect.asks.alternatives > fewAlternatives)
 	add(learn.Tools, prompt.Topic == datasets.TopicToolCall)
 	add(learn.Schema, prompt.Topic == datasets.TopicJSONSchema)
+	add(learn.CacheControl, prompt.Session != "" && e.dialect == &anthropic)
 	return extras
 }
 
