@@ -6,7 +6,7 @@ const templateTail = 32
 // counts reads the server's counts of cached tokens.
 type counts struct {
 	// latest are those of the last few hits, newest first.
-	latest [8]int
+	latest [5]int
 }
 
 // outcomeOf leaves out what even the cold turn found: a template, or a gateway's system prompt. A third of the rest

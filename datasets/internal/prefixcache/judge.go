@@ -111,7 +111,8 @@ func (j *Judge) judgeWarm(session *Session, turn Turn) Finding {
 	}
 	j.hits.add(got == hit)
 	finding.Lost = got == miss && !contradicted && j.hits.dropped
-	if j.distrust == 0 {
+	// A cache that waits for a third sighting is always a turn behind.
+	if j.distrust == 0 && j.secondSighting {
 		whole := got == hit && j.foundPrevious(session.previous, turn)
 		j.wholeHits.add(whole)
 		finding.Lost = finding.Lost || !whole && j.wholeHits.dropped
@@ -125,7 +126,7 @@ func (j *Judge) outcomeOf(session *Session, turn Turn, fast bool) outcome {
 	case turn.CachedTokens >= 0:
 		return j.counts.outcomeOf(session.cold, turn)
 	case !j.counts.given() || turn.PromptTokens < 0:
-		return j.timing.outcomeOf(session.cold.TTFT, turn.TTFT, fast)
+		return j.timing.outcomeOf(session.cold.TTFT, turn.TTFT)
 	case fast: // the server has stopped counting, and still caches
 		return hit
 	default: // vLLM leaves out a count of zero

@@ -29,16 +29,18 @@ func (t *timing) noteCold(ttft time.Duration) {
 // noteWarm reports whether a turn was fast: under half of its own cold turn, and of every other of late.
 // One cold turn alone may have been slow by chance.
 func (t *timing) noteWarm(session *Session, ttft time.Duration) (fast bool) {
-	quickest := session.cold.TTFT
+	quickest, slowest := session.cold.TTFT, session.cold.TTFT
 	for _, cold := range t.colds {
 		if cold > 0 {
-			quickest = min(quickest, cold)
+			quickest, slowest = min(quickest, cold), max(slowest, cold)
 		}
 	}
 	if ttft == 0 || t.colds[1] == 0 || ttft >= quickest/2 {
 		return false
 	}
-	if !session.wasFast {
+	// Until many cold turns are known, the gain must also be larger than their own spread.
+	beyondNoise := t.colds[len(t.colds)/2] > 0 || float64(quickest)/float64(ttft) > float64(slowest)/float64(quickest)
+	if beyondNoise && !session.wasFast {
 		session.wasFast = true
 		t.score = min(t.score+2, provenScore)
 	}
@@ -48,11 +50,11 @@ func (t *timing) noteWarm(session *Session, ttft time.Duration) (fast bool) {
 	return true
 }
 
-func (t *timing) outcomeOf(cold, warm time.Duration, fast bool) outcome {
+func (t *timing) outcomeOf(cold, warm time.Duration) outcome {
 	switch {
 	case t.prefill == 0 || cold == 0 || warm == 0:
 		return unknown
-	case fast:
+	case warm < cold/2:
 		return hit
 	case max(cold, warm) > queuedFactor*t.prefill:
 		return unknown
