@@ -1,6 +1,9 @@
 package prefixcache
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 const (
 	// window is how far back a drop is looked for, and memory how many turns before that set the usual rate.
@@ -66,8 +69,8 @@ func (h *history) lookForDrop() {
 	all := h.usual.plus(tallyOf(h.recent))
 	var after, likeliest tally
 	most := h.threshold()
-	for i := len(h.recent) - 1; i >= 0; i-- {
-		after = after.with(h.recent[i])
+	for i, hit := range slices.Backward(h.recent) {
+		after = after.with(hit)
 		if i > 0 && !h.recent[i-1] { // a drop is likeliest to start just after a hit
 			continue
 		}

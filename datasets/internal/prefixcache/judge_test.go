@@ -27,7 +27,7 @@ var (
 	uncounted = engine.with(func(f *fleet) { f.uncounted = true })
 	hybrid    = engine.with(func(f *fleet) { f.block = 2048 })
 	third     = engine.with(func(f *fleet) { f.sightings = 2 })
-	smg       = fleet{backends: 3, block: 1, sightings: 1, named: true, jitter: 0.2}
+	smg       = fleet{backends: 3, route: sticky, block: 1, sightings: 1, named: true, jitter: 0.2}
 	nameless  = smg.with(func(f *fleet) { f.named = false })
 	litellm   = smg.with(shuffle)
 	dynamo    = fleet{backends: 2, route: shuffled, block: 64, sightings: 1, named: true, split: true, jitter: 0.3}
