@@ -50,6 +50,14 @@ var mutes = []mute{
 		effects: "RequestsFailing SLOSlowBurn Skipping",
 		equal:   []string{"target"},
 	},
+	// A replica that decodes slowly is late with its first token too, which shows a little later.
+	{
+		causes:      "ReplicaSlow",
+		causesWith:  []string{`metric="tpot"`},
+		effects:     "ReplicaSlow",
+		effectsWith: []string{`metric="ttft"`},
+		equal:       []string{"target", "replica"},
+	},
 	{
 		causes:  "LatencyRegression",
 		effects: "ReplicaSlow LatencyCreep Busier",

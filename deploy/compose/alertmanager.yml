@@ -46,6 +46,13 @@ inhibit_rules:
       - alertname=~"LLMLoad(RequestsFailing|SLOSlowBurn|Skipping)"
     equal: [target]
   - source_matchers:
+      - alertname=~"LLMLoad(ReplicaSlow)"
+      - metric="tpot"
+    target_matchers:
+      - alertname=~"LLMLoad(ReplicaSlow)"
+      - metric="ttft"
+    equal: [target, replica]
+  - source_matchers:
       - alertname=~"LLMLoad(LatencyRegression)"
     target_matchers:
       - alertname=~"LLMLoad(ReplicaSlow|LatencyCreep|Busier)"
