@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e, kubernetes, vllm, pictures]
+  build-tags: [e2e, kubernetes, vllm, pictures, gateways]
 
 issues:
   max-issues-per-linter: 0

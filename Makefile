@@ -9,9 +9,10 @@ export LLMLOAD_WATCH = $(WATCH)
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning cgo is off, so the tests run without -race))
 
 # As in a release. It also lets these targets share their compiled packages.
-lint e2e e2e-prometheus3 soak: export CGO_ENABLED = 0
+lint e2e e2e-prometheus3 gateways soak: export CGO_ENABLED = 0
 
-.PHONY: build demo test lint e2e e2e-prometheus3 e2e-vllm first-try pictures tools generate alert-study gate-study quality-study recordings dist
+.PHONY: build demo test lint e2e e2e-prometheus3 e2e-vllm first-try gateways pictures tools generate
+.PHONY: alert-study gate-study quality-study recordings dist
 
 build:
 	CGO_ENABLED=0 go build -tags '$(TAGS)' -o bin/llmload ./cmd/llmload
@@ -28,7 +29,7 @@ lint:
 	scripts/install-tools golangci-lint
 	go build ./...
 	go vet ./...
-	go vet -tags e2e,kubernetes,vllm,pictures ./...
+	go vet -tags e2e,kubernetes,vllm,pictures,gateways ./...
 	'$(LLMLOAD_TOOLS)/bin/golangci-lint' run --allow-serial-runners
 
 # `make e2e RUN=Prometheus` runs the tests whose names match.
@@ -50,6 +51,11 @@ first-try: export LLMLOAD_WATCH = $(or $(WATCH),30m)
 first-try: tools
 	scripts/install-tools vllm
 	go test -tags e2e,vllm -count=1 -timeout=0 -v -run FirstTry ./e2e
+
+# Incidents on four real gateways, and then all four left healthy for 30 minutes, or WATCH. RUN=Healthy is only that.
+gateways: export LLMLOAD_WATCH = $(or $(WATCH),30m)
+gateways: tools
+	go test -tags e2e,gateways -count=1 -timeout=0 -v -run '^TestGateways.*$(RUN)' ./e2e
 
 # Stages an incident, and draws the dashboards with Grafana's npm packages into .tools/pictures.
 pictures:

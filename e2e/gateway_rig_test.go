@@ -252,3 +252,9 @@ func startLiteLLMOver(t testing.TB, backends []*backend, moreConfig ...string) *
 	}
 	return startLiteLLMWith(t, deployments.String(), moreConfig...)
 }
+
+// startCanaryOn runs the daemon on a gateway. more has further keys of its target.
+func startCanaryOn(t *testing.T, gateway *server, more string) *server {
+	return startLLMLoad(t, "--config.file="+writeFile(t, "llmload.yml", alone(gateway, more)+`
+profiles: [{name: chat, load: {concurrency: 2}, dataset: {prompt_tokens: 64, output_tokens: 8}}]`))
+}

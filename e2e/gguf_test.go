@@ -60,8 +60,8 @@ func (g *gguf) encode() string {
 	return file.String() + g.weights.String()
 }
 
-// addVocabulary gives every byte a token, and ends with 26 words: a space and a letter.
-func (g *gguf) addVocabulary() (size, firstWord uint64) {
+// addVocabulary gives every byte and each known word a token, and ends with 26 words: a space and a letter.
+func (g *gguf) addVocabulary(known []string) (size, firstWord uint64) {
 	const normal, unknown, control, rawByte = 1, 2, 3, 6
 	var texts bytes.Buffer
 	var kinds []int32
@@ -79,6 +79,14 @@ func (g *gguf) addVocabulary() (size, firstWord uint64) {
 	for c := '!'; c <= '~'; c++ {
 		add(normal, string(c))
 	}
+	// The tokenizer reaches a word by way of each of its beginnings.
+	added := make(map[string]bool)
+	for _, word := range known {
+		for ; len(word) > 1 && !added[word]; word = word[:len(word)-1] {
+			added[word] = true
+			add(normal, "▁"+word)
+		}
+	}
 	firstWord = uint64(len(kinds))
 	for c := 'a'; c <= 'z'; c++ {
 		add(normal, "▁"+string(c))
@@ -94,8 +102,8 @@ func (g *gguf) addVocabulary() (size, firstWord uint64) {
 }
 
 // writeTinyModel writes a one-layer llama with random weights, which llama.cpp and Ollama can
-// serve, and returns its path. It says single letters until it reaches the cap.
-func writeTinyModel(t testing.TB) string {
+// serve, and returns its path. It says single letters until it reaches the cap, and reads any known words whole.
+func writeTinyModel(t testing.TB, known ...string) string {
 	t.Helper()
 	const width, hidden = 64, 128
 	var g gguf
@@ -106,7 +114,7 @@ func writeTinyModel(t testing.TB) string {
 	g.set("llama.block_count", ggufUint32, uint32(1))
 	g.set("llama.attention.head_count", ggufUint32, uint32(2))
 	g.set("llama.attention.layer_norm_rms_epsilon", ggufFloat32, float32(1e-5))
-	vocabulary, firstWord := g.addVocabulary()
+	vocabulary, firstWord := g.addVocabulary(known)
 
 	random := rand.New(rand.NewPCG(1, 1))
 	noise := func(count uint64, spread float64) []float32 {
