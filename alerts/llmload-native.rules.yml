@@ -1510,7 +1510,7 @@ groups:
       - record: llmload:checks:increase30m
         expr: |-
           sum by (target, model, profile, replica, check, result) (
-            increase(llmload_checks_total{result!="inconclusive", check!="fingerprint"}[30m])
+            increase(llmload_checks_total{result!="inconclusive", check!~"fingerprint|prefix_cache"}[30m])
           )
           * on (target, model, profile) group_left (hash) (
             llmload:steady_profile:info and on (target, model, profile, hash) llmload_profile_info offset 30m

@@ -11,12 +11,13 @@ var qualityGroup = group{
 	},
 }
 
-// checksByReplica starts once a profile has run unchanged for the whole window.
+// checksByReplica starts once a profile has run unchanged for the whole window. The two checks that it leaves out
+// have learnt what is usual already, and have their own alerts.
 var checksByReplica = rule{
 	record: "llmload:checks:increase30m",
 	expr: `
 		sum by (target, model, profile, replica, check, result) (
-		  increase(llmload_checks_total{result!="inconclusive", check!="fingerprint"}[30m])
+		  increase(llmload_checks_total{result!="inconclusive", check!~"fingerprint|prefix_cache"}[30m])
 		)
 		* on (target, model, profile) group_left (hash) (
 		  llmload:steady_profile:info and on (target, model, profile, hash) llmload_profile_info offset 30m
