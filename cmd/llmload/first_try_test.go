@@ -81,3 +81,13 @@ func TestRanksNeedAnAPIThatHeedsThem(t *testing.T) {
 		wantRun(t, code, []string{"check", "--config.file=" + file}, []string{"is valid", "ignore the rank"}[code])
 	}
 }
+
+func TestCommandsForOneTargetTakeAPairedGateway(t *testing.T) {
+	url := refusing(t)
+	file := "--config.file=" + saveConfig(t, "targets: [{name: g, url: '"+url+"', backends: b}, {name: b, url: b}]\n"+
+		"profiles: [{dataset: {type: session, prompt_tokens: 200}}]")
+	wantRun(t, 0, []string{"probe", file}, "fingerprint            yes")
+	wantRun(t, 0, []string{"fingerprint", file}, `"logprobs"`)
+	gate := []string{"gate", file, "--baseline=" + url, "--candidate=" + url, "--max-duration=1s"}
+	wantRun(t, 1, gate, "prefix_cache")
+}

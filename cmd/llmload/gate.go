@@ -103,8 +103,9 @@ func gateConfig(flags *benchFlags, sides []gateSide, out console) (*config.Confi
 		}
 	}
 	loaded.Targets, loaded.Bench = nil, nil
+	pattern.Discovery, pattern.Ranks, pattern.Backends = nil, "", ""
 	for _, side := range sides {
-		pattern.Name, pattern.URL, pattern.Discovery, pattern.Ranks = side.name, side.url, nil, ""
+		pattern.Name, pattern.URL = side.name, side.url
 		loaded.Targets = append(loaded.Targets, pattern)
 	}
 	for i := range loaded.Profiles {

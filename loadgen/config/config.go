@@ -25,11 +25,6 @@ func (c Config) Validate() error {
 	if err != nil {
 		return err
 	}
-	for i, target := range c.Targets {
-		if err := target.validateBackends(targets); err != nil {
-			return settings.UnderItem("targets", i, err)
-		}
-	}
 	slos, err := validateList("slos", c.SLOs, func(s SLO) string { return s.Name })
 	if err != nil {
 		return err
@@ -92,28 +87,6 @@ func validateList[T validator](key string, items []T, nameOf func(T) string) (ma
 		byName[name] = item
 	}
 	return byName, nil
-}
-
-func (t Target) validateBackends(targets map[string]Target) error {
-	if t.Backends == "" {
-		return nil
-	}
-	if _, known := targets[t.Backends]; !known {
-		return settings.Errorf("backends", "there is no target named %q", t.Backends)
-	}
-	if _, taken := t.Labels["backends"]; taken {
-		return settings.Errorf("backends", "this sets the label backends, as labels does; rename that label")
-	}
-	// The count ends a loop that lies further on, which its own targets report.
-	next := t.Backends
-	for steps := 0; next != "" && steps < len(targets); steps++ {
-		if next == t.Name {
-			return settings.Errorf("backends",
-				"this leads back to %q; name the target that probes this gateway's servers directly", t.Name)
-		}
-		next = targets[next].Backends
-	}
-	return nil
 }
 
 func (p Profile) validateReferences(targets map[string]Target, slos map[string]SLO) error {

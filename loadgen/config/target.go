@@ -38,8 +38,6 @@ type Target struct {
 	Backoff        *Backoff           `yaml:"backoff,omitempty"`
 	// BackendHeader is the reply header that names the backend, for a gateway that llmload does not know.
 	BackendHeader string `yaml:"backend_header,omitempty"`
-	// Backends names the target that probes this gateway's servers directly.
-	Backends string `yaml:"backends,omitempty"`
 	// Baseline is any text. A change to it accepts the target as it is now: its speed and its fingerprint are
 	// learnt afresh.
 	Baseline string `yaml:"baseline,omitempty"`

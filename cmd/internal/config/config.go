@@ -35,6 +35,8 @@ type Target struct {
 	loadconfig.Target `yaml:",inline"`
 	ServerMetrics     scrape.Config     `yaml:"server_metrics"`
 	Discovery         *discovery.Config `yaml:"discovery,omitempty"`
+	// Backends names the target that probes this gateway's servers directly.
+	Backends string `yaml:"backends,omitempty"`
 	// Ranks is empty, or auto to probe each data-parallel rank as a replica.
 	Ranks string `yaml:"ranks,omitempty"`
 }
@@ -126,8 +128,13 @@ func (c *Config) Complete() error {
 		c.Profiles[0].SetDefaults()
 	}
 	err := cmp.Or(c.Engine().Validate(), settings.Under("histograms", c.Histograms.Validate()))
+	byName := make(map[string]Target, len(c.Targets))
+	for _, target := range c.Targets {
+		byName[target.Name] = target
+	}
 	for i, target := range c.Targets {
-		err = cmp.Or(err, settings.UnderItem("targets", i, target.validateServer()))
+		fault := cmp.Or(target.validateServer(), target.validateBackends(byName))
+		err = cmp.Or(err, settings.UnderItem("targets", i, fault))
 	}
 	if c.Bench != nil {
 		err = cmp.Or(err, settings.Under("bench", c.Bench.Validate()))
@@ -151,6 +158,28 @@ func (t Target) validateServer() error {
 		}
 	}
 	return settings.Under("server_metrics", t.ServerMetrics.Validate())
+}
+
+func (t Target) validateBackends(targets map[string]Target) error {
+	if t.Backends == "" {
+		return nil
+	}
+	if _, known := targets[t.Backends]; !known {
+		return settings.Errorf("backends", "there is no target named %q", t.Backends)
+	}
+	if _, taken := t.Labels["backends"]; taken {
+		return settings.Errorf("backends", "this sets the label backends, as labels does; rename that label")
+	}
+	// The count ends a loop that lies further on, which its own targets report.
+	next := t.Backends
+	for steps := 0; next != "" && steps < len(targets); steps++ {
+		if next == t.Name {
+			return settings.Errorf("backends",
+				"this leads back to %q; name the target that probes this gateway's servers directly", t.Name)
+		}
+		next = targets[next].Backends
+	}
+	return nil
 }
 
 // Engine returns the part of the config that is traffic.

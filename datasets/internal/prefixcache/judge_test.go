@@ -2,7 +2,6 @@ package prefixcache
 
 import (
 	"flag"
-	"math"
 	"slices"
 	"testing"
 )
@@ -54,19 +53,19 @@ func TestAHealthyMonthHasNoFailure(t *testing.T) {
 		"split Dynamo":            dynamo,
 	} {
 		t.Run(name, func(t *testing.T) {
-			failing := 0
+			failed := 0
 			for seed := range *runs {
 				findings := newCanary(seed).send(healthy, month)
 				if _, lost := count(findings); lost > 0 {
-					failing++
+					failed++
 					t.Logf("seed %d: %v failures", seed, lost)
 				}
 				if !findings[month-1].Watched {
 					t.Errorf("seed %d: the cache was never learnt", seed)
 				}
 			}
-			if failing > *runs/100 {
-				t.Errorf("%d of %d months had a failure", failing, *runs)
+			if failed > *runs/100 {
+				t.Errorf("%d of %d months had a failure", failed, *runs)
 			}
 		})
 	}
@@ -90,20 +89,18 @@ func TestAServerThatNeverCachedNeverFails(t *testing.T) {
 	}
 }
 
-// regressed is the test of LLMLoadChecksRegressed, on the last half hour against a day with no failure.
-func regressed(findings []Finding, baseJudged float64) bool {
-	hits, lost := count(findings[len(findings)-hour/2:])
-	judged := hits + lost
-	return lost > 0 && 2*math.Asin(math.Sqrt(lost/judged)) > 5*math.Sqrt(1/judged+1/baseJudged)
+// failing is LLMLoadChecksFailing's test of the last hour.
+func failing(findings []Finding) bool {
+	hits, lost := count(findings[len(findings)-hour:])
+	return lost >= 4 && lost/(hits+lost) > 0.2
 }
 
 // minutesToAlert includes the alert's wait, and gives up after six hours.
 func minutesToAlert(c *canary, sick fleet) int {
-	baseJudged, _ := count(c.findings)
 	for sent := 4; sent < 6*hour; sent += 4 {
-		wasRegressed := regressed(c.findings, baseJudged)
+		wasFailing := failing(c.findings)
 		c.send(sick, 4)
-		if wasRegressed && regressed(c.findings, baseJudged) {
+		if wasFailing && failing(c.findings) {
 			return sent * 60 / hour
 		}
 	}
