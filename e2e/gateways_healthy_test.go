@@ -67,10 +67,12 @@ func wantHealthy(o *onCall, scraped exposition, target string) {
 		return fmt.Sprintf("%v pass, %v fail, %v inconclusive", count("pass"), count("fail"), count("inconclusive"))
 	}
 	blind, _ := o.query(fmt.Sprintf(`group by (what, reason) (llmload_blind{target=%q})`, target))
-	o.t.Logf("%s: %v requests, %v errors, %v skipped, %v missed the SLO\n"+
+	skipped, _ := o.query(fmt.Sprintf(
+		`sum by (profile, reason) (llmload_requests_skipped_total{target=%q}) > 0`, target))
+	o.t.Logf("%s: %v requests, %v errors, %v missed the SLO\nskipped: %v\n"+
 		"sessions: %s\nfingerprints: %s\nscript: %s\nblind: %v\nalerts: %v",
-		target, sum("requests_total"), sum("errors_total"), sum("requests_skipped_total"),
-		sum("slo_requests_total", "result=missed"), verdicts("prefix_cache"), verdicts("fingerprint"),
+		target, sum("requests_total"), sum("errors_total"), sum("slo_requests_total", "result=missed"),
+		skipped, verdicts("prefix_cache"), verdicts("fingerprint"),
 		verdicts("script"), blind, o.alertsSoFar(fmt.Sprintf("target=%q", target)))
 	if sum("errors_total") > 0 || sum("requests_total", "outcome=success") == 0 {
 		o.t.Errorf("%s is healthy, and was blamed", target)
