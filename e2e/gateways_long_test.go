@@ -95,17 +95,16 @@ profiles: [{load: {concurrency: 14}, dataset: {prompt_tokens: 32, output_tokens:
 	crowded.awaitMetric(9, "llamacpp:requests_deferred")
 
 	d := startDrill(t, quick, alone(router.server, readsMetrics)+chatAt(4))
-	// With no direct target nobody watches the queues, and that is all there is to tell.
-	d.wantOne(incident{alert: "LLMLoadServerMetricsMixed", labels: map[string]string{"severity": "info"}, lasts: lasts})
+	d.wantQuietFor(lasts)
 	d.wantNothingFromTheRoutersPage()
 }
 
 func smgLosesTheCache(t *testing.T, lasts time.Duration) {
 	backends := startBackends(t, 3, "--model", writeModelOfWords(t))
 	router := startSMG(t, "cache_aware", backends)
-	// Each miss takes a good part of a second, which bounds the rate and so the speed-up.
-	d := startDrill(t, 15, alone(router.server, "")+`
-profiles: [{name: agent, load: {type: constant, rate: 1}, dataset: {type: session}}]`)
+	// At this rate, misses of the default length would swamp a CPU.
+	d := startDrill(t, quick, alone(router.server, "")+`
+profiles: [{name: agent, load: {type: constant, rate: 2}, dataset: {type: session, prompt_tokens: 1500}}]`)
 	scraped := d.daemon.awaitMetric(5, "llmload_checks_total", "check=prefix_cache", "result=pass")
 	if failed := scraped.sum("llmload_checks_total", "check=prefix_cache", "result=fail"); failed > 0 {
 		t.Errorf("%v turns missed the cache under cache_aware", failed)
