@@ -20,10 +20,13 @@ build:
 demo: build
 	bin/llmload demo
 
-# The search for leaks takes minutes and gigabytes under the race detector, so it is built only without.
+# These packages only compute, so the race detector would slow them tenfold and find nothing.
+COMPUTING = ./alerts/... ./cmd/internal/bench/compare ./datasets/internal/prefixcache
+
+# The search for leaks in cmd/llmload takes minutes and gigabytes under the race detector, so it is built only without.
 test:
-	go test $(RACE) ./...
-	CGO_ENABLED=0 go test ./cmd/llmload
+	@go test $(RACE) $(filter-out $(shell go list $(COMPUTING)),$(shell go list ./...))
+	CGO_ENABLED=0 go test ./cmd/llmload $(COMPUTING)
 
 lint:
 	scripts/install-tools golangci-lint
