@@ -21,7 +21,7 @@ func check(via route, by *datasets.Source, d *draft, got *exchange, result *Resu
 		Capped:    reply.Capped,
 		Replica:   cmp.Or(via.replica.name, result.Backend),
 		Model:     result.ServedModel,
-		Cache:     d.cache,
+		Cache:     result.cache,
 	}
 	var verdicts []datasets.Verdict
 	for _, check := range via.recipe.profile.checks {

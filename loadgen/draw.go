@@ -15,8 +15,6 @@ type draft struct {
 	trial  learn.Trial
 	// refused is the part of trial.Without that the server is known to refuse. The rest is only suspected.
 	refused learn.Extras
-	// cache is set once a session's turn has succeeded.
-	cache datasets.CacheFinding
 }
 
 // draw takes a prompt, and leaves out what the server is known or suspected to refuse.

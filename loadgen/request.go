@@ -76,7 +76,7 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 
 	result := judge(&asked, &got, s.circumstancesOf(flow, &got, openDoor), openDoor)
 	if result.Outcome == Success {
-		drawn.cache = judgeTurn(flow.source, &drawn, &got, &result)
+		result.cache = judgeTurn(flow.source, &drawn, &got, &result)
 		result.Checks = check(flow.route, flow.source, &drawn, &got, &result)
 	}
 	defer call.Close(result.wasServed())

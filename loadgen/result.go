@@ -141,6 +141,8 @@ type Result struct {
 
 	// Checks has a verdict for each of Flow.Checks, on a Success.
 	Checks []datasets.Verdict
+	// cache is what a session's turn showed, on a Success.
+	cache datasets.CacheFinding
 }
 
 // wasServed reports whether a whole reply came, from the engine or not.

@@ -18,7 +18,8 @@ var wholeShard = Shard{Count: 1}
 // Validate reports whether Index is one of Count.
 func (s Shard) Validate() error {
 	if s.Count < 1 || s.Index < 0 || s.Index >= s.Count {
-		return fmt.Errorf("shard index %d of count %d: the count must be 1 or more, and the index from 0 to one below it", s.Index, s.Count)
+		return fmt.Errorf("shard index %d of count %d: "+
+			"the count must be 1 or more, and the index from 0 to one below it", s.Index, s.Count)
 	}
 	return nil
 }

@@ -198,7 +198,7 @@ func sightingsOf(of *recipe, d *draft, reply *wire.Reply, result *Result) []sigh
 		return sightingsOfSpeed(d.prompt.MaxTokens, result)
 	}
 	if d.prompt.Session != "" {
-		return sightingsOfSession(d.cache, result)
+		return sightingsOfSession(result.cache, result)
 	}
 	what := Subject(d.prompt.Topic)
 	seen := sighting{Sight: Sight{What: what}, patience: probePatience}

@@ -95,7 +95,8 @@ func (t Target) validateModels() error {
 			return settings.Errorf("models", "a model's name must be one line of 1 to %d bytes", maxNameBytes)
 		}
 		if weight := t.Models[name]; !(weight > 0 && weight <= 1e9) {
-			return settings.Under("models", settings.Errorf(name, "the weight %v is not above 0 and at most 1e9", weight))
+			err := settings.Errorf(name, "the weight %v is not above 0 and at most 1e9", weight)
+			return settings.Under("models", err)
 		}
 	}
 	return nil

@@ -152,12 +152,21 @@ func (d *Daemon) Shutdown(ctx context.Context) {
 func (d *Daemon) state() status.State {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	state := status.State{ConfigFile: d.options.File, LoadedAt: d.loadedAt, Paused: d.engine.Paused(), Targets: make(map[string]status.Target)}
+	state := status.State{
+		ConfigFile: d.options.File,
+		LoadedAt:   d.loadedAt,
+		Paused:     d.engine.Paused(),
+		Targets:    make(map[string]status.Target),
+	}
 	if d.reloadErr != nil {
 		state.ReloadError = secret.Scrub(d.reloadErr.Error())
 	}
 	for _, t := range d.fleet.Targets() {
-		state.Targets[t.Name] = status.Target{Replicas: len(t.Replicas), DiscoveryError: t.DiscoveryError, PausedUntil: d.engine.PausedUntil(t.Name)}
+		state.Targets[t.Name] = status.Target{
+			Replicas:       len(t.Replicas),
+			DiscoveryError: t.DiscoveryError,
+			PausedUntil:    d.engine.PausedUntil(t.Name),
+		}
 	}
 	return state
 }
