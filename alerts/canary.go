@@ -153,13 +153,15 @@ var sendingNothing = rule{
 
 // wentBlind leaves alone what could never be watched, and a server that is not answering at all.
 // A gateway's failures have no replica, and are set against the successes of all its backends.
+// A router's page can pass for one server's at first, so serverMetricsMixed alone judges that.
 var wentBlind = rule{
 	alert:    "LLMLoadWentBlind",
 	severity: warning,
 	wait:     "10m",
 	expr: `
 		group by (target, what, reason) (
-		  llmload_blind and on (target, model, profile, what) last_over_time(llmload_watched[1d])
+		  llmload_blind{reason!="mixed_metrics"}
+		  and on (target, model, profile, what) last_over_time(llmload_watched[1d])
 		)
 		unless on (target) (
 		  llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0

@@ -46,7 +46,9 @@ func testEveryPanelHasDataInTheDemo(t *testing.T, release prometheusRelease) {
 	}
 	servers := make(map[string]prometheusServer)
 	for _, form := range histogramForms {
-		rules := writeFile(t, "rules.yml", mustRun(t, llmload, "rules", "--histograms="+form, "--speedup=60"))
+		// Two Prometheuses at this speed keep llmload waiting, and the rules judge no work while it is late.
+		flags := []string{"rules", "--histograms=" + form, "--speedup=60", "--threshold.schedule-delay=1s"}
+		rules := writeFile(t, "rules.yml", mustRun(t, llmload, flags...))
 		servers[form] = release.start(t, form, scrapeEverySecond(demo.address)+fmt.Sprintf("rule_files: [%q]\n", rules), "--enable-feature=exemplar-storage")
 	}
 	for _, prometheus := range servers {
@@ -63,7 +65,8 @@ func testEveryPanelHasDataInTheDemo(t *testing.T, release prometheusRelease) {
 			}
 			prometheus.fillPanels(dashboard, form, grafanaVariables(".*", ".*", ".*"))
 			// No one profile has an SLO on TPOT, answer checks and a fingerprint.
-			prometheus.fillPanels(dashboard, form, grafanaVariables("large", "(chat|known-answers|identity)", "large-1"))
+			narrowed := grafanaVariables("(large|gateway)", "(chat|known-answers|identity)", "large-1")
+			prometheus.fillPanels(dashboard, form, narrowed)
 		}
 	}
 }

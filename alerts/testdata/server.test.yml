@@ -117,3 +117,13 @@ tests:
     alert_rule_test:
       - {eval_time: 19m, alertname: LLMLoadServerMetricsDown}
       - {eval_time: 19m, alertname: LLMLoadServerMetricsMixed}
+
+  - name: a router whose page passed for one server's at first
+    interval: 1m
+    input_series:
+      - {series: 'llmload_server_mixed_replicas{target="r"}', values: '0 0 1x28'}
+      - {series: 'llmload_watched{target="r", model="m", profile="p", what="backoff"}', values: '1 1 stale'}
+      - {series: 'llmload_blind{target="r", model="m", profile="p", what="backoff", reason="mixed_metrics"}', values: '_ _ 1x28'}
+    alert_rule_test:
+      - {eval_time: 30m, alertname: LLMLoadWentBlind}
+      - {eval_time: 30m, alertname: LLMLoadServerMetricsMixed}

@@ -10,6 +10,9 @@ const (
 	mixedWindow = 20
 	// mixedBreaks is how many breaks in that window are too many to be restarts.
 	mixedBreaks = 3
+	// A page that has broken provenBreaks times while mixed is a router's, which may stay with one worker for
+	// minutes. It takes provenWindow scrapes that agree to lift that verdict.
+	provenBreaks, provenWindow = 20, 1000
 )
 
 // continuity tells scrapes that land on different replicas from scrapes of one server that restarts.
@@ -21,6 +24,8 @@ type continuity struct {
 	tokens  float64
 	breaks  uint32   // a bit for each scrape in the window, the latest lowest
 	gone    []string // start times that were replaced
+	// mixedBreakCount counts the breaks since it became mixed, and agreeing the scrapes since the last.
+	mixedBreakCount, agreeing int
 	// checkedAt is the count of tokens at the last check. It takes a second check, once they have moved, to be
 	// settled: idle replicas that started together look alike.
 	checked, settled bool
@@ -37,15 +42,20 @@ func (c *continuity) observe(started string, tokens float64) {
 	// Where only counters tell replicas apart, a scrape in which they stand still says nothing for one server.
 	if !c.mixed || len(c.gone) > 0 || tokens != c.tokens {
 		c.breaks = (c.breaks << 1) & (1<<mixedWindow - 1)
+		c.agreeing++
 	}
 	if returned || c.known && (changed || tokens < c.tokens) {
 		c.breaks |= 1
+		c.agreeing = 0
+		if c.mixed {
+			c.mixedBreakCount++
+		}
 	}
 	switch {
 	case returned || bits.OnesCount32(c.breaks) >= mixedBreaks:
 		c.mixed = true
-	case c.breaks == 0:
-		c.mixed = false
+	case c.breaks == 0 && (c.mixedBreakCount < provenBreaks || c.agreeing >= provenWindow):
+		c.mixed, c.mixedBreakCount = false, 0
 	}
 	c.known = true
 	c.started = started

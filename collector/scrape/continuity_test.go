@@ -32,3 +32,19 @@ func TestMixedReplicasAreToldFromRestarts(t *testing.T) {
 		}
 	}
 }
+
+func TestARouterThatStaysWithOneWorkerForAWhileIsStillMixed(t *testing.T) {
+	var c continuity
+	for i := range 100 {
+		c.observe("", float64(i%2*500+i))
+	}
+	for i := range provenWindow + 1 {
+		if !c.mixed && i < provenWindow-1 {
+			t.Fatalf("the verdict was lifted after %d scrapes", i)
+		}
+		c.observe("", float64(1000+i))
+	}
+	if c.mixed {
+		t.Error("the verdict is never lifted")
+	}
+}

@@ -317,7 +317,8 @@ groups:
       - alert: LLMLoadWentBlind
         expr: |-
           group by (target, what, reason) (
-            llmload_blind and on (target, model, profile, what) last_over_time(llmload_watched[1d])
+            llmload_blind{reason!="mixed_metrics"}
+            and on (target, model, profile, what) last_over_time(llmload_watched[1d])
           )
           unless on (target) (
             llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0
