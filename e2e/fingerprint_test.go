@@ -36,26 +36,33 @@ profiles:
 		defer daemon.kill()
 		var scraped exposition
 		for done := 0.0; done < count; {
-			done = min(count, done+50)
+			done = min(count, done+8) // each wait has a limit, and quantized weights are slow here
 			scraped = daemon.awaitMetric(done, "llmload_checks_total", "replica=pod-7")
 		}
 		failed = scraped.sum("llmload_checks_total", "result=fail")
 		return failed, failed + scraped.sum("llmload_checks_total", "result=pass")
 	}
-	for _, change := range []struct {
+	type change struct {
 		name          string
 		flags         []string
 		probes        float64
 		least, atMost float64 // the share that fails; the alert needs over a half
-	}{
+	}
+	changes := []change{
 		{"none", nil, probes / 2, 0, 0.1},
 		{"a restart", nil, probes / 2, 0, 0.1},
 		{"4-bit weights", []string{"--model", quantized(t, weights, "Q4_K_M")}, 24, 0.75, 1},
 		{"another chat template", []string{"--chat-template", "zephyr"}, 24, 0.75, 1},
 		{"another RoPE base", []string{"--rope-freq-base", "10000"}, 24, 0.75, 1},
-		{"8-bit weights", []string{"--model", quantized(t, weights, "Q8_0")}, 24, 0, 1},
-		{"an 8-bit KV cache", []string{"--cache-type-k", "q8_0", "--cache-type-v", "q8_0", "--flash-attn", "on"}, 24, 0, 1},
-	} {
+	}
+	// Nothing is promised of these, so only the study measures them.
+	if os.Getenv("LLMLOAD_PROBES") != "" {
+		smallCache := []string{"--cache-type-k", "q8_0", "--cache-type-v", "q8_0", "--flash-attn", "on"}
+		changes = append(changes,
+			change{"8-bit weights", []string{"--model", quantized(t, weights, "Q8_0")}, 24, 0, 1},
+			change{"an 8-bit KV cache", smallCache, 24, 0, 1})
+	}
+	for _, change := range changes {
 		if change.name != "none" {
 			llama.kill()
 			llama = serve(change.flags...)

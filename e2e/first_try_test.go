@@ -80,7 +80,7 @@ func firstTry(t *testing.T, engine *server) (said string) {
 	prometheus := prometheus2.start(t, "classic", scrapes+fmt.Sprintf("rule_files: [%q]", rules))
 
 	time.Sleep(length)
-	prometheus.await(`count(llmload:successes:increase90s) == 2`)
+	prometheus.await(`count(group by (target) (llmload:successes:increase90s)) == 2`)
 	fired, err := prometheus.query(`group by (alertname, target, profile, check) (last_over_time(ALERTS{alertstate="firing"}[1d]))`)
 	if err != nil {
 		t.Fatal(err)
