@@ -110,6 +110,10 @@ func (p *prober) try(ctx context.Context, what loadgen.Subject, config loadconfi
 		if coldTurn := isSession && tries == 1 && last.Outcome == loadgen.Success; coldTurn && !known {
 			continue
 		}
+		// The server's words are left out, since they may quote the user's own prompt, which it has just had.
+		if !known && last.Outcome == loadgen.Failure {
+			return "unknown: its request failed with " + string(last.Class)
+		}
 		if !known {
 			return "unknown: " + cmp.Or(last.Message, "the reply did not show it")
 		}
