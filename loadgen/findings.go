@@ -18,7 +18,7 @@ type findingsKey struct{ profile, hash, model string }
 
 // findingsOf starts afresh when the traffic or the model has changed.
 func (r *replica) findingsOf(of *recipe, model string) *findings {
-	key := findingsKey{profile: of.profile.Name, hash: of.described.Hash}
+	key := findingsKey{profile: of.profile.Name, hash: of.work}
 	if !of.target.ListsModel() {
 		key.model = model
 	}
@@ -57,7 +57,7 @@ func (r *replica) keepFindings(to *target) {
 		}
 	}
 	for key := range r.findings {
-		if of := to.recipes[key.profile]; of == nil || of.described.Hash != key.hash {
+		if of := to.recipes[key.profile]; of == nil || of.work != key.hash {
 			delete(r.findings, key)
 		}
 	}

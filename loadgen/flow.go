@@ -43,6 +43,7 @@ type openFlow struct {
 func (f *openFlow) described() Flow {
 	described := f.recipe.described
 	described.Replica, described.Model, described.Sights = f.replica.name, f.model, f.sights
+	described.Hash = f.recipe.hashFor(f.model)
 	return described
 }
 

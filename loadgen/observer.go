@@ -18,7 +18,7 @@ type Flow struct {
 	Model string
 	// Labels are the target's own.
 	Labels map[string]string
-	// Hash changes with anything that shapes the traffic.
+	// Hash changes with the work that is asked for, and with the target's baseline.
 	Hash string
 	// Streamed says whether replies have a TTFT, and Priced whether they have a cost.
 	Streamed, Priced bool

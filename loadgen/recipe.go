@@ -1,13 +1,11 @@
 package loadgen
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"reflect"
 	"slices"
-	"strconv"
 
 	"github.com/llmload/llmload/loadgen/config"
 
@@ -26,6 +24,8 @@ type recipe struct {
 	encoder *wire.Encoder
 	header  http.Header
 	limits  transport.Limits
+	// work is the hash of what it asks of any model.
+	work string
 	// tools are those in extra_body, for the checks.
 	tools []byte
 	// described has the fields that all of its flows share.
@@ -57,15 +57,6 @@ func (made encoders) get(to *target, of *profile) (*wire.Encoder, error) {
 	return encoder, err
 }
 
-// shapeOf is the hash of all that shapes a profile's traffic to a target.
-func shapeOf(to *target, of *profile) (string, error) {
-	capField := cmp.Or(to.MaxTokensField, "max_tokens")
-	shape, err := json.Marshal([]any{
-		of.Load, of.Dataset, of.dataset.Digest(), of.trace.digest, of.Request, to.API, to.Model, to.Models, capField,
-	})
-	return strconv.FormatUint(hashOf(string(shape)+to.Baseline), 16), err
-}
-
 func newRecipe(to *target, of *profile, slos []config.SLO, options *Options, made encoders) (*recipe, error) {
 	if err := of.canSendTo(to); err != nil {
 		return nil, err
@@ -74,7 +65,7 @@ func newRecipe(to *target, of *profile, slos []config.SLO, options *Options, mad
 	if err != nil {
 		return nil, settings.Under("request", fmt.Errorf("for target %q: %w", to.Name, err))
 	}
-	hash, err := shapeOf(to, of)
+	work, err := workOf(to, of)
 	if err != nil {
 		return nil, settings.Under("request", err)
 	}
@@ -83,13 +74,13 @@ func newRecipe(to *target, of *profile, slos []config.SLO, options *Options, mad
 		target:  to,
 		profile: of,
 		encoder: encoder,
+		work:    work,
 		header:  to.Dialect().Headers(streamed),
 		limits:  transport.Limits{Whole: of.Request.Timeout},
 		described: Flow{
 			Target:   to.Name,
 			Profile:  of.Name,
 			Labels:   to.Labels,
-			Hash:     hash,
 			Streamed: streamed,
 			Priced:   to.Prices != config.Prices{},
 			SLOs:     of.SLOsFor(to.Target, slos),

@@ -15,9 +15,11 @@ import (
 
 // trace is empty for any other load.
 type trace struct {
-	rows     []datasets.TraceRow
-	times    []time.Duration
-	digest   uint64
+	rows   []datasets.TraceRow
+	times  []time.Duration
+	digest uint64
+	// lengths is the digest without the times.
+	lengths  uint64
 	warnings []string
 }
 
@@ -33,12 +35,13 @@ func loadTrace(ctx context.Context, load config.Load, dataset *datasets.Dataset)
 	if t.rows, t.warnings, err = datasets.LoadTraceIn(ctx, load.Path, unit); err != nil {
 		return t, settings.Under("path", err)
 	}
-	digest := xxhash.New()
+	digest, lengths := xxhash.New(), xxhash.New()
 	for _, row := range t.rows {
 		t.times = append(t.times, row.At)
 		fmt.Fprintf(digest, "{%v %d %d %v}\n", row.At, row.PromptTokens, row.OutputTokens, row.Blocks)
+		fmt.Fprintln(lengths, row.PromptTokens, row.OutputTokens, row.Blocks)
 	}
-	t.digest = digest.Sum64()
+	t.digest, t.lengths = digest.Sum64(), lengths.Sum64()
 	if mean, _ := newSchedule(load, t, wholeShard, 0, 0).pacer.Rates(); mean > config.MaxRate {
 		return t, settings.Errorf("speed",
 			"the trace would send %.0f requests a second, and the limit is %d", mean, config.MaxRate)

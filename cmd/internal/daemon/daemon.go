@@ -87,6 +87,7 @@ func New(options Options) *Daemon {
 			observe.Ends{Observer: observe.Results(d.evidence.Offer)},
 			observe.Ends{Observer: d.page},
 			observe.Ends{Observer: newFailureLog(d.log)},
+			observe.Ends{Observer: newBaselineLog(d.log)},
 			d.traffic,
 		},
 	})

@@ -36,6 +36,8 @@ type profile struct {
 	odd, spared tallies
 	lastRemark  loadgen.Remark
 	lastLoss    loss
+	// newBaseline is when a reload last changed its hash, if one has.
+	newBaseline time.Time
 	// watched has when each subject was last seen to be watched.
 	watched map[loadgen.Subject]time.Duration
 }
@@ -113,6 +115,9 @@ func (p *Page) Open(opened loadgen.Flow) loadgen.Recorder {
 	name := flowName{opened.Replica, opened.Model}
 	if before := shared.byName[name]; before != nil {
 		f.pulse = before.pulse
+		if before.Hash != opened.Hash {
+			shared.newBaseline = time.Now()
+		}
 	}
 	shared.byName[name] = f
 	shared.flows[f] = struct{}{}

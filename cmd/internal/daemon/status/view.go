@@ -61,6 +61,8 @@ type profileView struct {
 	// Replicas has the slowest few, if there are several.
 	Replicas []replicaView `json:"replicas"`
 	Blind    []blindSpot   `json:"blind"`
+	// NewBaseline is when a reload last made the alerts learn the profile afresh.
+	NewBaseline time.Time `json:"newBaseline,omitzero"`
 	// FailedAt has the age of each step with an error.
 	FailedAt []float32 `json:"failedAt"`
 }
@@ -194,6 +196,7 @@ func (p *Page) viewProfile(shared *profile) profileView {
 	}
 	slices.Sort(v.Models)
 	v.Blind = shared.blindSpots(now)
+	v.NewBaseline = shared.newBaseline
 	for _, a := range shared.slos {
 		missed := a.missed.sum(window, now)
 		v.SLOs = append(v.SLOs, sloView{a.slo.Name, a.slo.Objective, a.slo.TTFT.Seconds(), a.slo.TPOT.Seconds(), missed, !a.isMissed(missed)})

@@ -11,7 +11,7 @@ import { ask, byId, figure, html, latency, notice, patch, period } from "./eleme
 /**
  * @typedef {{name: string, models: string[], window: number, failed: Tally, wrong: Tally, lost: Tally,
  *   slos: SLO[], ttft: Point[], tpot: Point[], duration: Point[], replicas: Replica[], blind: BlindSpot[],
- *   failedAt: number[]}} Profile
+ *   newBaseline?: string, failedAt: number[]}} Profile
  * @typedef {{name: string, replicas: number, health: string, tone: string, reason: string, profiles?: Profile[]}} Target
  * @typedef {{target: string, profile: string, replica: string, class: string, count: number, at: string,
  *   status: number, message: string, requestId: string}} Failure
@@ -55,6 +55,12 @@ function blindLine({ what, why, lost }) {
   return html("p", { class: "blind" }, label, html("span", { class: "quiet" }, ` (${why})`));
 }
 
+/** @param {string} since */
+function baselineLine(since) {
+  const why = ` (since ${new Date(since).toLocaleString()}: an edit made the alerts learn this profile afresh)`;
+  return html("p", { class: "baseline" }, html("strong", {}, "New baseline"), html("span", { class: "quiet" }, why));
+}
+
 /** @param {Replica} replica */
 function replicaLine({ name, ttft, tpot, waiting }) {
   const figures = [
@@ -92,6 +98,7 @@ function profileRow(profile, index) {
       ...profile.slos.map((slo) => attainment(slo, profile.window)),
       ...profile.replicas.map(replicaLine),
       ...profile.blind.map(blindLine),
+      ...(profile.newBaseline ? [baselineLine(profile.newBaseline)] : []),
     ),
   );
 }
