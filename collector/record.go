@@ -92,6 +92,9 @@ func (r *recorder) countSuccess(result *loadgen.Result) {
 	for i, verdict := range result.Checks {
 		r.checks[i][slices.Index(verdicts, verdict)].add(1)
 	}
+	if result.Marks != nil {
+		r.setMarks(result.Marks)
+	}
 }
 
 func (r *recorder) observeTimes(result *loadgen.Result) {

@@ -34,6 +34,9 @@ type recorder struct {
 	follower *follower
 	served   *identities
 	lookout  *lookout
+	// info is the series that shows the flow's hash.
+	info *series
+	hash string
 
 	// describing holds the series that say what the flow is, which go as soon as it retires.
 	describing []*series
@@ -133,7 +136,8 @@ func (r *recorder) describe(flow loadgen.Flow) {
 		r.describing = append(r.describing, s)
 		return s
 	}
-	gauge(catalog.ProfileInfo, flow.Hash).set(1)
+	r.info, r.hash = gauge(catalog.ProfileInfo, flow.Hash), flow.Hash
+	r.info.set(1)
 	if r.lookout = gauge(catalog.Blind).lookout; flow.Sights != nil {
 		r.lookout.add(r, flow.Sights)
 	}

@@ -3,6 +3,7 @@ package collector
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
@@ -45,6 +46,9 @@ func exportReadings(readings []serverReading, out chan<- prometheus.Metric) {
 		if r.reading.Status != scrape.Up || r.reading.Mixed {
 			continue
 		}
+		if started, err := strconv.ParseFloat(r.reading.Page.Started, 64); err == nil {
+			e.gauge(catalog.ServerStartTime, own, started)
+		}
 		e.stable(r.reading.Page.Stable, own)
 		if r.server.Config.Passthrough {
 			e.passthrough(r.reading.Page.Passthrough, own)
@@ -85,10 +89,15 @@ func (e *exposition) family(name, help string, kind enginepage.Kind) *exposedFam
 }
 
 func (e *exposition) flag(metric *catalog.Metric, labels []*dto.LabelPair, set bool) {
-	series := &enginepage.Series{}
+	value := 0.0
 	if set {
-		series.Value = 1
+		value = 1
 	}
+	e.gauge(metric, labels, value)
+}
+
+func (e *exposition) gauge(metric *catalog.Metric, labels []*dto.LabelPair, value float64) {
+	series := &enginepage.Series{Value: value}
 	e.out <- exposedSeries{e.family(metric.Name, metric.Help, enginepage.Gauge), labels, series}
 }
 

@@ -74,6 +74,17 @@ func (s *Source) judgeFingerprint(p Prompt, reply Reply) Verdict {
 	}
 }
 
+// Marks are a fingerprint and its reference, as numbers that can outlast the process.
+type Marks = fingerprint.Marks
+
+// Marks is nil for any prompt but a fingerprint's, and while the source is learning.
+func (s *Source) Marks(p Prompt, logprobs []map[string]float64) *Marks {
+	if p.Topic != TopicFingerprint {
+		return nil
+	}
+	return s.fingerprints.Marks(p.fingerprint, logprobs)
+}
+
 // Fingerprint returns what the source has learnt, as a file for Config.Reference.
 func (s *Source) Fingerprint(model, api string) ([]byte, error) {
 	learnt := s.fingerprints.Reference()

@@ -34,3 +34,11 @@ func check(via route, by *datasets.Source, d *draft, got *exchange, result *Resu
 	}
 	return verdicts
 }
+
+// marksOf leaves out a spare's reply, as check does.
+func marksOf(by *datasets.Source, d *draft, got *exchange) *datasets.Marks {
+	if got.origin.FellBack {
+		return nil
+	}
+	return by.Marks(d.prompt, got.reply.Logprobs)
+}

@@ -78,6 +78,7 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 	if result.Outcome == Success {
 		result.cache = judgeTurn(flow.source, &drawn, &got, &result)
 		result.Checks = check(flow.route, flow.source, &drawn, &got, &result)
+		result.Marks = marksOf(flow.source, &drawn, &got)
 	}
 	defer call.Close(result.wasServed())
 

@@ -141,6 +141,8 @@ type Result struct {
 
 	// Checks has a verdict for each of Flow.Checks, on a Success.
 	Checks []datasets.Verdict
+	// Marks is nil but for a fingerprint that was set against a reference.
+	Marks *datasets.Marks
 	// cache is what a session's turn showed, on a Success.
 	cache datasets.CacheFinding
 }

@@ -142,7 +142,16 @@ var (
 		"Always 1, for each such thing that has been seen to work.",
 		perProfile, "what")
 	ProfileInfo = declare(Gauge, "profile_info",
-		"Always 1. The hash changes with anything that shapes the traffic.",
+		"Always 1. The hash changes with the work that is asked for, and with the target's baseline.",
+		perProfile, "hash")
+	FingerprintReference = declare(Gauge, "fingerprint_reference",
+		"The reference's log-probabilities for one prompt, as one number.",
+		perProfile, "hash", "prompt_index")
+	FingerprintLatest = declare(Gauge, "fingerprint_latest",
+		"The latest reply's log-probabilities for one prompt, as one number.",
+		perReplica, "hash", "prompt_index")
+	FingerprintLimit = declare(Gauge, "fingerprint_limit",
+		"How far apart two such numbers of one model may be.",
 		perProfile, "hash")
 	ConfiguredRate = declare(Gauge, "configured_requests_per_second",
 		"Rate that this process plans now. Absent for a load with no rate.",
@@ -199,6 +208,9 @@ var (
 		perServer)
 	ServerMixedReplicas = declare(Gauge, "server_mixed_replicas",
 		"1 while scrapes of the server's metrics land on different replicas.",
+		perServer)
+	ServerStartTime = declare(Gauge, "server_start_time_seconds",
+		"Unix time at which the server's process started.",
 		perServer)
 	ServerRunning = declare(Gauge, "server_requests_running",
 		"Requests in the server's batch.",

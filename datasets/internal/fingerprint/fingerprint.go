@@ -24,6 +24,8 @@ type Sample map[string]float64
 
 const (
 	compared = 5
+	// Tokens below floor are too unlikely for their figures to be steady.
+	floor = -20
 	// leastLimit is above the noise of batching in 16-bit arithmetic, and below the effect of 4-bit weights.
 	leastLimit = 0.1
 	// noiseFactor is how many times the usual distance a sample may be from the reference.
@@ -35,8 +37,6 @@ const (
 // distanceTo is the mean shift of the sample's top tokens in other.
 // One that other lacks is at most as likely as its last.
 func (s Sample) distanceTo(other Sample) (distance float64) {
-	// Tokens beyond this are too unlikely for their figures to be steady.
-	const floor = -20
 	top := slices.SortedFunc(maps.Keys(s), func(a, b string) int {
 		return cmp.Or(cmp.Compare(s[b], s[a]), cmp.Compare(a, b))
 	})

@@ -77,7 +77,7 @@ func (j *Judge) Judge(prompt int, reply Reply) Verdict {
 		return Unknown
 	case known.Position >= len(reply.Positions):
 		return Changed
-	case distance(known.Logprobs, reply.Positions[known.Position]) > max(leastLimit, noiseFactor*j.reference.Noise):
+	case distance(known.Logprobs, reply.Positions[known.Position]) > j.reference.limit():
 		return Changed
 	}
 	return Same
