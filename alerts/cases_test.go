@@ -190,6 +190,7 @@ func TestCasesOverTwoProcessesWithASelector(t *testing.T) {
 func addHalf(into, whole *ruler.Store, pairs ...string) {
 	same := []string{
 		"up", "llmload_target_replicas", "llmload_target_paused", "llmload_profile_info", "llmload_slo_objective_ratio",
+		"llmload_fingerprint_reference", "llmload_fingerprint_latest", "llmload_fingerprint_limit",
 	}
 	for _, name := range whole.Names() {
 		shared := strings.HasPrefix(name, "llmload:") || strings.HasPrefix(name, "llmload_server_") ||

@@ -33,6 +33,7 @@ type fields struct {
 // variant is what differs between the rules that share a query, or between the parts of one query.
 type variant struct {
 	Window      string
+	Offset      string
 	Histogram   string
 	Metric      string
 	Statistic   string
@@ -92,6 +93,7 @@ func fillQuery(text string, f fields, s scope) (string, error) {
 func fillAnnotation(text string, f fields, s scope) (string, error) {
 	annotation := template.New("annotation").Delims("<<", ">>").Funcs(template.FuncMap{
 		"duration": s.duration,
+		"seconds":  func(text string) number { return number(s.shorten(mustParseDuration(text)).Seconds()) },
 		"percent":  func(share number) string { return strconv.FormatFloat(100*float64(share), 'g', 4, 64) + "%" },
 	})
 	for name, phrase := range phrases {

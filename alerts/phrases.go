@@ -29,6 +29,47 @@ var phrases = map[string]string{
 		backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is
 		not known, since too little is known of {{ $labels.backends }}.{{ end }}`,
 
+	// What changed on the alert's replica, or on any if it names none. Each part tells of one change at most.
+	"changes": `
+		{{ $all := printf "target=%q<<.KeptMatchers>>" $labels.target<<.KeptValues>> }}{{ $own := $all }}
+		{{- with $labels.replica }}{{ $own = printf "%s,replica=%q" $all . }}{{ end }}
+		<<- template "new start time" .>>
+		<<- template "new system_fingerprint" .>>
+		<<- template "new labels" .>>`,
+
+	// A replica that replaces another has only one start time.
+	"new start time": `
+		{{ with printf "topk(1, llmload_server_start_time_seconds{%[1]s} and (
+		changes(llmload_server_start_time_seconds{%[1]s}[<<duration "2h">>]) > 0
+		or llmload_server_start_time_seconds{%[1]s} > time() - <<seconds "2h">>
+		and on (target) llmload_server_start_time_seconds{%[2]s} offset <<duration "2h">>))" $own $all | query }}
+		{{ or (. | first | label "replica") "The server" }} restarted at
+		{{ . | first | value | humanizeTimestamp }}.{{ end }}`,
+
+	// An old one lingers beside the new, so they are told apart by when each was first seen.
+	"new system_fingerprint": `
+		{{ $seen := printf "min by (system_fingerprint) (min_over_time(
+		timestamp(llmload_served_info{%s,system_fingerprint!=\"\"})[<<duration "2h">>:<<duration "1m">>]))" $all }}
+		{{- with printf "topk(1, %[1]s > scalar(min(%[1]s)) and on (system_fingerprint) llmload_served_info{%[2]s})"
+		$seen $own | query }} Its system_fingerprint changed
+		{{- with printf "bottomk(1, %s)" $seen | query }} from {{ . | first | label "system_fingerprint" }}{{ end }}
+		to {{ . | first | label "system_fingerprint" }} at {{ . | first | value | humanizeTimestamp }}.{{ end }}`,
+
+	// It sets a new series against one that has gone: the same replica's, or else the one that it replaced.
+	"new labels": `
+		{{ range $new := printf "topk(1, llmload_replica_info{%[1]s}
+		unless llmload_replica_info{%[1]s} offset <<duration "2h">>)" $own | query }}
+		{{- $gone := printf "last_over_time(llmload_replica_info{%[1]s,instance=%[2]q}[<<duration "2h">>])
+		unless llmload_replica_info{%[1]s}" $all (label "instance" $new) }}
+		{{- range $old := or
+		(printf "topk(1, (%s) and on (replica) llmload_replica_info{%s,replica=%q})" $gone $all (label "replica" $new)
+		  | query)
+		(printf "topk(1, %s)" $gone | query) }}
+		{{- range $name, $now := $new.Labels }}{{ $was := label $name $old }}
+		{{- if and (ne $name "replica") (ne $name "__name__") (ne $now $was) }}
+		Its {{ $name }} changed from {{ or $was "nothing" | printf "%.100s" }} to {{ printf "%.100s" $now }}.
+		{{- end }}{{ end }}{{ end }}{{ end }}`,
+
 	// The backends' page names a fallback at their gateway, since the alert for that is muted under it.
 	"spare": `
 		{{ with printf "llmload:fallback:ratio > 0.25 and on (target) llmload:pair:info{backends=%q<<.KeptMatchers>>}"

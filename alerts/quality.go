@@ -7,6 +7,9 @@ var qualityGroup = group{
 	rules: []rule{
 		checksByReplica,
 		checksByTarget,
+		usualChecks(variant{Window: "30m", Offset: "1h"}),
+		usualChecks(variant{Window: "6h", Offset: "7h"}),
+		checksRisen,
 		checksRegressed,
 	},
 }
@@ -29,18 +32,31 @@ var checksByTarget = rule{
 	expr:   `sum without (replica) (llmload:checks:increase30m)`,
 }
 
-// checksRegressed sets each replica against the others, and a target against its last three days. The long
-// window is for low rates.
-//
-// A share has risen if it is half as much again, and five standard deviations away, which chance gives less than
-// once in a million. The arcsine of a share's root has the same spread at any share, so one limit serves for 0.2%
-// and for 20%.
-var checksRegressed = rule{
-	alert:    "LLMLoadChecksRegressed",
-	severity: warning,
-	wait:     "4m",
-	with:     variant{Comparisons: comparisons},
-	expr: `
+// usualChecks counts the answers of the three days before a window. It stands still for as long as those days hold
+// a rise, so that a fault never becomes the past.
+func usualChecks(v variant) rule {
+	return rule{
+		record: "llmload:checks:usual",
+		labels: map[string]string{"window": v.Window},
+		with:   v,
+		expr: `
+			(
+			  max by (target, model, profile, hash, check, result) (
+			    last_over_time(llmload:checks:usual{window="{{.Window}}"}[1d] offset 20m)
+			  )
+			    and on (target, model, profile, hash, check) last_over_time(llmload:checks:risen[3d7h] offset 20m)
+			  or sum by (target, model, profile, hash, check, result) (
+			    sum_over_time(llmload:checks:increase30m_by_target[3d] offset {{.Offset}})
+			  ) / 15
+			)
+			and on (target, model, profile, hash) llmload_profile_info`,
+	}
+}
+
+// risen is the test of a comparison. A share has risen if it is half as much again, and five standard deviations
+// away, which chance gives less than once in a million. The arcsine of a share's root has the same spread at any
+// share, so one limit serves for 0.2% and for 20%.
+const risen = `
 		{{define "risen"}}
 		    {{.Failed}}
 		    / {{.Judged}}
@@ -61,16 +77,32 @@ var checksRegressed = rule{
 		      1 / {{.Judged}}
 		      + 1 / {{.BaseJudged}}
 		    )
-		{{- end}}
+		{{- end}}`
+
+// checksRisen sets a target against its usual share. The long window is for low rates.
+var checksRisen = rule{
+	record: "llmload:checks:risen",
+	with:   variant{Comparisons: comparisons},
+	expr: risen + `
+		({{template "risen" .Comparisons.Target30m}}
+		)
+		or ({{template "risen" .Comparisons.Target6h}}
+		)`,
+}
+
+// checksRegressed names the replicas that are worse than the others, or else the target.
+var checksRegressed = rule{
+	alert:    "LLMLoadChecksRegressed",
+	severity: warning,
+	wait:     "4m",
+	with:     variant{Comparisons: comparisons},
+	expr: risen + `
 		max without (hash) (
 		  ({{template "risen" .Comparisons.Replica30m}}
 		  )
 		  or ({{template "risen" .Comparisons.Replica6h}}
 		  )
-		  or on (target, model, profile, hash, check) ({{template "risen" .Comparisons.Target30m}}
-		  )
-		  or on (target, model, profile, hash, check) ({{template "risen" .Comparisons.Target6h}}
-		  )
+		  or on (target, model, profile, hash, check) llmload:checks:risen
 		)
 		unless on (target) llmload_target_paused == 1`,
 	summary: `<<template "server">> gives more wrong answers`,
@@ -78,6 +110,7 @@ var checksRegressed = rule{
 		{{ $value | humanizePercentage }} of the answers of {{ $labels.model }} on <<template "server">>
 		(profile {{ $labels.profile }}) fail check {{ $labels.check }}, which is more than
 		{{ if $labels.replica }}on the other replicas{{ else }}before{{ end }}.
+		<<- template "changes" .>>
 		<<- template "link" .>>`,
 }
 
@@ -138,14 +171,10 @@ var comparisons = checkComparisons{
 			  (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15`,
 	},
 	Target30m: comparison{
-		Failed: `sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"})`,
-		Judged: `sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""})`,
-		BaseFailed: `
-			sum by (target, model, profile, hash, check)
-			  (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 1h)) / 15`,
-		BaseJudged: `
-			sum by (target, model, profile, hash, check)
-			  (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 1h)) / 15`,
+		Failed:     `sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"})`,
+		Judged:     `sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""})`,
+		BaseFailed: `sum by (target, model, profile, hash, check) (llmload:checks:usual{window="30m", result="fail"})`,
+		BaseJudged: `sum by (target, model, profile, hash, check) (llmload:checks:usual{window="30m", result!=""})`,
 	},
 	Target6h: comparison{
 		Failed: `
@@ -154,11 +183,7 @@ var comparisons = checkComparisons{
 		Judged: `
 			sum by (target, model, profile, hash, check)
 			  (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15`,
-		BaseFailed: `
-			sum by (target, model, profile, hash, check)
-			  (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 7h)) / 15`,
-		BaseJudged: `
-			sum by (target, model, profile, hash, check)
-			  (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 7h)) / 15`,
+		BaseFailed: `sum by (target, model, profile, hash, check) (llmload:checks:usual{window="6h", result="fail"})`,
+		BaseJudged: `sum by (target, model, profile, hash, check) (llmload:checks:usual{window="6h", result!=""})`,
 	},
 }

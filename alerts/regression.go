@@ -42,6 +42,7 @@ var latencyRegression = rule{
 		<<- duration "6h">>:<<duration "2m">>]) and llmload:work_slowdown:lasting)"
 		$labels.target $labels.model $labels.profile<<.KeptValues>> | query }}
 		It last read normal at {{ . | first | value | humanizeTimestamp }}.{{ end }}
+		<<- template "changes" .>>
 		<<- template "hop" .>>
 		<<- template "link" .>>`,
 }

@@ -18,6 +18,9 @@ var symptomsGroup = group{
 		stuttering.hop(),
 		streamsStuttering,
 		fallbackShare,
+		approvedMarks,
+		wrongReference,
+		changedShare,
 		modelChanged,
 		checksFailing,
 		checksInconclusive,
@@ -221,31 +224,14 @@ var fallbackShare = rule{
 		{{- end}}`,
 }
 
-// modelChanged takes the shortest window that has enough probes, so it needs about twenty at any rate.
-// A spare's fingerprints are bound to differ, so only its share of the replies counts.
+// modelChanged counts only a spare's share of the replies, since its fingerprints are bound to differ.
 var modelChanged = rule{
 	alert:    "LLMLoadModelChanged",
 	severity: warning,
 	wait:     "1m",
 	expr: `
 		(
-		  (
-		    sum by (target, model, profile, replica) (
-		      increase(llmload_checks_total{check="fingerprint", result="fail"}[2m])
-		    ) / (sum by (target, model, profile, replica) (
-		      increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[2m])
-		    ) >= 10)
-		    or sum by (target, model, profile, replica) (
-		      increase(llmload_checks_total{check="fingerprint", result="fail"}[10m])
-		    ) / (sum by (target, model, profile, replica) (
-		      increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[10m])
-		    ) >= 10)
-		    or sum by (target, model, profile, replica) (
-		      increase(llmload_checks_total{check="fingerprint", result="fail"}[1h])
-		    ) / (sum by (target, model, profile, replica) (
-		      increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[1h])
-		    ) >= 10)
-		  ) > 0.5
+		  max without (hash) (llmload:fingerprint:changed_ratio) > 0.5
 		  unless sum by (target, model, profile, replica) (increase(llmload_remarks_total{reason="fallback"}[1h]))
 		    > 0.5 * sum by (target, model, profile, replica) (
 		      increase(llmload_checks_total{check="fingerprint", result="fail"}[1h])
@@ -262,6 +248,7 @@ var modelChanged = rule{
 		{{ $labels.target }} came from another model: a spare is answering in its place.{{
 		else }}fingerprints of {{ $labels.model }} on <<template "server">>
 		(profile {{ $labels.profile }}) differ from the reference by more than noise.{{ end }}
+		<<- template "changes" .>>
 		<<- template "hop" .>>
 		<<- template "link" .>>`,
 }
