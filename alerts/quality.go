@@ -171,8 +171,10 @@ var comparisons = checkComparisons{
 			  (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15`,
 	},
 	Target30m: comparison{
-		Failed:     `sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"})`,
-		Judged:     `sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""})`,
+		Failed: `
+			sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"})`,
+		Judged: `
+			sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""})`,
 		BaseFailed: `sum by (target, model, profile, hash, check) (llmload:checks:usual{window="30m", result="fail"})`,
 		BaseJudged: `sum by (target, model, profile, hash, check) (llmload:checks:usual{window="30m", result!=""})`,
 	},
