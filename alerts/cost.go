@@ -1,5 +1,22 @@
 package alerts
 
+// costGroup learns what each piece of work costs at each load. Groups run in no fixed order, which does no harm
+// here: workGroup reads the costs of 20 minutes ago, and learning runs ten minutes behind.
+var costGroup = group{
+	name:     "llmload-cost",
+	interval: "1m",
+	rules: []rule{
+		learntSums,
+		learntMeans,
+		costX,
+		costY,
+		costSlope,
+		costDoubt,
+		oldCost,
+		workDrift,
+	},
+}
+
 // learntSums adds each step's samples to the sums, which all replicas share. It runs ten minutes behind, so that
 // a slowdown is seen before it could be learnt. Keeping 0.9952 at each step leaves half after two days.
 var learntSums = rule{

@@ -46,6 +46,7 @@ var groups = []group{
 	sloGroup,
 	latencyGroup,
 	workGroup,
+	costGroup,
 	symptomsGroup,
 	serverGroup,
 	qualityGroup,

@@ -32,6 +32,14 @@ func TestCommittedFilesAreCurrent(t *testing.T) {
 	}
 }
 
+func TestGroupsFitHostedRulers(t *testing.T) {
+	for _, g := range groups {
+		if len(g.rules) > 20 {
+			t.Errorf("%s has %d rules, and Mimir refuses a group of over 20", g.name, len(g.rules))
+		}
+	}
+}
+
 func TestRulesReadOnlyWhatExists(t *testing.T) {
 	for _, native := range []bool{false, true} {
 		recorded := []string{"up", "ALERTS"}

@@ -2,7 +2,7 @@ package alerts
 
 import "github.com/llmload/llmload/internal/catalog"
 
-// workGroup learns what each piece of work costs at each load, and compares the last minutes with that.
+// workGroup compares the last minutes with the costs that costGroup has learnt.
 // A rule that reads its own past, or that of a later rule, looks back by one step of learning: offset 20m.
 var workGroup = group{
 	name:     "llmload-work",
@@ -19,14 +19,6 @@ var workGroup = group{
 		overLimit,
 		lastingSlowdown,
 		calmRatio,
-		learntSums,
-		learntMeans,
-		costX,
-		costY,
-		costSlope,
-		costDoubt,
-		oldCost,
-		workDrift,
 		slower.verdict(),
 		slower.hop(),
 		latencyRegression,

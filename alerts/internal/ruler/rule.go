@@ -91,6 +91,31 @@ func (r Rule) needs(source Rule) bool {
 	})
 }
 
+// loopFirst moves the first rule, and all that it leads to, ahead of the others. A loop may span two groups, with
+// rules between its halves that only read it.
+func loopFirst(rules []Rule) []Rule {
+	inLoop := make([]bool, len(rules))
+	var follow func(int)
+	follow = func(i int) {
+		inLoop[i] = true
+		for j, source := range rules {
+			if !inLoop[j] && rules[i].needs(source) {
+				follow(j)
+			}
+		}
+	}
+	follow(0)
+	var first, rest []Rule
+	for i, r := range rules {
+		if inLoop[i] {
+			first = append(first, r)
+		} else {
+			rest = append(rest, r)
+		}
+	}
+	return append(first, rest...)
+}
+
 // loop returns how many of the first rules read one another's past, and the least offset at which they do.
 // It is 1 and 0 for a rule that reads its own last value, and 0 for one that is in no loop.
 func loop(rules []Rule) (length int, offset time.Duration) {

@@ -51,6 +51,10 @@ func Run(rules []Rule, store *Store, from, to time.Duration) (*Outcome, error) {
 	}
 	for len(rules) > 0 {
 		length, offset := loop(rules)
+		if length > 1 {
+			rules = loopFirst(rules)
+			length, offset = loop(rules)
+		}
 		var err error
 		switch {
 		case rules[0].Alert != "":
