@@ -94,6 +94,35 @@ var phrases = map[string]string{
 		The commonest failure is {{ . | first | label "class" }},
 		with {{ . | first | value }} in <<duration "3m">>.{{ end }}`,
 
+	// humanizePercentage would print 10,000% and more with an exponent.
+	"excess": `
+		{{ if lt $value 99.0 }}{{ $value | humanizePercentage }}{{ else }}{{ $value | printf "%.0f" }} times{{ end }}`,
+
+	// The metric in which a replica is furthest behind its peers.
+	"slowest metric": `
+		{{ with printf "topk(1,
+		llmload:replica_latency_seconds:median10m{target=%[1]q,model=%[2]q,profile=%[3]q,replica=%[4]q%[5]s}
+		/ on (metric) group_left () exp(avg by (metric) (ln(
+		llmload:replica_latency_seconds:median10m{target=%[1]q,model=%[2]q,profile=%[3]q,replica!=%[4]q%[5]s}))))"
+		$labels.target $labels.model $labels.profile $labels.replica (printf "<<.KeptMatchers>>"<<.KeptValues>>)
+		| query }}{{ . | first | label "metric" | toUpper }}{{ else }}latency{{ end }}`,
+
+	// A query for the share of an SLO's misses that are failures. The others were slow.
+	"failed share": `
+		printf "sum(llmload:slo_failures:increase{window='<<.Window>>',target=%[1]q,profile=%[2]q%[4]s})
+		/ (sum(llmload:slo_missed:increase{window='<<.Window>>',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s}) > 0)"
+		$labels.target $labels.profile $labels.slo (printf "<<.KeptMatchers>>"<<.KeptValues>>) | query`,
+
+	"failing or slow": `
+		{{ with <<template "failed share" .>> }}{{ $failed := . | first | value }}: requests
+		{{ if gt $failed 0.9 }}fail{{ else if lt $failed 0.1 }}are slow{{ else }}fail or are slow{{ end }}{{ end }}`,
+
+	"kinds of miss": `
+		{{ with <<template "failed share" .>> }}{{ $failed := . | first | value }}
+		Of the misses in the last <<duration .Window>>, {{ if gt $failed 0.999 }}all failed{{
+		else if lt $failed 0.001 }}all were slow{{
+		else }}{{ $failed | humanizePercentage }} failed and the rest were slow{{ end }}.{{ end }}`,
+
 	"objective": `
 		{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q<<.KeptMatchers>>}"
 		$labels.target $labels.profile $labels.slo<<.KeptValues>> | query }},

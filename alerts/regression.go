@@ -35,7 +35,7 @@ var latencyRegression = rule{
 	summary: `{{ $labels.metric | toUpper }} of <<template "server">> has stepped up`,
 	description: `
 		<<template "phase">> of {{ $labels.model }} on <<template "server">> (profile {{ $labels.profile }})
-		takes {{ $value | humanizePercentage }} longer than
+		takes <<template "excess">> longer than
 		{{ if eq $labels.phase "unknown" }}it did. The server's load cannot be read during replies,
 		so other traffic may be the cause.{{ else }}it did at this load.{{ end }}{{ with printf
 		"min(max_over_time(timestamp(llmload:work:calm_ratio{target=%q,model=%q,profile=%q<<.KeptMatchers>>})[

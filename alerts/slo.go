@@ -96,6 +96,7 @@ var fastBurn = rule{
 	alert:    "LLMLoadSLOFastBurn",
 	severity: critical,
 	wait:     "2m",
+	with:     variant{Window: "30m"},
 	expr: `
 		(
 		  (
@@ -123,11 +124,12 @@ var fastBurn = rule{
 		)
 		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="burning_fast"})
 		unless on (target) llmload_target_paused == 1`,
-	summary: `{{ $labels.target }} is missing SLO {{ $labels.slo }}`,
+	summary: `{{ $labels.target }} is missing SLO {{ $labels.slo }}<<template "failing or slow" .>>`,
 	description: `
 		{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }})
 		missed SLO {{ $labels.slo }} in the last <<duration "1h">> or <<duration "6h">><<template "objective" .>>.
 		Of several replicas, the worst is not counted.
+		<<- template "kinds of miss" .>>
 		<<- template "queue" .>>
 		<<- template "hop" .>>
 		<<- template "link" .>>`,
@@ -145,6 +147,7 @@ var slowBurn = rule{
 	alert:    "LLMLoadSLOSlowBurn",
 	severity: warning,
 	wait:     "30m",
+	with:     variant{Window: "6h"},
 	expr: `
 		(
 		  llmload:slo_missed:ratio{window="3d"} > on (target, profile, slo) (
@@ -159,10 +162,12 @@ var slowBurn = rule{
 		)
 		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="burning_slowly"})
 		unless on (target) llmload_target_paused == 1`,
-	summary: `{{ $labels.target }} is using up the error budget of SLO {{ $labels.slo }}`,
+	summary: `
+		{{ $labels.target }} is using up the error budget of SLO {{ $labels.slo }}<<template "failing or slow" .>>`,
 	description: `
 		{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }})
 		missed SLO {{ $labels.slo }} in the last <<duration "3d">><<template "objective" .>>.
+		<<- template "kinds of miss" .>>
 		<<- template "hop" .>>
 		<<- template "link" .>>`,
 }

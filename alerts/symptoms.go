@@ -44,12 +44,13 @@ func replicaMedian(latency variant) rule {
 
 // replicaSlow compares a replica with the geometric mean of the others, which works from two replicas up.
 // One that has more of the other clients' tokens, and does the same work as fast, is only busier.
+// TTFT and TPOT share one alert, since a second would notify again when the other followed.
 var replicaSlow = rule{
 	alert:    "LLMLoadReplicaSlow",
 	severity: warning,
 	wait:     "10m",
 	expr: `
-		(
+		max without (metric) (
 		  llmload:replica_latency_seconds:median10m / exp(
 		    (
 		      sum by (target, model, profile, metric) (ln(llmload:replica_latency_seconds:median10m))
@@ -93,8 +94,8 @@ var replicaSlow = rule{
 		unless on (target) llmload_target_paused == 1`,
 	summary: `Replica {{ $labels.replica }} of {{ $labels.target }} is slower than its peers`,
 	description: `
-		The median {{ $labels.metric | toUpper }} of {{ $labels.replica }} of {{ $labels.target }}
-		(profile {{ $labels.profile }}) was {{ $value | humanizePercentage }} above that of the other replicas
+		The median <<template "slowest metric" .>> of {{ $labels.replica }} of {{ $labels.target }}
+		(profile {{ $labels.profile }}) was <<template "excess">> above that of the other replicas
 		in the last <<duration "10m">>.
 		<<- template "hop" .>>
 		<<- template "link" .>>`,

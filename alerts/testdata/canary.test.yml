@@ -1,6 +1,6 @@
 rule_files: [../llmload.rules.yml]
 evaluation_interval: 30s
-group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
+group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
 tests:
 
   - name: a healthy canary
@@ -54,7 +54,7 @@ tests:
       - eval_time: 10m
         alertname: LLMLoadAbsent
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: {severity: critical}
             exp_annotations:
               summary: llmload is not reporting
               description: Prometheus has had no series from llmload for 5m, so no other alert of it can fire.
@@ -62,7 +62,7 @@ tests:
       - eval_time: 10m
         alertname: LLMLoadProcessDown
         exp_alerts:
-          - exp_labels: {severity: warning, job: llmload, instance: one}
+          - exp_labels: {severity: critical, job: llmload, instance: one}
             exp_annotations:
               summary: llmload at one cannot be scraped
               description: Scrapes of llmload at one have failed, or given the same old figures, for 5m, so the targets and replicas that only it probes are not watched.

@@ -1,7 +1,7 @@
 # Gateways: named backends, spares, the hop and sessions. ALERTS is given as input, since not every runner writes it.
 rule_files: [../llmload.rules.yml]
 evaluation_interval: 30s
-group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
+group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
 tests:
 
   - name: a healthy gateway, with a late backend, a stray failure and a stray fallback
@@ -69,7 +69,7 @@ tests:
       - eval_time: 25m
         alertname: LLMLoadReplicaSlow
         exp_alerts:
-          - exp_labels: {severity: warning, target: g, profile: p, replica: c, metric: ttft}
+          - exp_labels: {severity: warning, target: g, profile: p, replica: c}
             exp_annotations:
               summary: Replica c of g is slower than its peers
               description: "The median TTFT of c of g (profile p) was 500% above that of the other replicas in the last 10m."
@@ -347,12 +347,12 @@ tests:
       - eval_time: 20m
         alertname: LLMLoadReplicaSlow
         exp_alerts:
-          - exp_labels: {severity: warning, target: g, profile: p, replica: b, metric: ttft, backends: pods, via: gateway, hop: backends}
+          - exp_labels: {severity: warning, target: g, profile: p, replica: b, backends: pods, via: gateway, hop: backends}
             exp_annotations:
               summary: Replica b of g is slower than its peers
               description: "The median TTFT of b of g (profile p) was 500% above that of the other replicas in the last 10m. The fault is in the backends: pods shows it too when probed directly."
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicaslow
-          - exp_labels: {severity: warning, target: pods, profile: p, replica: b, metric: ttft, backends: pods, hop: backends}
+          - exp_labels: {severity: warning, target: pods, profile: p, replica: b, backends: pods, hop: backends}
             exp_annotations:
               summary: Replica b of pods is slower than its peers
               description: "The median TTFT of b of pods (profile p) was 500% above that of the other replicas in the last 10m. The fault is in the backends: this target probes them without their gateway."
@@ -382,8 +382,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, target: g, profile: p, slo: s, backends: pods, via: gateway, hop: gateway}
             exp_annotations:
-              summary: g is missing SLO s
-              description: "100% of the requests to g (profile p) missed SLO s in the last 1h or 6h, where the objective allows 1%. Of several replicas, the worst is not counted. The fault is in the gateway: its backends, pods, do not show it when probed directly."
+              summary: "g is missing SLO s: requests are slow"
+              description: >-
+                100% of the requests to g (profile p) missed SLO s in the last 1h or 6h, where the objective allows 1%.
+                Of several replicas, the worst is not counted. Of the misses in the last 30m, all were slow. The fault
+                is in the gateway: its backends, pods, do not show it when probed directly.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
 
   - name: a lasting fallback is one alert, though its counter is born with it and its fingerprints fail

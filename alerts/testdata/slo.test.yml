@@ -1,6 +1,6 @@
 rule_files: [../llmload.rules.yml]
 evaluation_interval: 1m
-group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
+group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
 tests:
 
   - name: a fifth of the requests are slow
@@ -17,8 +17,31 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, target: a, profile: p, slo: fast}
             exp_annotations:
-              summary: a is missing SLO fast
-              description: 20% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows 1%. Of several replicas, the worst is not counted.
+              summary: "a is missing SLO fast: requests are slow"
+              description: >-
+                20% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows
+                1%. Of several replicas, the worst is not counted. Of the misses in the last 30m, all were slow.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
+
+  - name: some requests fail, and more are slow
+    interval: 1m
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x10'}
+      - {series: 'llmload_slo_objective_ratio{target="a", profile="p", slo="fast"}', values: '0.99x10'}
+      - {series: 'llmload_slo_requests_total{target="a", profile="p", slo="fast", result="met"}', values: '0+48x10'}
+      - {series: 'llmload_slo_requests_total{target="a", profile="p", slo="fast", result="missed"}', values: '0+12x10'}
+      - {series: 'llmload_requests_total{target="a", profile="p", outcome="error"}', values: '0+3x10'}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: LLMLoadSLOFastBurn
+        exp_alerts:
+          - exp_labels: {severity: critical, target: a, profile: p, slo: fast}
+            exp_annotations:
+              summary: "a is missing SLO fast: requests fail or are slow"
+              description: >-
+                20% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows
+                1%. Of several replicas, the worst is not counted. Of the misses in the last 30m, 25% failed and the
+                rest were slow.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
 
   - name: a tenth are slow for an hour, and then none
@@ -35,8 +58,10 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, target: a, profile: p, slo: fast}
             exp_annotations:
-              summary: a is missing SLO fast
-              description: 10% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows 1%. Of several replicas, the worst is not counted.
+              summary: "a is missing SLO fast: requests are slow"
+              description: >-
+                10% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows
+                1%. Of several replicas, the worst is not counted. Of the misses in the last 30m, all were slow.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
       - {eval_time: 90m, alertname: LLMLoadSLOFastBurn}
 
@@ -54,8 +79,10 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, target: a, profile: p, slo: fast}
             exp_annotations:
-              summary: a is missing SLO fast
-              description: 70% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows 20%. Of several replicas, the worst is not counted.
+              summary: "a is missing SLO fast: requests are slow"
+              description: >-
+                70% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows
+                20%. Of several replicas, the worst is not counted. Of the misses in the last 30m, all were slow.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
 
   - name: three in a hundred are slow
@@ -72,8 +99,10 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, target: a, profile: p, slo: fast}
             exp_annotations:
-              summary: a is using up the error budget of SLO fast
-              description: 3% of the requests to a (profile p) missed SLO fast in the last 3d, where the objective allows 1%.
+              summary: "a is using up the error budget of SLO fast: requests are slow"
+              description: >-
+                3% of the requests to a (profile p) missed SLO fast in the last 3d, where the objective allows 1%. Of
+                the misses in the last 6h, all were slow.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadsloslowburn
       - {eval_time: 40m, alertname: LLMLoadSLOFastBurn}
 
@@ -135,8 +164,10 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, target: a, profile: p, slo: fast}
             exp_annotations:
-              summary: a is missing SLO fast
-              description: 50% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows 1%. Of several replicas, the worst is not counted.
+              summary: "a is missing SLO fast: requests fail"
+              description: >-
+                50% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows
+                1%. Of several replicas, the worst is not counted. Of the misses in the last 30m, all failed.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
 
   - name: one replica of three misses everything
@@ -160,8 +191,10 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, target: a, profile: p, slo: fast}
             exp_annotations:
-              summary: a is using up the error budget of SLO fast
-              description: 33.33% of the requests to a (profile p) missed SLO fast in the last 3d, where the objective allows 1%.
+              summary: "a is using up the error budget of SLO fast: requests fail"
+              description: >-
+                33.33% of the requests to a (profile p) missed SLO fast in the last 3d, where the objective allows 1%.
+                Of the misses in the last 6h, all failed.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadsloslowburn
 
   - name: two replicas of three miss everything
@@ -184,6 +217,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, target: a, profile: p, slo: fast}
             exp_annotations:
-              summary: a is missing SLO fast
-              description: 50% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows 1%. Of several replicas, the worst is not counted.
+              summary: "a is missing SLO fast: requests are slow"
+              description: >-
+                50% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows
+                1%. Of several replicas, the worst is not counted. Of the misses in the last 30m, all were slow.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn

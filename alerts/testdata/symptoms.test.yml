@@ -1,7 +1,59 @@
 rule_files: [../llmload.rules.yml]
 evaluation_interval: 1m
-group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
+group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
 tests:
+
+  - name: a replica that is late, and then decodes very slowly too, has one alert
+    interval: 1m
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '2x35'}
+      - series: 'llmload_time_to_first_token_seconds_bucket{target="a", profile="p", replica="r1", le="0.1"}'
+        values: '0+60x35'
+      - series: 'llmload_time_to_first_token_seconds_bucket{target="a", profile="p", replica="r1", le="+Inf"}'
+        values: '0+60x35'
+      - series: 'llmload_time_to_first_token_seconds_count{target="a", profile="p", replica="r1"}'
+        values: '0+60x35'
+      - series: 'llmload_time_to_first_token_seconds_bucket{target="a", profile="p", replica="r2", le="0.2"}'
+        values: '0+60x35'
+      - series: 'llmload_time_to_first_token_seconds_bucket{target="a", profile="p", replica="r2", le="+Inf"}'
+        values: '0+60x35'
+      - series: 'llmload_time_to_first_token_seconds_count{target="a", profile="p", replica="r2"}'
+        values: '0+60x35'
+      - series: 'llmload_time_per_output_token_seconds_bucket{target="a", profile="p", replica="r1", le="0.01"}'
+        values: '0+60x35'
+      - series: 'llmload_time_per_output_token_seconds_bucket{target="a", profile="p", replica="r1", le="+Inf"}'
+        values: '0+60x35'
+      - series: 'llmload_time_per_output_token_seconds_count{target="a", profile="p", replica="r1"}'
+        values: '0+60x35'
+      - series: 'llmload_time_per_output_token_seconds_bucket{target="a", profile="p", replica="r2", le="0.01"}'
+        values: '0+60x15 900x19'
+      - series: 'llmload_time_per_output_token_seconds_bucket{target="a", profile="p", replica="r2", le="1.49"}'
+        values: '0+60x15 900x19'
+      - series: 'llmload_time_per_output_token_seconds_bucket{target="a", profile="p", replica="r2", le="1.51"}'
+        values: '0+60x35'
+      - series: 'llmload_time_per_output_token_seconds_bucket{target="a", profile="p", replica="r2", le="+Inf"}'
+        values: '0+60x35'
+      - series: 'llmload_time_per_output_token_seconds_count{target="a", profile="p", replica="r2"}'
+        values: '0+60x35'
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: LLMLoadReplicaSlow
+        exp_alerts:
+          - exp_labels: {severity: warning, target: a, profile: p, replica: r2}
+            exp_annotations:
+              summary: Replica r2 of a is slower than its peers
+              description: >-
+                The median TTFT of r2 of a (profile p) was 100% above that of the other replicas in the last 10m.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicaslow
+      - eval_time: 35m
+        alertname: LLMLoadReplicaSlow
+        exp_alerts:
+          - exp_labels: {severity: warning, target: a, profile: p, replica: r2}
+            exp_annotations:
+              summary: Replica r2 of a is slower than its peers
+              description: >-
+                The median TPOT of r2 of a (profile p) was 299 times above that of the other replicas in the last 10m.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicaslow
 
   - name: one replica of two takes twice as long
     interval: 1m
@@ -19,7 +71,7 @@ tests:
       - eval_time: 25m
         alertname: LLMLoadReplicaSlow
         exp_alerts:
-          - exp_labels: {severity: warning, target: a, model: m, profile: p, replica: r2, metric: ttft}
+          - exp_labels: {severity: warning, target: a, model: m, profile: p, replica: r2}
             exp_annotations:
               summary: Replica r2 of a is slower than its peers
               description: The median TTFT of r2 of a (profile p) was 100% above that of the other replicas in the last 10m.
