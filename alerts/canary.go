@@ -1,6 +1,6 @@
 package alerts
 
-// canaryGroup watches llmload itself. None of it pages: no user is hurt when the canary is.
+// canaryGroup watches llmload itself. Only its death pages, since no other page can come after that.
 // A process's own series are joined to llmload_target_replicas, which keeps those that the selector chooses.
 var canaryGroup = group{
 	name:     "llmload-canary",
@@ -55,7 +55,7 @@ var late = rule{
 
 var absent = rule{
 	alert:    "LLMLoadAbsent",
-	severity: warning,
+	severity: critical,
 	wait:     "5m",
 	expr:     `absent(llmload_target_replicas)`,
 	summary:  `llmload is not reporting`,
@@ -66,7 +66,7 @@ var absent = rule{
 // processDown reads the clock too, since a Pushgateway keeps serving a dead process's last figures.
 var processDown = rule{
 	alert:    "LLMLoadProcessDown",
-	severity: warning,
+	severity: critical,
 	wait:     "5m",
 	expr: `
 		(

@@ -50,14 +50,6 @@ var mutes = []mute{
 		effects: "RequestsFailing SLOSlowBurn Skipping",
 		equal:   []string{"target"},
 	},
-	// A replica that decodes slowly is late with its first token too, which shows a little later.
-	{
-		causes:      "ReplicaSlow",
-		causesWith:  []string{`metric="tpot"`},
-		effects:     "ReplicaSlow",
-		effectsWith: []string{`metric="ttft"`},
-		equal:       []string{"target", "replica"},
-	},
 	{
 		causes:  "LatencyRegression",
 		effects: "ReplicaSlow LatencyCreep Busier",
@@ -148,7 +140,15 @@ var mutes = []mute{
 	},
 }
 
+// The receivers. The last is meant to stay empty.
+const (
+	toPager   = "llmload-page"
+	toTickets = "llmload-ticket"
+	toNobody  = "llmload-nobody"
+)
+
 type alertmanagerConfig struct {
+	Templates []string      `yaml:"templates,flow"`
 	Route     route         `yaml:"route"`
 	Receivers []receiver    `yaml:"receivers"`
 	Inhibit   []inhibitRule `yaml:"inhibit_rules"`
@@ -164,23 +164,52 @@ type inhibitRule struct {
 	Equal  []string `yaml:"equal,flow,omitempty"`
 }
 
+// A route takes from its parent what it leaves empty. Each has groups of its own, and so incidents of its own.
 type route struct {
-	Receiver      string      `yaml:"receiver"`
-	GroupBy       []string    `yaml:"group_by,flow"`
-	GroupWait     string      `yaml:"group_wait"`
-	GroupInterval string      `yaml:"group_interval"`
-	Routes        []pairRoute `yaml:"routes"`
+	Matchers      []string `yaml:"matchers,omitempty"`
+	Receiver      string   `yaml:"receiver"`
+	GroupBy       []string `yaml:"group_by,flow,omitempty"`
+	GroupWait     string   `yaml:"group_wait,omitempty"`
+	GroupInterval string   `yaml:"group_interval,omitempty"`
+	Routes        []route  `yaml:"routes,omitempty"`
 }
 
-// pairRoute puts both targets of a pair in one group, which waits for the later of their alerts.
-type pairRoute struct {
-	Matchers  []string `yaml:"matchers"`
-	GroupBy   []string `yaml:"group_by,flow"`
-	GroupWait string   `yaml:"group_wait"`
+// bySeverity makes a ticket of all that is neither a page nor info. Both targets of a pair share a group, which
+// waits for the later of their alerts.
+func bySeverity(s scope) route {
+	byPair := append([]string{"backends"}, s.kept...)
+	return route{
+		Receiver:      toTickets,
+		GroupBy:       append([]string{"target"}, s.kept...),
+		GroupWait:     s.duration("30s"),
+		GroupInterval: s.duration("5m"),
+		Routes: []route{
+			{
+				Matchers: []string{`severity="info"`},
+				Receiver: toNobody,
+			},
+			{
+				Matchers:  []string{`severity="critical"`, `hop="backends"`},
+				Receiver:  toPager,
+				GroupBy:   byPair,
+				GroupWait: s.duration("1m"),
+			},
+			{
+				Matchers: []string{`severity="critical"`},
+				Receiver: toPager,
+			},
+			{
+				Matchers:  ofEither,
+				Receiver:  toTickets,
+				GroupBy:   byPair,
+				GroupWait: s.duration("5m"),
+			},
+		},
+	}
 }
 
-// Alertmanager returns a config in which one incident is one notification. Its receiver, llmload,
-// tells nobody until it is given a webhook or the like.
+// Alertmanager returns a config in which one incident is one notification. Its receivers tell nobody until they
+// are given a webhook or the like.
 func Alertmanager(o Options) ([]byte, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
@@ -208,27 +237,10 @@ func Alertmanager(o Options) ([]byte, error) {
 		}
 		inhibitions = append(inhibitions, r)
 	}
-	byPair := append([]string{"backends"}, s.kept...)
 	return encode(alertmanagerConfig{
-		Route: route{
-			Receiver:      "llmload",
-			GroupBy:       append([]string{"target"}, s.kept...),
-			GroupWait:     s.duration("30s"),
-			GroupInterval: s.duration("5m"),
-			Routes: []pairRoute{
-				{
-					Matchers:  []string{`hop="backends"`, `severity="critical"`},
-					GroupBy:   byPair,
-					GroupWait: s.duration("1m"),
-				},
-				{
-					Matchers:  ofEither,
-					GroupBy:   byPair,
-					GroupWait: s.duration("5m"),
-				},
-			},
-		},
-		Receivers: []receiver{{Name: "llmload"}},
+		Templates: []string{"llmload.tmpl"},
+		Route:     bySeverity(s),
+		Receivers: []receiver{{Name: toPager}, {Name: toTickets}, {Name: toNobody}},
 		Inhibit:   inhibitions,
 	})
 }

@@ -30,6 +30,7 @@ func TestTheChartsCopiesMatchTheirSources(t *testing.T) {
 	for source, copied := range map[string]string{
 		"../alerts/llmload.rules.yml": "helm/llmload/files/*.rules.yml",
 		"compose/alertmanager.yml":    "helm/llmload/files/alertmanager.yml",
+		"compose/llmload.tmpl":        "helm/llmload/files/llmload.tmpl",
 		"../dashboards/*.json":        "helm/llmload/files/dashboards/*",
 	} {
 		if !maps.Equal(contents(t, source), contents(t, copied)) {
@@ -40,6 +41,13 @@ func TestTheChartsCopiesMatchTheirSources(t *testing.T) {
 
 func TestAlertmanagersConfigIsCurrent(t *testing.T) {
 	if want, _ := alerts.Alertmanager(alerts.DefaultOptions()); contents(t, "compose/alertmanager.yml")["alertmanager.yml"] != string(want) {
+		t.Error("it is not what the builder gives; run `make generate`")
+	}
+}
+
+func TestTheNotificationTemplateIsCurrent(t *testing.T) {
+	want, _ := alerts.NotificationTemplate()
+	if contents(t, "compose/llmload.tmpl")["llmload.tmpl"] != string(want) {
 		t.Error("it is not what the builder gives; run `make generate`")
 	}
 }

@@ -7,4 +7,5 @@ package deploy
 //go:generate cp ../alerts/llmload.rules.yml helm/llmload/files/
 //go:generate sh -c "cp ../dashboards/*.json helm/llmload/files/dashboards/"
 //go:generate sh -c "go run ../cmd/llmload rules --format=alertmanager > compose/alertmanager.yml"
-//go:generate cp compose/alertmanager.yml helm/llmload/files/
+//go:generate go run ../cmd/llmload rules --format=template --output=compose/llmload.tmpl
+//go:generate cp compose/alertmanager.yml compose/llmload.tmpl helm/llmload/files/

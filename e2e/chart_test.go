@@ -20,7 +20,7 @@ const chartFolder = "../deploy/helm/llmload"
 // The API server refuses endpoints on loopback, so the test adds documentation addresses, and the
 // last relabelling rule turns each into loopback before anything is dialled.
 const chartValues = `
-alertmanagerConfig: {receiver: {webhookConfigs: [{url: "http://127.0.0.1:1"}]}}
+alertmanagerConfig: {pages: {webhookConfigs: [{url: "http://127.0.0.1:1"}]}}
 config:
   targets:
     - {name: llama, url: "http://127.0.0.1:1", budget: {tokens_per_hour: 200000000}}
@@ -111,7 +111,12 @@ func wantMonitoringObjects(c *cluster) {
 		c.t.Errorf("%d of %d alerts have their namespace", routed, alerts)
 	}
 	routing := c.must(http.MethodGet, "/apis/monitoring.coreos.com/v1alpha1/namespaces/canary/alertmanagerconfigs/llmload", "")
-	for _, want := range []string{`"groupBy":["target"]`, `"sourceMatch":[{"matchType":"=~","name":"alertname","value":"LLMLoad(TargetDown)"}]`, `"matchType":"!~"`, `"name":"llmload","webhookConfigs"`} {
+	for _, want := range []string{
+		`"groupBy":["target"]`,
+		`"sourceMatch":[{"matchType":"=~","name":"alertname","value":"LLMLoad(TargetDown)"}]`,
+		`"matchType":"!~"`,
+		`"name":"llmload-page","webhookConfigs"`,
+	} {
 		if !strings.Contains(routing, want) {
 			c.t.Errorf("%s is not in %s", want, routing)
 		}
@@ -184,6 +189,7 @@ func TestChartRefusesBadValues(t *testing.T) {
 		`shard=2`:                   "shard",
 		`discovery.llama.port=8000`: "port",
 		`discovery.typo={"service":"a","port":"b"}`: "no target of that name",
+		`alertmanagerConfig.receiver={"a":1}`:       "alertmanagerConfig.pages",
 		`config.targets=[]`:                         "config.targets is empty",
 	} {
 		if result := runProgram(t, tool(t, "helm"), "template", chartFolder, values, "--set-json="+change); result.code == 0 || !strings.Contains(result.stderr, want) {

@@ -8,7 +8,6 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -48,12 +47,7 @@ func startOnCall(t *testing.T, speedup int, ruleFlags []string, daemons ...*serv
 	webhook := httptest.NewServer(http.HandlerFunc(o.receive))
 	t.Cleanup(webhook.Close)
 	speed := fmt.Sprint("--speedup=", speedup)
-	routing := strings.Replace(mustRun(t, llmload, "rules", "--format=alertmanager", speed), "- name: llmload",
-		fmt.Sprintf("- {name: llmload, webhook_configs: [{url: %q, send_resolved: false}]}", webhook.URL), 1)
-	address := freeAddress(t)
-	startServer(t, exec.Command(tool(t, "prometheus-alertmanager"),
-		"--config.file="+writeFile(t, "alertmanager.yml", routing), "--storage.path="+t.TempDir(),
-		"--web.listen-address="+address, "--cluster.listen-address="), address, "/-/ready")
+	alertmanager := startRouting(t, speedup, webhookTo(webhook.URL), webhookTo(webhook.URL))
 
 	var addresses []string
 	for _, daemon := range daemons {
@@ -66,7 +60,7 @@ scrape_configs: [{job_name: llmload, static_configs: [{targets: ["%s"]}]}]
 rule_files: [%q]
 alerting: {alertmanagers: [{static_configs: [{targets: [%q]}]}]}`,
 		model.Duration(15*time.Second/o.speedup), strings.Join(addresses, `", "`),
-		writeFile(t, "rules.yml", rules), address))
+		writeFile(t, "rules.yml", rules), alertmanager.address))
 	o.await(fmt.Sprint(`count(up == 1) == `, len(daemons)))
 	return o
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -43,11 +42,7 @@ func TestOneIncidentIsOneNotification(t *testing.T) {
 	received := &inbox{byTarget: make(map[string][][]notification)}
 	webhook := httptest.NewServer(received)
 	t.Cleanup(webhook.Close)
-	routing := strings.Replace(mustRun(t, llmload, "rules", "--format=alertmanager", "--speedup=30"), "- name: llmload",
-		fmt.Sprintf("- {name: llmload, webhook_configs: [{url: %q, send_resolved: false}]}", webhook.URL), 1)
-	address := freeAddress(t)
-	alertmanager := startServer(t, exec.Command(tool(t, "prometheus-alertmanager"), "--config.file="+writeFile(t, "alertmanager.yml", routing),
-		"--storage.path="+t.TempDir(), "--web.listen-address="+address, "--cluster.listen-address="), address, "/-/ready")
+	alertmanager := startRouting(t, 30, webhookTo(webhook.URL), webhookTo(webhook.URL))
 
 	down, planned, bad, good, locked := startSimulator(t), startSimulator(t), startSimulator(t), startSimulator(t), startSimulator(t)
 	full := startSimulator(t, "--max-batch=4")
@@ -88,6 +83,9 @@ alerting: {alertmanagers: [{static_configs: [{targets: [%q]}]}]}`, daemon.addres
 			!strings.Contains(got[0][0].Annotations["description"], want[1]) || !strings.HasSuffix(got[0][0].Annotations["description"], daemon.url+"/?target="+target) {
 			t.Errorf("%s: want one %s, and got %v", target, want, got)
 		}
+	}
+	if got := fmt.Sprint(received.of("full")); !strings.Contains(got, "requests are slow") {
+		t.Errorf("the burn does not say that requests are slow: %s", got)
 	}
 	if spent := daemon.scrape().sum("llmload_slo_requests_total", "target=planned", "result=missed"); spent > 0 || received.of("planned") != nil {
 		t.Errorf("planned work missed the SLO %v times, and told of %v", spent, received.of("planned"))

@@ -15,8 +15,8 @@ func rulesCommand(app *kingpin.Application) command {
 	options := alerts.DefaultOptions()
 	metadata := alerts.Metadata{Labels: map[string]string{}}
 	format := clause.Flag("format", "plain for a rule file, prometheusrule for the Prometheus Operator, "+
-		"or alertmanager for their grouping and inhibition.").
-		Default("plain").Enum("plain", "prometheusrule", "alertmanager")
+		"alertmanager for their routing and inhibition, or template for Alertmanager's notifications.").
+		Default("plain").Enum("plain", "prometheusrule", "alertmanager", "template")
 	output := clause.Flag("output", "File to write, instead of printing.").PlaceHolder("FILE").String()
 	histograms := addHistogramsFlag(clause)
 	clause.Flag("selector", `Label matchers for llmload's series, such as 'job="llmload"'.`).
@@ -43,6 +43,9 @@ func rulesCommand(app *kingpin.Application) command {
 		render := alerts.RuleFile
 		if *format == "alertmanager" {
 			render = alerts.Alertmanager
+		}
+		if *format == "template" {
+			render = func(alerts.Options) ([]byte, error) { return alerts.NotificationTemplate() }
 		}
 		if *format == "prometheusrule" {
 			render = func(o alerts.Options) ([]byte, error) { return alerts.PrometheusRule(o, metadata) }

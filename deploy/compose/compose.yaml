@@ -28,6 +28,7 @@ services:
     ports: ["127.0.0.1:9093:9093"]
     volumes:
       - ./alertmanager.yml:/etc/alertmanager/alertmanager.yml:ro
+      - ./llmload.tmpl:/etc/alertmanager/llmload.tmpl:ro
 
   grafana:
     image: grafana/grafana:12.1.0

@@ -80,11 +80,13 @@ prometheusRule:
   # Replaces the default rules: --set-file prometheusRule.rules=FILE, with the output of llmload rules.
   rules: ""
 
-# Grouping and inhibition for the Prometheus Operator, so that one incident is one notification.
+# Routing and inhibition for the Prometheus Operator, so that one incident is one notification.
 alertmanagerConfig:
   labels: {}
-  # Whom to tell, as in {webhookConfigs: [{url: ...}]}. Nothing is made while this is empty.
-  receiver: {}
+  # Whom to tell of critical alerts, and of warnings, as in {webhookConfigs: [{url: ...}]}.
+  # Nothing is made while both are empty.
+  pages: {}
+  tickets: {}
 
 # ConfigMaps for Grafana's sidecar.
 dashboards:
