@@ -8,6 +8,7 @@ var phrases = map[string]string{
 
 	"phase": `
 		{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{
+		else if eq $labels.phase "acceptance" }}Fewer drafted tokens are accepted, so a token{{
 		else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }}`,
 
 	// The target's page on a process that probes it, which has its kept requests.

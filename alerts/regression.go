@@ -77,7 +77,7 @@ var busier = rule{
 		  ),
 		  1
 		)
-		and group by (target, model, profile) (llmload:work_slowdown:ratio{measure="decode_tpot"})
+		and group by (target, model, profile) (llmload:work_slowdown:ratio{measure=~"decode_tpot.*"})
 		unless on (target, model, profile) llmload:work_slowdown:lasting
 		unless on (target) llmload_target_paused == 1`,
 	summary: `{{ $labels.target }} is busier, and no slower`,

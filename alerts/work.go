@@ -162,9 +162,11 @@ type floor struct {
 // The less a measure knows of the load, the more it needs.
 var floors = []floor{
 	{Measure: catalog.MeasureStep, Factor: 1},
+	{Measure: catalog.MeasureChunkedStep, Factor: 2},
 	{Measure: catalog.MeasurePrefill, Factor: 2.2},
 	{Measure: catalog.MeasureFirstToken, Factor: 2.5},
 	{Measure: catalog.MeasureBlindStep, Factor: 2.5},
+	{Measure: catalog.MeasureAcceptance, Factor: 4},
 	{Measure: catalog.MeasureBlindFirstToken, Factor: 5},
 	{Measure: catalog.MeasureNetwork, Factor: 8},
 }

@@ -40,7 +40,7 @@ type follower struct {
 	target, replica string
 	loads           Loads
 	meter           *work.Meter
-	// halfway is half the gaps of the last reply.
+	// halfway is the gap at which to ask for a reading, by the last reply, or 0 before there is one.
 	halfway atomic.Int64
 	// A place has one more than its request's Sequence, or 0. Only the request that holds it uses its gaps.
 	places [maxFollowed]atomic.Int64
@@ -76,7 +76,7 @@ func (f *follower) gap(sequence int, gap time.Duration) {
 		return
 	}
 	f.gaps[i] = append(f.gaps[i], gap.Seconds())
-	if len(f.gaps[i]) == max(int(f.halfway.Load()), firstHalfway) {
+	if len(f.gaps[i]) == cmp.Or(int(f.halfway.Load()), firstHalfway) {
 		f.loads.AskLoad(f.target, f.replica)
 	}
 }
@@ -90,7 +90,6 @@ func (f *follower) done(result *loadgen.Result) {
 	if result.Outcome != loadgen.Success || result.Untimed || result.Lost > 0 {
 		return
 	}
-	f.halfway.Store(int64(len(f.gaps[i]) / 2))
 	reply := work.Reply{
 		FirstOutput:     result.Start.Add(result.TTFT),
 		Gaps:            f.gaps[i],
@@ -103,6 +102,11 @@ func (f *follower) done(result *loadgen.Result) {
 		decoding := cmp.Or(result.LastOutput-result.TTFT, 1)
 		reply.OutputsPerToken = result.TPOT.Seconds() * float64(result.Outputs-1) / decoding.Seconds()
 	}
+	halfway := len(reply.Gaps) / 2
+	if !reply.Chunked() {
+		halfway = max(halfway, firstHalfway)
+	}
+	f.halfway.Store(int64(halfway))
 	reply.Load = f.loads.LoadNear(f.target, f.replica, reply.Middle())
 	f.meter.Add(&reply)
 }

@@ -43,7 +43,7 @@ func (s *sender) giveFeedback(flow *openFlow, d *draft, paid ticket, got *exchan
 	switch {
 	case served || got.reply.Fault == wire.Starved:
 		learner.Served(d.trial, learn.Reply{
-			Useless:  flow.findings.sights.take(sightingsOf(flow.recipe, d, &got.reply, result), s.group.steady),
+			Useless:  flow.findings.sights.take(sightingsOf(flow, d, &got.reply, result), s.group.steady),
 			Alarming: slices.Contains(result.Checks, datasets.Fail),
 		}, time.Now())
 		return lesson{unsettled: learner.Searching()}

@@ -191,6 +191,7 @@ func TestWhatRepliesLetBeWatched(t *testing.T) {
 			fmt.Sprintf(`,"prompt_tokens_details":{"cached_tokens":%d}}}`, tokens), 1), done)
 	}
 	paced := script(append(slices.Repeat([]any{10 * ms, token}, 12), finish, done)...)
+	chunked := script(append(slices.Repeat([]any{100 * ms, token}, 4), finish, usage(10, 16), done)...)
 	held := script(time.Second, strings.Repeat(token, 12)+finish+done)
 	for _, c := range []struct {
 		what   Subject
@@ -201,6 +202,7 @@ func TestWhatRepliesLetBeWatched(t *testing.T) {
 		{SubjectPrefixCache, cached(16), BlindNoCacheHit},
 		{SubjectPrefixCache, healthy(ms), BlindNoCacheCount},
 		{SubjectDecode, paced, ""},
+		{SubjectDecode, chunked, ""},
 		{SubjectDecode, healthy(ms), BlindFewOutputs},
 		{SubjectDecode, held, BlindBuffered},
 		{SubjectPrefill, healthy(ms), ""},
@@ -317,6 +319,15 @@ func TestAProbeIsUnderOnlyTheSLOsThatItNames(t *testing.T) {
 		got := len(profile.SLOsFor(wanted.Targets[0], slos))
 		if profile.SLOs = []string{"fast"}; got != unnamed || len(profile.SLOsFor(wanted.Targets[0], slos)) != 1 {
 			t.Errorf("%q is under %d SLOs if it names none", kind, got)
+		}
+	}
+}
+
+func TestDraftsInChunksHideTheStep(t *testing.T) {
+	for outputs, want := range map[int]Blindness{2: BlindFewOutputs, 4: BlindDraftsInChunks, 20: ""} {
+		seen := sightingsOfSpeed(48, true, &Result{Outputs: outputs, OutputTokens: 48})
+		if got := seen[1].Sight; got != (Sight{What: SubjectDecode, Reason: want}) {
+			t.Errorf("%d outputs: got %v, want %q", outputs, got, want)
 		}
 	}
 }

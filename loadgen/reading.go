@@ -21,6 +21,8 @@ type Reading struct {
 	Tentative bool
 	// Asleep says that the engine has given up its memory, so that a request would hang or crash it.
 	Asleep bool
+	// Speculative says that a step may make several tokens.
+	Speculative bool
 	// Waiting and KVCacheUsage are those of the fullest engine. HasQueue says that Waiting was on the page.
 	HasQueue              bool
 	Waiting, KVCacheUsage float64
@@ -77,6 +79,11 @@ func (s *serverState) take(reading Reading) {
 		s.latest.Store(&reading)
 	}
 	s.hearing.Do(func() { close(s.heard) })
+}
+
+func (s *serverState) speculative() bool {
+	reading := s.latest.Load()
+	return reading != nil && reading.Speculative
 }
 
 func (s *serverState) awaitFirstReading() {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/loadgen/internal/learn"
 	"github.com/llmload/llmload/loadgen/internal/wire"
 )
@@ -37,16 +38,17 @@ type Blindness string
 
 // The reasons, which Sight.Explain defines.
 const (
-	BlindRefused      Blindness = "refused"
-	BlindNoLogprobs   Blindness = "no_logprobs"
-	BlindCachedReply  Blindness = "cached_reply"
-	BlindNoCacheHit   Blindness = "no_cache_hit"
-	BlindNoCacheCount Blindness = "no_cache_count"
-	BlindNoMetrics    Blindness = "no_metrics"
-	BlindNoQueue      Blindness = "no_queue"
-	BlindMixedMetrics Blindness = "mixed_metrics"
-	BlindBuffered     Blindness = "buffered"
-	BlindFewOutputs   Blindness = "few_outputs"
+	BlindRefused        Blindness = "refused"
+	BlindNoLogprobs     Blindness = "no_logprobs"
+	BlindCachedReply    Blindness = "cached_reply"
+	BlindNoCacheHit     Blindness = "no_cache_hit"
+	BlindNoCacheCount   Blindness = "no_cache_count"
+	BlindNoMetrics      Blindness = "no_metrics"
+	BlindNoQueue        Blindness = "no_queue"
+	BlindMixedMetrics   Blindness = "mixed_metrics"
+	BlindBuffered       Blindness = "buffered"
+	BlindFewOutputs     Blindness = "few_outputs"
+	BlindDraftsInChunks Blindness = "drafts_in_chunks"
 )
 
 // Sight says whether a Subject is watched. It is if Reason is empty.
@@ -80,6 +82,8 @@ var remedies = map[Blindness]string{
 		"use discovery, or set server_metrics.url to one engine's page",
 	BlindFewOutputs: "the replies come in too few pieces to time; set request.ignore_eos, " +
 		"or lower vLLM's --stream-interval",
+	BlindDraftsInChunks: "the server speculates and sends few chunks, so a slower step can't be told from fewer " +
+		"drafts kept; lower --stream-interval to 1, or raise dataset.output_tokens",
 }
 
 // Explain says why the subject is not watched, and what would mend that.
@@ -187,7 +191,8 @@ func (s *sights) take(seen []sighting, steady bool) (useless learn.Extras) {
 }
 
 // sightingsOf says what a reply that was served lets be watched.
-func sightingsOf(of *recipe, d *draft, reply *wire.Reply, result *Result) []sighting {
+func sightingsOf(flow *openFlow, d *draft, reply *wire.Reply, result *Result) []sighting {
+	of := flow.recipe
 	if slices.Contains(result.Remarks, RemarkFallback) {
 		return nil
 	}
@@ -195,7 +200,7 @@ func sightingsOf(of *recipe, d *draft, reply *wire.Reply, result *Result) []sigh
 		if !of.described.Streamed || result.Untimed && !result.Replayed {
 			return nil
 		}
-		return sightingsOfSpeed(d.prompt.MaxTokens, result)
+		return sightingsOfSpeed(d.prompt.MaxTokens, flow.replica.server.speculative(), result)
 	}
 	if d.prompt.Session != "" {
 		return sightingsOfSession(result.cache, result)
@@ -217,7 +222,7 @@ func sightingsOf(of *recipe, d *draft, reply *wire.Reply, result *Result) []sigh
 	return []sighting{seen}
 }
 
-func sightingsOfSpeed(maxTokens int, result *Result) []sighting {
+func sightingsOfSpeed(maxTokens int, speculative bool, result *Result) []sighting {
 	var reason Blindness
 	switch {
 	case result.Replayed:
@@ -231,7 +236,11 @@ func sightingsOfSpeed(maxTokens int, result *Result) []sighting {
 	if maxTokens < leastTimedCap {
 		return seen
 	}
-	if result.Outputs < leastTimedOutputs {
+	chunked := catalog.Chunked(result.Outputs-1, float64(result.OutputTokens-1))
+	switch {
+	case chunked && speculative:
+		reason = cmp.Or(reason, BlindDraftsInChunks)
+	case !chunked && result.Outputs < leastTimedOutputs:
 		reason = cmp.Or(reason, BlindFewOutputs)
 	}
 	return append(seen, sighting{Sight: Sight{What: SubjectDecode, Reason: reason}, patience: speedPatience})

@@ -57,6 +57,8 @@ type State struct {
 	Tentative bool
 	// Asleep says that the engine has given up its memory.
 	Asleep bool
+	// Speculative says that a step may make several tokens.
+	Speculative bool
 	// HasQueue says that Waiting was on the page.
 	HasQueue bool
 	// Waiting and KVCacheUsage are those of the fullest engine.
@@ -69,6 +71,10 @@ type Load struct {
 	Running, Waiting float64
 	// KVCacheUsage is negative if the server does not say.
 	KVCacheUsage float64
+	// Speculative says that a step may make several tokens.
+	Speculative bool
+	// HoldsHeaders says that the engine may keep a reply's headers back until it has started on the request.
+	HoldsHeaders bool
 }
 
 // fill makes r the reading of a page that was asked for at began.
@@ -87,9 +93,9 @@ func (r *Reading) fill(page *enginepage.Page, began time.Time) {
 	}
 	// The server wrote its page somewhere between the question and the answer.
 	written := began.Add(r.At.Sub(began) / 2)
-	r.Loads = []Load{loadOf(page, written)}
+	r.Loads = []Load{loadOf(page, page, written)}
 	for _, rank := range ranks {
-		r.Loads = append(r.Loads, loadOf(rank, written))
+		r.Loads = append(r.Loads, loadOf(page, rank, written))
 	}
 }
 
@@ -110,13 +116,15 @@ func stateOf(page *enginepage.Page) State {
 		Read:         true,
 		Dynamo:       page.Dynamo,
 		Asleep:       page.Asleep,
+		Speculative:  page.Speculative(),
 		HasQueue:     known,
 		Waiting:      waiting,
 		KVCacheUsage: page.Total(catalog.ServerKVCacheUsage),
 	}
 }
 
-func loadOf(page *enginepage.Page, at time.Time) Load {
+// loadOf reads a page that is the whole server's, or one rank's part of it.
+func loadOf(whole, page *enginepage.Page, at time.Time) Load {
 	usage := page.Total(catalog.ServerKVCacheUsage)
 	if !page.Has(catalog.ServerKVCacheUsage) || usage > 1 {
 		usage = -1
@@ -126,5 +134,7 @@ func loadOf(page *enginepage.Page, at time.Time) Load {
 		Running:      page.Total(catalog.ServerRunning),
 		Waiting:      page.Total(catalog.ServerWaiting),
 		KVCacheUsage: usage,
+		Speculative:  whole.Speculative(),
+		HoldsHeaders: whole.HoldsHeaders(),
 	}
 }

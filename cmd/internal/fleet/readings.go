@@ -103,6 +103,7 @@ func ForEngine(state scrape.State) loadgen.Reading {
 		Tentative:    state.Tentative,
 		Asleep:       state.Asleep,
 		HasQueue:     state.HasQueue,
+		Speculative:  state.Speculative,
 		Waiting:      state.Waiting,
 		KVCacheUsage: state.KVCacheUsage,
 	}

@@ -38,6 +38,10 @@ var engines = [engineCount]struct {
 // beside the new one, so the first found wins.
 type names [engineCount][]string
 
+// waitingByReason splits vLLM's waiting requests. Only those that wait for capacity are a queue: the rest await
+// something of their own, such as KV from another machine, and hold nobody up.
+const waitingByReason = "num_requests_waiting_by_reason"
+
 var aliases = []struct {
 	metric *catalog.Metric
 	names  names
@@ -51,7 +55,7 @@ var aliases = []struct {
 		nim:      {"num_requests_running"},
 	}},
 	{catalog.ServerWaiting, names{
-		vLLM:     {"num_requests_waiting"},
+		vLLM:     {waitingByReason, "num_requests_waiting"},
 		sgLang:   {"num_queue_reqs"},
 		tgi:      {"queue_size"},
 		llamaCpp: {"requests_deferred"},

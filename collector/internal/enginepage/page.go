@@ -111,6 +111,17 @@ func (p *Page) LongestQueue() (longest float64, known bool) {
 	return longest, len(byEngine) > 0
 }
 
+// Speculative reports whether the server has drafted tokens. SGLang has its gauge, at 0, even if it never does.
+func (p *Page) Speculative() bool {
+	return p.Total(catalog.ServerDraftTokens) > 0 || p.Total(catalog.ServerAcceptance) > 0
+}
+
+// HoldsHeaders reports whether the engine may send no headers until the first token, as SGLang does, or until a
+// slot starts, as llama.cpp does.
+func (p *Page) HoldsHeaders() bool {
+	return p.Engine == engines[sgLang].name || p.Engine == engines[llamaCpp].name
+}
+
 // Total returns a metric's value for the whole server, or 0 if the page lacks it.
 func (p *Page) Total(metric *catalog.Metric) float64 {
 	for _, stable := range p.Stable {

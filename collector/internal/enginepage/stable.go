@@ -54,7 +54,9 @@ func (s samples) firstFound(engine int, names []string, metricType catalog.Type)
 	for _, name := range names {
 		for _, prefix := range engines[engine].prefixes {
 			series := s.series(prefix+name, kindsByName[string(metricType)])
-			series = slices.DeleteFunc(series, func(one Series) bool { return !isAmount(one.Value) })
+			series = slices.DeleteFunc(series, func(one Series) bool {
+				return !isAmount(one.Value) || name == waitingByReason && valueOf(one.Labels, "reason") != "capacity"
+			})
 			if len(series) > 0 {
 				return series
 			}

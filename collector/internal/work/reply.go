@@ -47,11 +47,15 @@ func (m *Meter) Add(r *Reply) {
 	beat := rhythmOf(r.Gaps)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if beat.step > 0 {
-		const weight = 0.1
-		m.step = beat.step
-		m.interrupted += weight * (beat.interrupted - m.interrupted)
+	switch {
+	case r.Chunked():
+		m.addChunks(r)
+		m.addAcceptance(r)
+	case beat.step > 0:
+		m.step, m.gap = beat.step, beat.step
+		m.noteInterrupted(beat.interrupted)
 		m.addStep(r)
+		m.addAcceptance(r)
 	}
 	// Behind a queue, TTFT says how long the queue is, and most steps hold a prefill.
 	if r.Load == nil || r.Load.Waiting == 0 {
@@ -60,24 +64,41 @@ func (m *Meter) Add(r *Reply) {
 	}
 }
 
+func (m *Meter) noteInterrupted(share float64) {
+	const weight = 0.1
+	m.interrupted += weight * (share - m.interrupted)
+}
+
 func (m *Meter) addStep(r *Reply) {
 	const least = 0.01
-	// With no reading, the time that others' prefills take is the only sign of how many they are.
-	s := sample{
-		Cell: Cell{catalog.MeasureBlindStep, allSizes},
-		x:    m.interrupted/(1-m.interrupted) + least,
-		y:    m.step * r.OutputsPerToken,
+	// Under speculation an output is one step, however many tokens that kept.
+	step := m.step
+	if !r.speculative() {
+		step *= r.OutputsPerToken
 	}
-	if load := r.Load; load != nil {
-		if load.At.Sub(r.Middle()).Abs() > duration(sum(r.Gaps)/2) || !m.decodesFreely(load) {
-			return
-		}
-		s.Cell = Cell{catalog.MeasureStep, load.batchSize()}
-		s.x = load.fullness()
-		if load.Waiting > 0 {
-			s.BatchSize = catalog.Queued
-		}
+	if r.Load == nil {
+		// With no reading, the time that others' prefills take is the only sign of how many they are.
+		others := m.interrupted/(1-m.interrupted) + least
+		m.countStep(sample{Cell: Cell{catalog.MeasureBlindStep, allSizes}, x: others, y: step})
+	} else if m.showsSteps(r) {
+		m.countStep(loadedSample(catalog.MeasureStep, r.Load, step))
 	}
+}
+
+// showsSteps says that the reply's load was read while it ran, and left room for plain steps.
+func (m *Meter) showsSteps(r *Reply) bool {
+	return r.Load.At.Sub(r.Middle()).Abs() <= duration(sum(r.Gaps)/2) && m.decodesFreely(r.Load)
+}
+
+func loadedSample(measure catalog.Measure, load *Load, step float64) sample {
+	s := sample{Cell: Cell{measure, load.batchSize()}, x: load.fullness(), y: step}
+	if load.Waiting > 0 {
+		s.BatchSize = catalog.Queued
+	}
+	return s
+}
+
+func (m *Meter) countStep(s sample) {
 	usual := m.steps.passes(s.y, 2)
 	if usual && s.y > 0 {
 		m.count(s)
@@ -97,9 +118,8 @@ func (m *Meter) decodesFreely(load *Load) bool {
 }
 
 func (m *Meter) addFirstToken(r *Reply) {
-	// Headers that come well before the first output were sent as the request reached the engine.
 	outside := r.Connect
-	if r.Headers > 0 && r.TTFT-r.Headers > max(m.step/2, 0.002) {
+	if m.headers.early(r, m.step, m.gap) {
 		outside = r.Headers
 	}
 	if outside > 0 {
@@ -134,7 +154,7 @@ func (m *Meter) addFirstToken(r *Reply) {
 // the only prefills whose size is known, and they show there with no network or queue in them.
 func (m *Meter) addOverlaps(r *Reply) {
 	const around, tolerance, leastShare = 10, 0.25, 0.3
-	if r.Load == nil || m.interrupted > crowded {
+	if r.Load == nil || r.Chunked() || m.interrupted > crowded {
 		return
 	}
 	for _, later := range m.starts {

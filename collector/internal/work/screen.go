@@ -1,6 +1,9 @@
 package work
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // screen keeps out samples that met someone else's work, which only ever makes them longer.
 // A lasting rise passes once it has filled three quarters of the memory.
@@ -32,4 +35,14 @@ func (l *lowest) add(s sample, score float64) (best sample, picked bool) {
 	}
 	l.seen = (l.seen + 1) % group
 	return l.best, l.seen == 0
+}
+
+// slidingLowest gives the quickest of the last four samples. Unlike lowest it gives one for each that it takes,
+// so the rules can keep to their short window.
+type slidingLowest struct{ latest []sample }
+
+func (l *slidingLowest) add(s sample) (best sample) {
+	const memory = 4
+	l.latest = append(l.latest[max(0, len(l.latest)-memory+1):], s)
+	return slices.MinFunc(l.latest, func(a, b sample) int { return cmp.Compare(a.y, b.y) })
 }

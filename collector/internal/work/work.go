@@ -18,6 +18,10 @@ type Load struct {
 	Running, Waiting float64
 	// KVCacheUsage is negative if the server does not say.
 	KVCacheUsage float64
+	// Speculative says that a step may make several tokens.
+	Speculative bool
+	// HoldsHeaders says that the engine may keep a reply's headers back until it has started on the request.
+	HoldsHeaders bool
 }
 
 // Cell holds the samples of one measure that can be compared.
@@ -57,10 +61,15 @@ type Meter struct {
 
 	steps, firstTokens, prefills screen
 	quickest, nearest            lowest
+	chunks                       slidingLowest
+	interval                     interval
+	headers                      headers
 	// starts are the latest first outputs, oldest first.
 	starts []start
 	// step is the latest, and interrupted a mean over the last ten replies or so.
 	step, interrupted float64
+	// gap is the latest usual time between outputs.
+	gap float64
 	// lastPrefill is the latest time for a token of prefill.
 	lastPrefill float64
 	// queuedAt is the size of the batch when requests last waited.

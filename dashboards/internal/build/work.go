@@ -5,7 +5,7 @@ import "github.com/grafana/grafana-foundation-sdk/go/units"
 var workRow = row{
 	title: "Slower, or busier?",
 	lines: [][]panel{{
-		againstExpected("Decode: observed and expected", "decode_tpot|unknown_tpot",
+		againstExpected("Decode: observed and expected", "decode_tpot.*|unknown_tpot",
 			"A decode step with no prefill in it"),
 		againstExpected("Prefill: observed and expected", "prefill_ttft|unknown_ttft",
 			"The TTFT of a request that waited for no other"),

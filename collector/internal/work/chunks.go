@@ -1,0 +1,73 @@
+package work
+
+import (
+	"slices"
+
+	"github.com/llmload/llmload/internal/catalog"
+)
+
+func (r *Reply) speculative() bool { return r.Load != nil && r.Load.Speculative }
+
+// Chunked says that each gap holds many steps, as under a stream interval, so that few gaps are free of prefills.
+func (r *Reply) Chunked() bool {
+	return catalog.Chunked(len(r.Gaps), float64(len(r.Gaps))/r.OutputsPerToken)
+}
+
+// interval estimates the tokens in a full chunk. No reply says it, since its last chunk holds only what is left.
+type interval struct {
+	// gap and token are fading sums of the replies' mean times for a full chunk, and for a token.
+	gap, token float64
+}
+
+// update is a ratio estimator: others' prefills lengthen both times alike, and so cancel.
+func (i *interval) update(gap, token float64) (tokens float64) {
+	const kept, changed = 0.98, 1.5
+	if ratio := gap * i.token / (token * i.gap); ratio > changed || ratio < 1/changed {
+		*i = interval{}
+	}
+	i.gap, i.token = kept*i.gap+gap, kept*i.token+token
+	return i.gap / i.token
+}
+
+// addChunks takes the step from the quickest full chunk of the last few replies, which most likely held no prefill.
+func (m *Meter) addChunks(r *Reply) {
+	gaps := spread(r.Gaps)
+	if len(gaps) < 2 {
+		return
+	}
+	full := gaps[:len(gaps)-1]
+	perToken := sum(gaps) / float64(len(gaps)) * r.OutputsPerToken
+	m.gap = sum(full) / float64(len(full))
+	step := slices.Min(full) / m.interval.update(m.gap, perToken)
+
+	// An unknown server's chunks may be of any size, and under speculation nothing says how many steps one took.
+	// Only the time for a token is then known.
+	var s sample
+	switch {
+	case r.Load == nil:
+		s = sample{Cell: Cell{catalog.MeasureBlindStep, "1"}, x: 1, y: perToken}
+	case r.speculative():
+		s = loadedSample(catalog.MeasureBlindStep, r.Load, perToken)
+	default:
+		s = loadedSample(catalog.MeasureChunkedStep, r.Load, step)
+	}
+	m.step = s.y
+	if r.Load == nil || m.showsSteps(r) {
+		best := m.chunks.add(s)
+		m.step = best.y
+		m.countStep(best)
+	}
+	m.noteInterrupted(max(0, 1-m.step/perToken))
+}
+
+// addAcceptance counts the steps that a token takes. A server that does not speculate takes one, and is counted
+// too, so that a rollout which loses its draft model is seen.
+func (m *Meter) addAcceptance(r *Reply) {
+	s := sample{Cell: Cell{catalog.MeasureAcceptance, allSizes}, x: 1, y: 1}
+	if r.speculative() {
+		s.y = r.OutputsPerToken
+	}
+	if r.Load != nil && !(r.speculative() && r.Chunked()) {
+		m.count(s)
+	}
+}
