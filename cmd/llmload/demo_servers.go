@@ -74,7 +74,9 @@ func (d demoServers) writeConfig(dir, gateway string) (string, error) {
 
 func (demoServers) Kinds() (kinds []string) {
 	for _, kind := range simulator.FaultKinds() {
-		kinds = append(kinds, string(kind))
+		if kind != simulator.RejectedDrafts { // no server of the demo speculates
+			kinds = append(kinds, string(kind))
+		}
 	}
 	return kinds
 }

@@ -62,6 +62,10 @@ func addSimulatorFlags(clause *kingpin.CmdClause) *simulator.Config {
 		&config.PrefillPerToken)
 	duration("decode", "Time that a decode step takes for a lone request.", &config.Decode)
 	duration("decode-per-request", "Added decode time for each other request in the batch.", &config.DecodePerRequest)
+	count("stream-interval", "Fewest tokens in an event, but for a reply's first and last.", &config.StreamInterval)
+	count("draft-tokens", "Tokens drafted in each decode step, for speculative decoding.", &config.DraftTokens)
+	clause.Flag("acceptance", "Chance that a drafted token is kept, if those before it were.").
+		Default(fmt.Sprint(config.Acceptance)).Float64Var(&config.Acceptance)
 	clause.Flag("jitter", "Sigma of the log-normal factor on each prefill and decode step.").
 		Default(fmt.Sprint(config.Jitter)).Float64Var(&config.Jitter)
 	clause.Flag("seed", "Seed of the jitter, the replies and the choice of requests for a fault.").
@@ -75,7 +79,7 @@ func addFaultFlags(clause *kingpin.CmdClause) *simulator.Fault {
 		PlaceHolder("KIND").StringVar((*string)(&fault.Kind))
 	clause.Flag("fault.share", "Share of the requests that the fault affects.").Default("1").Float64Var(&fault.Share)
 	clause.Flag("fault.factor", "How many times slower slow_prefill and slow_decode are, "+
-		"or the requests a second that busier adds.").
+		"what rejected_drafts divides the acceptance by, or the requests a second that busier adds.").
 		Default("10").Float64Var(&fault.Factor)
 	clause.Flag("fault.delay", "Length of a network_delay, or the Retry-After of rate_limit.").
 		Default("1s").DurationVar(&fault.Delay)

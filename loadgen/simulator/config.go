@@ -25,6 +25,11 @@ type Config struct {
 	Decode, DecodePerRequest time.Duration
 	// Jitter is the sigma of the log-normal factor on each prefill and each decode step.
 	Jitter float64
+	// StreamInterval is the fewest tokens in an event, but for a reply's first and last.
+	StreamInterval int
+	// DraftTokens are drafted in each decode step. Each is kept with a chance of Acceptance, if those before it were.
+	DraftTokens int
+	Acceptance  float64
 	// Users is how many requests a second come from other users.
 	Users float64
 	// Ranks is how many data-parallel ranks it claims. They all share the one batch.
@@ -46,6 +51,7 @@ func DefaultConfig() Config {
 		Decode:           12 * time.Millisecond,
 		DecodePerRequest: 400 * time.Microsecond,
 		Jitter:           0.15,
+		Acceptance:       0.7,
 		Seed:             1,
 	}
 }
@@ -67,6 +73,10 @@ func (c Config) validate() error {
 		return errors.New("prefill and decode times must not be negative")
 	case !(c.Users >= 0 && c.Users <= maxFaultFactor) || c.Ranks < 0 || c.Ranks > 256:
 		return fmt.Errorf("the users' rate must be from 0 to %d, and the ranks from 0 to 256", maxFaultFactor)
+	case c.StreamInterval < 0 || c.DraftTokens < 0 || c.DraftTokens > 64:
+		return errors.New("the stream interval must not be negative, and the draft tokens must be from 0 to 64")
+	case !(c.Acceptance >= 0 && c.Acceptance <= 1):
+		return fmt.Errorf("the acceptance is %v; it must be from 0 to 1", c.Acceptance)
 	case !(c.Jitter >= 0 && c.Jitter <= 2):
 		return fmt.Errorf("the jitter is %v; it must be from 0 to 2", c.Jitter)
 	}

@@ -22,6 +22,8 @@ const (
 	SlowPrefill FaultKind = "slow_prefill"
 	// SlowDecode multiplies each decode step by Factor.
 	SlowDecode FaultKind = "slow_decode"
+	// RejectedDrafts divides the acceptance by Factor, on a server that has DraftTokens.
+	RejectedDrafts FaultKind = "rejected_drafts"
 	// NetworkDelay holds a request for Delay before the server, and so its metrics, see it.
 	NetworkDelay FaultKind = "network_delay"
 	// RateLimit answers 429, with Delay as the Retry-After.
@@ -59,7 +61,7 @@ func FaultKinds() []FaultKind {
 	return []FaultKind{
 		SlowPrefill, SlowDecode, NetworkDelay, RateLimit, ServerError, Unauthorized,
 		Hang, Stall, Cut, StreamError, Corrupt,
-		Busier, ChangedModel, BrokenTools, CorruptCache, StrayScript, HungRank,
+		Busier, ChangedModel, BrokenTools, CorruptCache, StrayScript, HungRank, RejectedDrafts,
 	}
 }
 
@@ -73,7 +75,7 @@ type Fault struct {
 	Kind FaultKind
 	// Share is the part of the requests that it affects. Zero means all.
 	Share float64
-	// Factor is for SlowPrefill, SlowDecode and Busier. Zero means 10.
+	// Factor is for SlowPrefill, SlowDecode, RejectedDrafts and Busier. Zero means 10.
 	Factor float64
 	// Delay is for NetworkDelay and RateLimit. Zero means a second.
 	Delay time.Duration

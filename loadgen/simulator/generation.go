@@ -25,6 +25,10 @@ type generation struct {
 	reply   reply
 	usage   usage
 
+	// unsent is the text of the tokens since the last event, and unsentTokens their number.
+	unsent       []byte
+	unsentTokens int
+
 	timer *time.Timer
 	// prefilled is the server's, as of the latest step.
 	prefilled int64
@@ -104,18 +108,22 @@ func (g *generation) run(ctx context.Context) error {
 	if g.fault.Kind == Hang {
 		strikeAt = 0
 	}
+	made := 1 // tokens of the latest step that are still to be emitted
 	for i := range text.tokens {
 		if i == strikeAt {
 			if err := g.strike(ctx); err != nil {
 				return err
 			}
 		}
-		if i > 0 {
+		if made == 0 {
 			if err := g.decode(ctx); err != nil {
 				return err
 			}
+			made = 1 + g.speculate()
 		}
-		g.emit(text.next())
+		made--
+		piece, finishReason := text.next()
+		g.emit(piece, finishReason, made == 0)
 	}
 	g.record(text.finishReason)
 	return nil
@@ -163,6 +171,21 @@ func (g *generation) decode(ctx context.Context) error {
 	return g.compute(ctx, g.usage.prompt+g.usage.output)
 }
 
+// speculate returns how many drafted tokens a step keeps.
+func (g *generation) speculate() (kept int) {
+	config := &g.server.config
+	if config.DraftTokens == 0 {
+		return 0
+	}
+	acceptance := config.Acceptance / g.fault.slowdown(RejectedDrafts)
+	for kept < config.DraftTokens && g.random.Float64() < acceptance {
+		kept++
+	}
+	g.server.metrics.drafted.Add(config.DraftTokens)
+	g.server.metrics.accepted.Add(kept)
+	return kept
+}
+
 func (g *generation) strike(ctx context.Context) error {
 	switch g.fault.Kind {
 	case Cut:
@@ -182,7 +205,7 @@ func (g *generation) strike(ctx context.Context) error {
 	}
 }
 
-func (g *generation) emit(text, finishReason string) {
+func (g *generation) emit(text, finishReason string, endsStep bool) {
 	now, metrics := time.Now(), g.server.metrics
 	if g.usage.output == 0 {
 		g.firstToken = now
@@ -196,7 +219,12 @@ func (g *generation) emit(text, finishReason string) {
 	g.lastToken = now
 	g.usage.output++
 	metrics.outputTokens.Inc()
-	g.reply.token(text, finishReason)
+	g.unsent = append(g.unsent, text...)
+	g.unsentTokens++
+	if g.usage.output == 1 || finishReason != "" || endsStep && g.unsentTokens >= g.server.config.StreamInterval {
+		g.reply.token(g.unsent, finishReason)
+		g.unsent, g.unsentTokens = g.unsent[:0], 0
+	}
 }
 
 func (g *generation) record(finishReason string) {

@@ -30,7 +30,9 @@ type metrics struct {
 	cacheHits    *vm.Counter
 	preemptions  *vm.Counter
 	corrupted    *vm.Counter
-	finished     map[string]*vm.Counter
+	// These two are nil unless the server speculates.
+	drafted, accepted *vm.Counter
+	finished          map[string]*vm.Counter
 
 	ttft     *vm.PrometheusHistogram
 	itl      *vm.PrometheusHistogram
@@ -41,16 +43,16 @@ type metrics struct {
 	decode   *vm.PrometheusHistogram
 }
 
-func newMetrics(model string, ranks int, started time.Time, scheduler *scheduler) *metrics {
+func newMetrics(config Config, started time.Time, scheduler *scheduler) *metrics {
 	p := new(page)
-	modelName := label("model_name", model)
+	modelName := label("model_name", config.Models[0])
 	engine := label("engine", "0")
 
 	start := p.add("process_start_time_seconds", "gauge", "Unix time at which the server started.")
 	start.gauge(func() float64 { return float64(started.UnixMicro()) / 1e6 })
 
 	running := p.add("vllm:num_requests_running", "gauge", "Requests in the batch.")
-	for rank := range max(ranks, 1) {
+	for rank := range max(config.Ranks, 1) {
 		ofRank := label("engine", strconv.Itoa(rank))
 		running.gauge(func() float64 { return scheduler.occupancy().running }, ofRank, modelName)
 	}
@@ -71,7 +73,14 @@ func newMetrics(model string, ranks int, started time.Time, scheduler *scheduler
 	histogram := func(name, help string, edges []float64) *vm.PrometheusHistogram {
 		return p.add("vllm:"+name, "histogram", help).histogram(edges, engine, modelName)
 	}
+	var drafted, accepted *vm.Counter
+	if config.DraftTokens > 0 {
+		drafted = counter("spec_decode_num_draft_tokens_total", "Tokens drafted.")
+		accepted = counter("spec_decode_num_accepted_tokens_total", "Drafted tokens that were kept.")
+	}
 	return &metrics{
+		drafted:      drafted,
+		accepted:     accepted,
 		page:         p,
 		promptTokens: counter("prompt_tokens_total", "Prompt tokens read."),
 		outputTokens: counter("generation_tokens_total", "Tokens generated."),

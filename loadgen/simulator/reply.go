@@ -66,7 +66,7 @@ type reply interface {
 	// shape comes before any token. If function is set, they are its arguments. logprobs go with the first.
 	shape(function, logprobs string)
 	// token adds text. Only the last has a finish reason.
-	token(text, finishReason string)
+	token(text []byte, finishReason string)
 	// flush sends what can be sent so far.
 	flush()
 	end(usage)
@@ -122,7 +122,7 @@ type streamedReply struct {
 	buffer              []byte
 }
 
-func (r *streamedReply) token(text, finishReason string) {
+func (r *streamedReply) token(text []byte, finishReason string) {
 	out := r.buffer[:0]
 	if r.owesRole {
 		r.owesRole = false
@@ -130,7 +130,7 @@ func (r *streamedReply) token(text, finishReason string) {
 		out = new(form).appendChoice(append(out, r.head...), around, "", "", "")
 		out = append(out, "}\n\n"...)
 	}
-	out = r.appendChoice(append(out, r.head...), r.api.chunk, "delta", text, finishReason)
+	out = r.appendChoice(append(out, r.head...), r.api.chunk, "delta", string(text), finishReason)
 	r.write(append(out, "}\n\n"...))
 }
 
@@ -162,7 +162,7 @@ type wholeReply struct {
 	text               []byte
 }
 
-func (r *wholeReply) token(text, finishReason string) {
+func (r *wholeReply) token(text []byte, finishReason string) {
 	r.text = append(r.text, text...)
 	r.finishReason = finishReason
 }

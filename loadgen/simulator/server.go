@@ -40,7 +40,7 @@ func New(config Config) (*Server, error) {
 		cache:     newPrefixCache(config.KVCacheTokens),
 	}
 	s.closed, s.close = context.WithCancel(context.Background())
-	s.metrics = newMetrics(config.Models[0], config.Ranks, s.started, s.scheduler)
+	s.metrics = newMetrics(config, s.started, s.scheduler)
 	s.fault.Store(&activeFault{replaced: make(chan struct{})})
 
 	s.routes.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) {

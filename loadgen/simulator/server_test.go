@@ -297,3 +297,34 @@ func TestOtherUsersFillTheBatchUntilTheFaultEnds(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEventHoldsAStepsTokensOrAnIntervals(t *testing.T) {
+	for name, c := range map[string]struct {
+		interval, drafts int
+		fault            Fault
+		outputs, steps   int
+	}{
+		"interval": {interval: 20, outputs: 4, steps: 47},
+		"drafts":   {drafts: 3, outputs: 13, steps: 12},
+		"both":     {interval: 20, drafts: 3, outputs: 4, steps: 12},
+		"rejected": {drafts: 3, fault: Fault{Kind: RejectedDrafts, Factor: 1000}, outputs: 48, steps: 47},
+	} {
+		config := roundConfig()
+		config.StreamInterval, config.DraftTokens, config.Acceptance = c.interval, c.drafts, 1
+		inBubble(t, config, func(t *testing.T, r *rig) {
+			r.setFault(c.fault)
+			got := r.complete("a", 48)
+			if got.outputs != c.outputs || got.last-got.first != time.Duration(c.steps)*10*ms ||
+				len(strings.Fields(got.text)) != 48 {
+				t.Errorf("%s: %+v", name, got)
+			}
+			if c.drafts == 0 {
+				return
+			}
+			drafted := r.metric("vllm:spec_decode_num_draft_tokens_total")
+			if drafted != float64(c.drafts*c.steps) {
+				t.Errorf("%s: %v tokens were drafted", name, drafted)
+			}
+		})
+	}
+}
