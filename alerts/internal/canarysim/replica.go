@@ -15,19 +15,22 @@ const (
 	maxPrompt, maxOutput = 32768, 4095
 	frontEnd             = 5e-3   // median time in the network and the tokenizer, before the queue
 	delivery             = 0.1e-3 // mean delay of each token on its way back
+	acceptanceWander     = 0.05   // relative noise in acceptance, over half hours
 )
 
 type request struct {
 	arrived                   float64
 	prompt, output, prefilled int
-	canary                    bool
+	// yields has the tokens that each step makes for a canary, and is nil for a user. output counts steps.
+	yields []int
 }
 
 // stream is a canary's reply in progress.
 type stream struct {
 	Reply
 	last   float64 // when the client sent the request, or got the last token
-	tokens int
+	yields []int   // of the steps to come
+	sent   int
 }
 
 // replica keeps only totals for the requests that are decoding, so a step costs the same at any load.
@@ -37,6 +40,7 @@ type replica struct {
 	emit            func(Event)
 	arrivals, noise *rand.Rand
 
+	acceptance                   float64
 	now, decodeCost, prefillCost float64
 	queue                        []request // in order of arrival; only the first can be partly prefilled
 	arrived                      int       // how many of the queue have reached the server
@@ -62,11 +66,16 @@ func (r *replica) advance(from, to float64, d demand) {
 		slowed = r.changed(from) / 100
 	}
 	r.decodeCost, r.prefillCost = speed*(1+slowed*r.Decode), speed*(1+slowed*r.Prefill)
+	r.acceptance = r.Acceptance * (1 - slowed*r.Rejected)
+	r.acceptance *= 1 + acceptanceWander*wander(r.Seed, acceptanceStream, from)
+	// Users' lengths are in steps at the healthy acceptance, so they stay longer as it falls.
+	d.output *= r.meanYield(r.Acceptance) / r.meanYield(r.acceptance)
 
 	rate := r.Rate + d.rate*math.Exp(r.Skew*wander(r.Seed, r.own(skewStream), from))
 	for at := from + r.arrivals.ExpFloat64()/rate; at < to; at += r.arrivals.ExpFloat64() / rate {
 		if r.arrivals.Float64()*rate < r.Rate {
-			r.queue = append(r.queue, request{arrived: at, prompt: r.Prompt, output: r.Output, canary: true})
+			yields := r.drawYields()
+			r.queue = append(r.queue, request{arrived: at, prompt: r.Prompt, output: len(yields), yields: yields})
 		} else if prompt, output := d.draw(r.arrivals); r.arrived < maxWaiting {
 			r.queue = append(r.queue, request{arrived: at, prompt: prompt, output: output})
 		}
@@ -128,35 +137,64 @@ func (r *replica) startDecoding(q request) {
 	r.decoding, r.context, r.promptTokens = r.decoding+1, r.context+1, r.promptTokens+q.prompt
 	end := &r.ending[(r.steps+q.output-1)%len(r.ending)]
 	end.requests, end.tokens = end.requests+1, end.tokens+q.prompt+q.output
-	if q.canary {
+	if q.yields != nil {
 		sent := q.arrived - frontEnd*math.Exp(0.25*r.noise.NormFloat64())
 		r.streams = append(r.streams, &stream{
 			Reply: Reply{
 				PromptTokens: q.prompt,
 				Gaps:         make([]float64, 0, q.output-1),
 			},
-			last: sent,
+			last:   sent,
+			yields: q.yields,
 		})
 	}
 }
 
-// deliver sends a canary its token, and says whether that was the last.
+// drawYields decides how many of a canary's tokens each step makes. Some prompts are easier to draft for.
+func (r *replica) drawYields() []int {
+	const byPrompt = 0.1
+	yields, acceptance := append(make([]int, 0, r.Output), 1), r.acceptance
+	if r.Drafts > 0 {
+		acceptance *= 1 + byPrompt*r.noise.NormFloat64()
+	}
+	for left := r.Output - 1; left > 0; {
+		tokens := 1
+		for tokens <= r.Drafts && tokens < left && r.noise.Float64() < acceptance {
+			tokens++
+		}
+		yields, left = append(yields, tokens), left-tokens
+	}
+	return yields
+}
+
+func (r *replica) meanYield(acceptance float64) (tokens float64) {
+	for kept := range r.Drafts + 1 {
+		tokens += math.Pow(acceptance, float64(kept))
+	}
+	return tokens
+}
+
+// deliver gives a canary a step's tokens, and says whether they were the last.
 func (r *replica) deliver(s *stream) bool {
 	got := max(s.last, r.now+delivery*r.noise.ExpFloat64())
-	if s.tokens == 0 {
+	before := s.OutputTokens
+	s.OutputTokens, s.yields = before+s.yields[0], s.yields[1:]
+	ended := len(s.yields) == 0
+	if before == 0 {
 		s.TTFT = round(got - s.last)
-	} else {
+		s.last, s.sent = got, s.OutputTokens
+	} else if ended || s.OutputTokens-s.sent >= r.Interval {
 		s.Gaps = append(s.Gaps, round(got-s.last))
+		s.last, s.sent = got, s.OutputTokens
 	}
-	s.last, s.tokens = got, s.tokens+1
-	if r.Paired && s.tokens == r.Output/2 {
+	if r.Paired && before < r.Output/2 && s.OutputTokens >= r.Output/2 {
 		r.scrape(got)
 	}
-	if s.tokens == r.Output {
+	if ended {
 		r.merge(s.Gaps)
 		r.emit(Event{At: round(got), Replica: r.name(), Reply: &s.Reply})
 	}
-	return s.tokens == r.Output
+	return ended
 }
 
 // merge makes some tokens arrive together with the next.
@@ -183,6 +221,7 @@ func (r *replica) scrape(at float64) {
 		At:      round(at),
 		Replica: r.name(),
 		Scrape: &Scrape{
+			Speculative:       r.Drafts > 0,
 			Running:           running,
 			Waiting:           waiting,
 			KVCacheUsage:      usage,

@@ -31,8 +31,13 @@ type Config struct {
 	Shared float64 // the most of the context that lies in shared blocks, which the KV cache counts once
 	Merge  float64 // the chance that a proxy holds a token until the next
 
+	Interval   int     // after the first token, the server sends none until it has so many
+	Drafts     int     // tokens drafted in each step
+	Acceptance float64 // the chance that a draft is kept, if those before it were
+
 	At, Ramp        float64 // the change begins at At, and is complete Ramp later
 	Decode, Prefill float64 // percent added to A, B and C, and to D
+	Rejected        float64 // percent taken from Acceptance
 	Slow            int     // the first Slow replicas slow down; 0 means all
 	Load            float64 // the factor on the users' request rate
 }
@@ -55,6 +60,9 @@ func (c Config) validate() error {
 	case !(min(c.Skew, c.Jitter, c.Wander, c.Stairs, c.Shared, c.Merge) >= 0 &&
 		max(c.Skew, c.Jitter, c.Wander, c.Stairs, c.Shared, c.Merge) <= 0.5):
 		return errors.New("skew, jitter, wander, stairs, shared and merge must be from 0 to 0.5")
+	case c.Interval < 0 || c.Drafts < 0 ||
+		!(min(c.Acceptance, c.Rejected) >= 0 && c.Acceptance <= 1 && c.Rejected <= 100):
+		return errors.New("interval and drafts cannot be negative, acceptance is from 0 to 1, and rejected to 100")
 	case c.Peak > 1:
 		return errors.New("peak must be at most 100")
 	case c.Prompt < 1 || c.Prompt > maxPrompt || c.Output < 2 || c.Output > maxOutput:
@@ -89,6 +97,7 @@ type Event struct {
 // Reply is a canary request as the client timed it.
 type Reply struct {
 	PromptTokens int       `json:"prompt_tokens"`
+	OutputTokens int       `json:"output_tokens"`
 	TTFT         float64   `json:"ttft"`
 	Gaps         []float64 `json:"gaps"`
 }
@@ -98,6 +107,7 @@ type Scrape struct {
 	Running           int     `json:"running"`
 	Waiting           int     `json:"waiting"`
 	KVCacheUsage      float64 `json:"kv_cache_usage"`
+	Speculative       bool    `json:"speculative,omitempty"`
 	PromptTokensTotal int     `json:"prompt_tokens_total"`
 	OutputTokensTotal int     `json:"output_tokens_total"`
 }

@@ -24,6 +24,7 @@ const (
 	usersStream
 	stepsStream
 	sharedStream
+	acceptanceStream
 )
 
 // users is the other traffic on each replica.

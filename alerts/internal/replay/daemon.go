@@ -109,6 +109,7 @@ func (d *daemon) offerScrape(l *line) {
 		Running:      *l.Running,
 		Waiting:      l.Waiting,
 		KVCacheUsage: *cmp.Or(l.KVCacheUsage, new(-1.0)),
+		Speculative:  l.Speculative,
 	}
 	r.asked, r.page, r.loads = false, l, append(r.loads[max(0, len(r.loads)-kept+1):], load)
 }

@@ -20,12 +20,14 @@ type line struct {
 	Restart bool    `json:"restart"`
 
 	PromptTokens int       `json:"prompt_tokens"`
+	OutputTokens int       `json:"output_tokens"`
 	TTFT         *float64  `json:"ttft"`
 	Gaps         []float64 `json:"gaps"`
 
 	Running           *float64 `json:"running"`
 	Waiting           float64  `json:"waiting"`
 	KVCacheUsage      *float64 `json:"kv_cache_usage"`
+	Speculative       bool     `json:"speculative"`
 	PromptTokensTotal float64  `json:"prompt_tokens_total"`
 	OutputTokensTotal float64  `json:"output_tokens_total"`
 }
@@ -86,13 +88,14 @@ func eventsOf(l *line, d *daemon) []event {
 		decoding += seconds(gap)
 	}
 	ended, outputs := seconds(l.At), len(l.Gaps)+1
+	tokens := max(l.OutputTokens, outputs)
 	result := &loadgen.Result{
 		Outcome:               loadgen.Success,
 		TTFT:                  seconds(*l.TTFT),
-		TPOT:                  decoding / time.Duration(max(1, len(l.Gaps))),
+		TPOT:                  decoding / time.Duration(max(1, tokens-1)),
 		CachedTokens:          -1,
 		Outputs:               outputs,
-		OutputTokens:          outputs,
+		OutputTokens:          tokens,
 		CountedByServer:       true,
 		PromptTokens:          l.PromptTokens,
 		EstimatedPromptTokens: l.PromptTokens,

@@ -78,6 +78,21 @@ func TestSlowerIsCaughtAndNamedTwoHoursAfterAStart(t *testing.T) {
 			within: 10,
 			phase:  "decode",
 		},
+		"twenty tokens at a time": {
+			change: func(c *canarysim.Config) { c.Output, c.Interval, c.Decode = 48, 20, 25 },
+			within: 15,
+			phase:  "decode",
+		},
+		"a speculative step": {
+			change: func(c *canarysim.Config) { c.Drafts, c.Acceptance, c.Decode = 3, 0.7, 15 },
+			within: 10,
+			phase:  "decode",
+		},
+		"drafts rejected": {
+			change: func(c *canarysim.Config) { c.Drafts, c.Acceptance, c.Rejected = 3, 0.7, 60 },
+			within: 10,
+			phase:  "acceptance",
+		},
 		"no metrics": {
 			change: func(c *canarysim.Config) { c.Decode, c.Blind, c.Peak = 30, true, 0.3 },
 			within: 10,
