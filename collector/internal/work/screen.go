@@ -37,12 +37,12 @@ func (l *lowest) add(s sample, score float64) (best sample, picked bool) {
 	return l.best, l.seen == 0
 }
 
-// slidingLowest gives the quickest of the last four samples. Unlike lowest it gives one for each that it takes,
+// slidingLowest gives the quickest of the last eight samples. Unlike lowest it gives one for each that it takes,
 // so the rules can keep to their short window.
 type slidingLowest struct{ latest []sample }
 
 func (l *slidingLowest) add(s sample) (best sample) {
-	const memory = 4
+	const memory = 8
 	l.latest = append(l.latest[max(0, len(l.latest)-memory+1):], s)
 	return slices.MinFunc(l.latest, func(a, b sample) int { return cmp.Compare(a.y, b.y) })
 }
