@@ -63,11 +63,12 @@ func (m *Meter) addChunks(r *Reply) {
 // addAcceptance counts the steps that a token takes. A server that does not speculate takes one, and is counted
 // too, so that a rollout which loses its draft model is seen.
 func (m *Meter) addAcceptance(r *Reply) {
+	if r.Load == nil || r.speculative() && r.Chunked() {
+		return
+	}
 	s := sample{Cell: Cell{catalog.MeasureAcceptance, allSizes}, x: 1, y: 1}
 	if r.speculative() {
 		s.y = r.OutputsPerToken
 	}
-	if r.Load != nil && !(r.speculative() && r.Chunked()) {
-		m.count(s)
-	}
+	m.count(s)
 }
