@@ -72,6 +72,7 @@ type readers struct {
 func (r readers) follow(selectors []*parser.VectorSelector, wanted []*labels.Matcher) {
 	for _, selector := range selectors {
 		matchers := slices.Concat(wanted, selector.LabelMatchers)
+		matchers = slices.DeleteFunc(matchers, r.setByNoRule)
 		for i, rule := range r.rules {
 			if rule.Record != selector.Name {
 				continue
@@ -86,6 +87,11 @@ func (r readers) follow(selectors []*parser.VectorSelector, wanted []*labels.Mat
 			r.follow(rule.Reads, rest)
 		}
 	}
+}
+
+// setByNoRule finds the matchers that can turn no rule away. Each one carried down would double the visits.
+func (r readers) setByNoRule(m *labels.Matcher) bool {
+	return !slices.ContainsFunc(r.rules, func(rule ruler.Rule) bool { return rule.Labels[m.Name] != "" })
 }
 
 // matchOwnLabels tries the matchers on the labels that a rule sets. It returns the others, sorted and once each.
