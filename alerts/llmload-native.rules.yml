@@ -239,7 +239,7 @@ groups:
         expr: absent(llmload_target_replicas)
         for: 5m
         labels:
-          severity: warning
+          severity: critical
         annotations:
           description: Prometheus has had no series from llmload for 5m, so no other alert of it can fire.
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadabsent
@@ -256,7 +256,7 @@ groups:
           and on (job, instance) last_over_time(llmload_target_replicas[1d])
         for: 5m
         labels:
-          severity: warning
+          severity: critical
         annotations:
           description: Scrapes of llmload{{ with $labels.instance }} at {{ . }}{{ end }} have failed, or given the same old figures, for 5m, so the targets and replicas that only it probes are not watched.
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadprocessdown
@@ -626,9 +626,9 @@ groups:
         labels:
           severity: critical
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 1h or 6h{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}. Of several replicas, the worst is not counted.{{ with printf "max(max_over_time(llmload_server_requests_waiting{target=%q}[5m])) > 8" $labels.target | query }} It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 1h or 6h{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}. Of several replicas, the worst is not counted.{{ with printf "sum(llmload:slo_failures:increase{window=''30m'',target=%[1]q,profile=%[2]q%[4]s}) / (sum(llmload:slo_missed:increase{window=''30m'',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s}) > 0)" $labels.target $labels.profile $labels.slo (printf "") | query }}{{ $failed := . | first | value }} Of the misses in the last 30m, {{ if gt $failed 0.999 }}all failed{{ else if lt $failed 0.001 }}all were slow{{ else }}{{ $failed | humanizePercentage }} failed and the rest were slow{{ end }}.{{ end }}{{ with printf "max(max_over_time(llmload_server_requests_waiting{target=%q}[5m])) > 8" $labels.target | query }} It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
-          summary: '{{ $labels.target }} is missing SLO {{ $labels.slo }}'
+          summary: '{{ $labels.target }} is missing SLO {{ $labels.slo }}{{ with printf "sum(llmload:slo_failures:increase{window=''30m'',target=%[1]q,profile=%[2]q%[4]s}) / (sum(llmload:slo_missed:increase{window=''30m'',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s}) > 0)" $labels.target $labels.profile $labels.slo (printf "") | query }}{{ $failed := . | first | value }}: requests {{ if gt $failed 0.9 }}fail{{ else if lt $failed 0.1 }}are slow{{ else }}fail or are slow{{ end }}{{ end }}'
   - name: llmload-latency
     interval: 1m
     rules:
@@ -818,17 +818,21 @@ groups:
           5 * max without (statistic) (llmload:work:usual_ratio{statistic="stddev"})
           / max without (statistic) (llmload:work:usual_ratio{statistic="mean"}) > (
             llmload:work:ratio{measure="decode_tpot"} * 0 + 0.06
+            or llmload:work:ratio{measure="decode_tpot_chunked"} * 0 + 0.12
             or llmload:work:ratio{measure="prefill_ttft_overlap"} * 0 + 0.132
             or llmload:work:ratio{measure="prefill_ttft"} * 0 + 0.15
             or llmload:work:ratio{measure="unknown_tpot"} * 0 + 0.15
+            or llmload:work:ratio{measure="acceptance_tpot"} * 0 + 0.24
             or llmload:work:ratio{measure="unknown_ttft"} * 0 + 0.3
             or llmload:work:ratio{measure="network_ttft"} * 0 + 0.48
           )
           or (
             llmload:work:ratio{measure="decode_tpot"} * 0 + 0.06
+            or llmload:work:ratio{measure="decode_tpot_chunked"} * 0 + 0.12
             or llmload:work:ratio{measure="prefill_ttft_overlap"} * 0 + 0.132
             or llmload:work:ratio{measure="prefill_ttft"} * 0 + 0.15
             or llmload:work:ratio{measure="unknown_tpot"} * 0 + 0.15
+            or llmload:work:ratio{measure="acceptance_tpot"} * 0 + 0.24
             or llmload:work:ratio{measure="unknown_ttft"} * 0 + 0.3
             or llmload:work:ratio{measure="network_ttft"} * 0 + 0.48
           )
@@ -849,6 +853,109 @@ groups:
           and on (target, model, profile, hash, measure, replica) last_over_time(llmload_work_total{moment="n"}[10m])
       - record: llmload:work:calm_ratio
         expr: llmload:work:ratio unless llmload:work_slowdown:lasting
+      - record: llmload:symptom:bool
+        expr: |-
+          group by (target) (llmload:work_slowdown:lasting)
+          or max by (target) (llmload:work_slowdown:ratio > bool llmload:work_slowdown:limit / 2)
+        labels:
+          symptom: slower
+      - record: llmload:hop:info
+        expr: |-
+          topk by (target) (1,
+            llmload:hop:info{symptom="slower"}
+              and on (target) ALERTS{alertname=~"LLMLoad(LatencyRegression)", alertstate="firing"}
+            or on (target) label_replace(llmload:pair:info, "hop", "backends", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="slower"} == 1, "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:hop:info{symptom="slower"}
+              and on (target) ALERTS{alertname=~"LLMLoad(LatencyRegression)", alertstate="pending"}
+            or on (target) label_replace(llmload:pair:info, "hop", "gateway", "", "")
+              and on (backends) label_replace(
+                llmload:symptom:bool{symptom="slower"} == 0 and on (target) llmload:fully_probed:bool,
+                "backends", "$1", "target", "(.+)"
+              )
+            or on (target) llmload:pair:info
+            or on (target) label_replace(
+              label_replace(group by (backends) (llmload:pair:info), "target", "$1", "backends", "(.+)"),
+              "hop", "backends", "", ""
+            )
+            or on (target) group by (target) (last_over_time(llmload_target_replicas[1h]))
+          )
+        labels:
+          symptom: slower
+      - alert: LLMLoadLatencyRegression
+        expr: |-
+          max without (hash, measure) (
+            label_replace(
+              label_replace(
+                avg by (target, model, profile, hash, measure) (llmload:work_slowdown:lasting) and (
+                  count by (target, model, profile, hash, measure) (
+                    llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting
+                  ) >= 0.9 * count by (target, model, profile, hash, measure) (
+                    group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"})
+                    unless on (target, replica) group by (target) (llmload_work_total{moment="n", replica!=""})
+                  )
+                )
+                or llmload:work_slowdown:lasting unless on (target, model, profile, hash, measure) (
+                  count by (target, model, profile, hash, measure) (
+                    llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting
+                  ) >= 0.9 * count by (target, model, profile, hash, measure) (
+                    group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"})
+                    unless on (target, replica) group by (target) (llmload_work_total{moment="n", replica!=""})
+                  )
+                ),
+                "phase", "$1", "measure", "([a-z]+)_([a-z]+).*"
+              ),
+              "metric", "$2", "measure", "([a-z]+)_([a-z]+).*"
+            )
+          )
+          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="slower"})
+          unless on (target) llmload_target_paused == 1
+        labels:
+          severity: warning
+        annotations:
+          description: '{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{ else if eq $labels.phase "acceptance" }}Fewer drafted tokens are accepted, so a token{{ else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }} of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) takes {{ if lt $value 99.0 }}{{ $value | humanizePercentage }}{{ else }}{{ $value | printf "%.0f" }} times{{ end }} longer than {{ if eq $labels.phase "unknown" }}it did. The server''s load cannot be read during replies, so other traffic may be the cause.{{ else }}it did at this load.{{ end }}{{ with printf "min(max_over_time(timestamp(llmload:work:calm_ratio{target=%q,model=%q,profile=%q})[6h:2m]) and llmload:work_slowdown:lasting)" $labels.target $labels.model $labels.profile | query }} It last read normal at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ $all := printf "target=%q" $labels.target }}{{ $own := $all }} {{- with $labels.replica }}{{ $own = printf "%s,replica=%q" $all . }}{{ end }}{{ with printf "topk(1, llmload_server_start_time_seconds{%[1]s} and ( changes(llmload_server_start_time_seconds{%[1]s}[2h]) > 0 or llmload_server_start_time_seconds{%[1]s} > time() - 7200 and on (target) llmload_server_start_time_seconds{%[2]s} offset 2h))" $own $all | query }} {{ or (. | first | label "replica") "The server" }} restarted at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ $seen := printf "min by (system_fingerprint) (min_over_time( timestamp(llmload_served_info{%s,system_fingerprint!=\"\"})[2h:1m]))" $all }} {{- with printf "topk(1, %[1]s > scalar(min(%[1]s)) and on (system_fingerprint) llmload_served_info{%[2]s})" $seen $own | query }} Its system_fingerprint changed {{- with printf "bottomk(1, %s)" $seen | query }} from {{ . | first | label "system_fingerprint" }}{{ end }} to {{ . | first | label "system_fingerprint" }} at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ range $new := printf "topk(1, llmload_replica_info{%[1]s} unless llmload_replica_info{%[1]s} offset 2h)" $own | query }} {{- $gone := printf "last_over_time(llmload_replica_info{%[1]s,instance=%[2]q}[2h]) unless llmload_replica_info{%[1]s}" $all (label "instance" $new) }} {{- range $old := or (printf "topk(1, (%s) and on (replica) llmload_replica_info{%s,replica=%q})" $gone $all (label "replica" $new) | query) (printf "topk(1, %s)" $gone | query) }} {{- range $name, $now := $new.Labels }}{{ $was := label $name $old }} {{- if and (ne $name "replica") (ne $name "__name__") (ne $now $was) }} Its {{ $name }} changed from {{ or $was "nothing" | printf "%.100s" }} to {{ printf "%.100s" $now }}. {{- end }}{{ end }}{{ end }}{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencyregression
+          summary: '{{ $labels.metric | toUpper }} of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} has stepped up'
+      - alert: LLMLoadBusier
+        expr: |-
+          max by (target, model, profile) (
+            llmload:latency_seconds:recent{statistic="mean"} / llmload:latency_seconds:before{statistic="mean"}
+          ) - 1 > 0.06
+          and on (target) (
+            sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[8m])))
+            + sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[8m])))
+            - (
+              sum by (target) (rate(llmload_prompt_tokens_total[8m]))
+              + sum by (target) (rate(llmload_output_tokens_total[8m]))
+            )
+          ) > 1.4 * clamp_min(
+            sum by (target) (
+              max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[30m] offset 8m))
+            )
+            + sum by (target) (
+              max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[30m] offset 8m))
+            )
+            - (
+              sum by (target) (rate(llmload_prompt_tokens_total[30m] offset 8m))
+              + sum by (target) (rate(llmload_output_tokens_total[30m] offset 8m))
+            ),
+            1
+          )
+          and group by (target, model, profile) (llmload:work_slowdown:ratio{measure=~"decode_tpot.*"})
+          unless on (target, model, profile) llmload:work_slowdown:lasting
+          unless on (target) llmload_target_paused == 1
+        for: 2m
+        labels:
+          severity: info
+        annotations:
+          description: Latency of {{ $labels.model }} on {{ $labels.target }} (profile {{ $labels.profile }}) is up {{ $value | humanizePercentage }} on the half hour before. Other traffic has risen by two fifths or more, and the same work takes as long as it did.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
+          runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadbusier
+          summary: '{{ $labels.target }} is busier, and no slower'
+  - name: llmload-cost
+    interval: 1m
+    rules:
       - record: llmload:work:learnt
         expr: |-
           sum by (target, model, profile, hash, measure, batch_up_to, moment) (
@@ -960,106 +1067,6 @@ groups:
               and on (target, model, profile, hash, measure, replica) llmload:work:calm_ratio
             ) > 0
           ) - 1
-      - record: llmload:symptom:bool
-        expr: |-
-          group by (target) (llmload:work_slowdown:lasting)
-          or max by (target) (llmload:work_slowdown:ratio > bool llmload:work_slowdown:limit / 2)
-        labels:
-          symptom: slower
-      - record: llmload:hop:info
-        expr: |-
-          topk by (target) (1,
-            llmload:hop:info{symptom="slower"}
-              and on (target) ALERTS{alertname=~"LLMLoad(LatencyRegression)", alertstate="firing"}
-            or on (target) label_replace(llmload:pair:info, "hop", "backends", "", "")
-              and on (backends) label_replace(
-                llmload:symptom:bool{symptom="slower"} == 1, "backends", "$1", "target", "(.+)"
-              )
-            or on (target) llmload:hop:info{symptom="slower"}
-              and on (target) ALERTS{alertname=~"LLMLoad(LatencyRegression)", alertstate="pending"}
-            or on (target) label_replace(llmload:pair:info, "hop", "gateway", "", "")
-              and on (backends) label_replace(
-                llmload:symptom:bool{symptom="slower"} == 0 and on (target) llmload:fully_probed:bool,
-                "backends", "$1", "target", "(.+)"
-              )
-            or on (target) llmload:pair:info
-            or on (target) label_replace(
-              label_replace(group by (backends) (llmload:pair:info), "target", "$1", "backends", "(.+)"),
-              "hop", "backends", "", ""
-            )
-            or on (target) group by (target) (last_over_time(llmload_target_replicas[1h]))
-          )
-        labels:
-          symptom: slower
-      - alert: LLMLoadLatencyRegression
-        expr: |-
-          max without (hash, measure) (
-            label_replace(
-              label_replace(
-                avg by (target, model, profile, hash, measure) (llmload:work_slowdown:lasting) and (
-                  count by (target, model, profile, hash, measure) (
-                    llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting
-                  ) >= 0.9 * count by (target, model, profile, hash, measure) (
-                    group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"})
-                    unless on (target, replica) group by (target) (llmload_work_total{moment="n", replica!=""})
-                  )
-                )
-                or llmload:work_slowdown:lasting unless on (target, model, profile, hash, measure) (
-                  count by (target, model, profile, hash, measure) (
-                    llmload:work_slowdown:ratio > llmload:work_slowdown:limit / 2 or llmload:work_slowdown:lasting
-                  ) >= 0.9 * count by (target, model, profile, hash, measure) (
-                    group by (target, model, profile, hash, measure, replica) (llmload_work_total{moment="n"})
-                    unless on (target, replica) group by (target) (llmload_work_total{moment="n", replica!=""})
-                  )
-                ),
-                "phase", "$1", "measure", "([a-z]+)_([a-z]+).*"
-              ),
-              "metric", "$2", "measure", "([a-z]+)_([a-z]+).*"
-            )
-          )
-          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="slower"})
-          unless on (target) llmload_target_paused == 1
-        labels:
-          severity: warning
-        annotations:
-          description: '{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{ else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }} of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) takes {{ $value | humanizePercentage }} longer than {{ if eq $labels.phase "unknown" }}it did. The server''s load cannot be read during replies, so other traffic may be the cause.{{ else }}it did at this load.{{ end }}{{ with printf "min(max_over_time(timestamp(llmload:work:calm_ratio{target=%q,model=%q,profile=%q})[6h:2m]) and llmload:work_slowdown:lasting)" $labels.target $labels.model $labels.profile | query }} It last read normal at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
-          runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencyregression
-          summary: '{{ $labels.metric | toUpper }} of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} has stepped up'
-      - alert: LLMLoadBusier
-        expr: |-
-          max by (target, model, profile) (
-            llmload:latency_seconds:recent{statistic="mean"} / llmload:latency_seconds:before{statistic="mean"}
-          ) - 1 > 0.06
-          and on (target) (
-            sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[8m])))
-            + sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[8m])))
-            - (
-              sum by (target) (rate(llmload_prompt_tokens_total[8m]))
-              + sum by (target) (rate(llmload_output_tokens_total[8m]))
-            )
-          ) > 1.4 * clamp_min(
-            sum by (target) (
-              max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[30m] offset 8m))
-            )
-            + sum by (target) (
-              max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[30m] offset 8m))
-            )
-            - (
-              sum by (target) (rate(llmload_prompt_tokens_total[30m] offset 8m))
-              + sum by (target) (rate(llmload_output_tokens_total[30m] offset 8m))
-            ),
-            1
-          )
-          and group by (target, model, profile) (llmload:work_slowdown:ratio{measure="decode_tpot"})
-          unless on (target, model, profile) llmload:work_slowdown:lasting
-          unless on (target) llmload_target_paused == 1
-        for: 2m
-        labels:
-          severity: info
-        annotations:
-          description: Latency of {{ $labels.model }} on {{ $labels.target }} (profile {{ $labels.profile }}) is up {{ $value | humanizePercentage }} on the half hour before. Other traffic has risen by two fifths or more, and the same work takes as long as it did.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
-          runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadbusier
-          summary: '{{ $labels.target }} is busier, and no slower'
   - name: llmload-symptoms
     interval: 1m
     rules:
@@ -1132,7 +1139,7 @@ groups:
           symptom: uneven
       - alert: LLMLoadReplicaSlow
         expr: |-
-          (
+          max without (metric) (
             llmload:replica_latency_seconds:median10m / exp(
               (
                 sum by (target, model, profile, metric) (ln(llmload:replica_latency_seconds:median10m))
@@ -1178,7 +1185,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: 'The median {{ $labels.metric | toUpper }} of {{ $labels.replica }} of {{ $labels.target }} (profile {{ $labels.profile }}) was {{ $value | humanizePercentage }} above that of the other replicas in the last 10m.{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: 'The median {{ with printf "topk(1, llmload:replica_latency_seconds:median10m{target=%[1]q,model=%[2]q,profile=%[3]q,replica=%[4]q%[5]s} / on (metric) group_left () exp(avg by (metric) (ln( llmload:replica_latency_seconds:median10m{target=%[1]q,model=%[2]q,profile=%[3]q,replica!=%[4]q%[5]s}))))" $labels.target $labels.model $labels.profile $labels.replica (printf "") | query }}{{ . | first | label "metric" | toUpper }}{{ else }}latency{{ end }} of {{ $labels.replica }} of {{ $labels.target }} (profile {{ $labels.profile }}) was {{ if lt $value 99.0 }}{{ $value | humanizePercentage }}{{ else }}{{ $value | printf "%.0f" }} times{{ end }} above that of the other replicas in the last 10m.{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicaslow
           summary: Replica {{ $labels.replica }} of {{ $labels.target }} is slower than its peers
       - alert: LLMLoadReplicaFailing
@@ -1329,26 +1336,71 @@ groups:
               - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 1h) >= 0
             or last_over_time(llmload_requests_total{outcome="success"}[1h])
           ) >= 4)
+      - record: llmload:fingerprint:approved
+        expr: |-
+          (
+            max by (target, model, profile, hash, prompt_index) (last_over_time(llmload:fingerprint:approved[1d]))
+            or max by (target, model, profile, hash, prompt_index) (llmload_fingerprint_reference)
+          )
+          and on (target, model, profile, hash) llmload_profile_info
+      - record: llmload:fingerprint:relearnt
+        expr: |-
+          quantile by (target, model, profile, hash) (0.5, abs(
+            llmload_fingerprint_reference
+            - on (target, model, profile, hash, prompt_index) group_left () llmload:fingerprint:approved
+          ))
+          > on (target, model, profile, hash) max by (target, model, profile, hash) (llmload_fingerprint_limit)
+      - record: llmload:fingerprint:changed_ratio
+        expr: |-
+          avg by (target, model, profile, hash, replica) (
+            abs(
+              llmload_fingerprint_latest
+              - on (target, model, profile, hash, prompt_index) group_left () llmload:fingerprint:approved
+            )
+            > bool on (target, model, profile, hash) group_left ()
+            max by (target, model, profile, hash) (llmload_fingerprint_limit)
+          )
+          and count by (target, model, profile, hash, replica) (llmload_fingerprint_latest) >= 4
+          and on (target, model, profile, hash) last_over_time(llmload:fingerprint:relearnt[1h])
+          or (
+            sum by (target, model, profile, replica) (
+              increase(llmload_checks_total{check="fingerprint", result="fail"}[2m])
+            ) / (sum by (target, model, profile, replica) (
+              increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[2m])
+            ) >= 10)
+            unless on (target, model, profile) count by (target, model, profile) (
+              group by (target, model, profile, hash) (last_over_time(llmload_profile_info[2m]))
+            ) > 1
+            or sum by (target, model, profile, replica) (
+              increase(llmload_checks_total{check="fingerprint", result="fail"}[10m])
+            ) / (sum by (target, model, profile, replica) (
+              increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[10m])
+            ) >= 10)
+            unless on (target, model, profile) count by (target, model, profile) (
+              group by (target, model, profile, hash) (last_over_time(llmload_profile_info[10m]))
+            ) > 1
+            or sum by (target, model, profile, replica) (
+              increase(llmload_checks_total{check="fingerprint", result="fail"}[1h])
+            ) / (sum by (target, model, profile, replica) (
+              increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[1h])
+            ) >= 10)
+            unless on (target, model, profile) count by (target, model, profile) (
+              group by (target, model, profile, hash) (last_over_time(llmload_profile_info[1h]))
+            ) > 1
+          )
+          * on (target, model, profile) group_left (hash)
+            topk by (target, model, profile) (1, group by (target, model, profile, hash) (llmload_profile_info))
+          unless on (target, model, profile, hash) last_over_time(llmload:fingerprint:relearnt[1h])
+          or max by (target, model, profile, hash, replica) (last_over_time(llmload:fingerprint:changed_ratio[1d]))
+          and on (target, model, profile, replica) last_over_time(llmload_checks_total{check="fingerprint"}[10m])
+          and on (target, model, profile, hash) (
+            llmload_profile_info
+            or last_over_time(llmload_profile_info[10m]) unless on (target, model, profile) llmload_profile_info
+          )
       - alert: LLMLoadModelChanged
         expr: |-
           (
-            (
-              sum by (target, model, profile, replica) (
-                increase(llmload_checks_total{check="fingerprint", result="fail"}[2m])
-              ) / (sum by (target, model, profile, replica) (
-                increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[2m])
-              ) >= 10)
-              or sum by (target, model, profile, replica) (
-                increase(llmload_checks_total{check="fingerprint", result="fail"}[10m])
-              ) / (sum by (target, model, profile, replica) (
-                increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[10m])
-              ) >= 10)
-              or sum by (target, model, profile, replica) (
-                increase(llmload_checks_total{check="fingerprint", result="fail"}[1h])
-              ) / (sum by (target, model, profile, replica) (
-                increase(llmload_checks_total{check="fingerprint", result!="inconclusive"}[1h])
-              ) >= 10)
-            ) > 0.5
+            max without (hash) (llmload:fingerprint:changed_ratio) > 0.5
             unless sum by (target, model, profile, replica) (increase(llmload_remarks_total{reason="fallback"}[1h]))
               > 0.5 * sum by (target, model, profile, replica) (
                 increase(llmload_checks_total{check="fingerprint", result="fail"}[1h])
@@ -1361,7 +1413,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the latest {{ if $labels.reason }}replies for {{ $labels.model }} on {{ $labels.target }} came from another model: a spare is answering in its place.{{ else }}fingerprints of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) differ from the reference by more than noise.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the latest {{ if $labels.reason }}replies for {{ $labels.model }} on {{ $labels.target }} came from another model: a spare is answering in its place.{{ else }}fingerprints of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) differ from the reference by more than noise.{{ end }}{{ $all := printf "target=%q" $labels.target }}{{ $own := $all }} {{- with $labels.replica }}{{ $own = printf "%s,replica=%q" $all . }}{{ end }}{{ with printf "topk(1, llmload_server_start_time_seconds{%[1]s} and ( changes(llmload_server_start_time_seconds{%[1]s}[2h]) > 0 or llmload_server_start_time_seconds{%[1]s} > time() - 7200 and on (target) llmload_server_start_time_seconds{%[2]s} offset 2h))" $own $all | query }} {{ or (. | first | label "replica") "The server" }} restarted at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ $seen := printf "min by (system_fingerprint) (min_over_time( timestamp(llmload_served_info{%s,system_fingerprint!=\"\"})[2h:1m]))" $all }} {{- with printf "topk(1, %[1]s > scalar(min(%[1]s)) and on (system_fingerprint) llmload_served_info{%[2]s})" $seen $own | query }} Its system_fingerprint changed {{- with printf "bottomk(1, %s)" $seen | query }} from {{ . | first | label "system_fingerprint" }}{{ end }} to {{ . | first | label "system_fingerprint" }} at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ range $new := printf "topk(1, llmload_replica_info{%[1]s} unless llmload_replica_info{%[1]s} offset 2h)" $own | query }} {{- $gone := printf "last_over_time(llmload_replica_info{%[1]s,instance=%[2]q}[2h]) unless llmload_replica_info{%[1]s}" $all (label "instance" $new) }} {{- range $old := or (printf "topk(1, (%s) and on (replica) llmload_replica_info{%s,replica=%q})" $gone $all (label "replica" $new) | query) (printf "topk(1, %s)" $gone | query) }} {{- range $name, $now := $new.Labels }}{{ $was := label $name $old }} {{- if and (ne $name "replica") (ne $name "__name__") (ne $now $was) }} Its {{ $name }} changed from {{ or $was "nothing" | printf "%.100s" }} to {{ printf "%.100s" $now }}. {{- end }}{{ end }}{{ end }}{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadmodelchanged
           summary: '{{ if $labels.reason }}A spare is answering for {{ $labels.model }} on {{ $labels.target }}{{ else }}{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} serves a changed model{{ end }}'
       - alert: LLMLoadChecksFailing
@@ -1518,6 +1570,78 @@ groups:
           )
       - record: llmload:checks:increase30m_by_target
         expr: sum without (replica) (llmload:checks:increase30m)
+      - record: llmload:checks:usual
+        expr: |-
+          (
+            max by (target, model, profile, hash, check, result) (
+              last_over_time(llmload:checks:usual{window="30m"}[1d] offset 20m)
+            )
+              and on (target, model, profile, hash, check) last_over_time(llmload:checks:risen[3d7h] offset 20m)
+            or sum by (target, model, profile, hash, check, result) (
+              sum_over_time(llmload:checks:increase30m_by_target[3d] offset 1h)
+            ) / 15
+          )
+          and on (target, model, profile, hash) llmload_profile_info
+        labels:
+          window: 30m
+      - record: llmload:checks:usual
+        expr: |-
+          (
+            max by (target, model, profile, hash, check, result) (
+              last_over_time(llmload:checks:usual{window="6h"}[1d] offset 20m)
+            )
+              and on (target, model, profile, hash, check) last_over_time(llmload:checks:risen[3d7h] offset 20m)
+            or sum by (target, model, profile, hash, check, result) (
+              sum_over_time(llmload:checks:increase30m_by_target[3d] offset 7h)
+            ) / 15
+          )
+          and on (target, model, profile, hash) llmload_profile_info
+        labels:
+          window: 6h
+      - record: llmload:checks:risen
+        expr: |-
+          (
+              (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}))
+              / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}))
+              > 1.5 * (
+                (sum by (target, model, profile, hash, check) (llmload:checks:usual{window="30m", result="fail"}))
+                / (sum by (target, model, profile, hash, check) (llmload:checks:usual{window="30m", result!=""}))
+              )
+              and 2 * (
+                asin(sqrt(clamp(
+                  (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}))
+                  / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""})),
+                0, 1)))
+                - asin(sqrt(clamp(
+                  (sum by (target, model, profile, hash, check) (llmload:checks:usual{window="30m", result="fail"}))
+                  / (sum by (target, model, profile, hash, check) (llmload:checks:usual{window="30m", result!=""})),
+                0, 1)))
+              ) > 5 * sqrt(
+                1 / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}))
+                + 1 / (sum by (target, model, profile, hash, check) (llmload:checks:usual{window="30m", result!=""}))
+              )
+          )
+          or (
+              (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15)
+              / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15)
+              > 1.5 * (
+                (sum by (target, model, profile, hash, check) (llmload:checks:usual{window="6h", result="fail"}))
+                / (sum by (target, model, profile, hash, check) (llmload:checks:usual{window="6h", result!=""}))
+              )
+              and 2 * (
+                asin(sqrt(clamp(
+                  (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15)
+                  / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15),
+                0, 1)))
+                - asin(sqrt(clamp(
+                  (sum by (target, model, profile, hash, check) (llmload:checks:usual{window="6h", result="fail"}))
+                  / (sum by (target, model, profile, hash, check) (llmload:checks:usual{window="6h", result!=""})),
+                0, 1)))
+              ) > 5 * sqrt(
+                1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15)
+                + 1 / (sum by (target, model, profile, hash, check) (llmload:checks:usual{window="6h", result!=""}))
+              )
+          )
       - alert: LLMLoadChecksRegressed
         expr: |-
           max without (hash) (
@@ -1563,55 +1687,14 @@ groups:
                 + 1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15 - on (target, model, profile, hash, check) group_right () sum by (target, model, profile, hash, check, replica) (sum_over_time(llmload:checks:increase30m{result!=""}[6h])) / 15)
               )
             )
-            or on (target, model, profile, hash, check) (
-              (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}))
-              / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}))
-              > 1.5 * (
-                (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 1h)) / 15)
-                / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 1h)) / 15)
-              )
-              and 2 * (
-                asin(sqrt(clamp(
-                  (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result="fail"}))
-                  / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""})),
-                0, 1)))
-                - asin(sqrt(clamp(
-                  (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 1h)) / 15)
-                  / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 1h)) / 15),
-                0, 1)))
-              ) > 5 * sqrt(
-                1 / (sum by (target, model, profile, hash, check) (llmload:checks:increase30m_by_target{result!=""}))
-                + 1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 1h)) / 15)
-              )
-            )
-            or on (target, model, profile, hash, check) (
-              (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15)
-              / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15)
-              > 1.5 * (
-                (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 7h)) / 15)
-                / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 7h)) / 15)
-              )
-              and 2 * (
-                asin(sqrt(clamp(
-                  (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[6h])) / 15)
-                  / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15),
-                0, 1)))
-                - asin(sqrt(clamp(
-                  (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result="fail"}[3d] offset 7h)) / 15)
-                  / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 7h)) / 15),
-                0, 1)))
-              ) > 5 * sqrt(
-                1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[6h])) / 15)
-                + 1 / (sum by (target, model, profile, hash, check) (sum_over_time(llmload:checks:increase30m_by_target{result!=""}[3d] offset 7h)) / 15)
-              )
-            )
+            or on (target, model, profile, hash, check) llmload:checks:risen
           )
           unless on (target) llmload_target_paused == 1
         for: 4m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) fail check {{ $labels.check }}, which is more than {{ if $labels.replica }}on the other replicas{{ else }}before{{ end }}.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) fail check {{ $labels.check }}, which is more than {{ if $labels.replica }}on the other replicas{{ else }}before{{ end }}.{{ $all := printf "target=%q" $labels.target }}{{ $own := $all }} {{- with $labels.replica }}{{ $own = printf "%s,replica=%q" $all . }}{{ end }}{{ with printf "topk(1, llmload_server_start_time_seconds{%[1]s} and ( changes(llmload_server_start_time_seconds{%[1]s}[2h]) > 0 or llmload_server_start_time_seconds{%[1]s} > time() - 7200 and on (target) llmload_server_start_time_seconds{%[2]s} offset 2h))" $own $all | query }} {{ or (. | first | label "replica") "The server" }} restarted at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ $seen := printf "min by (system_fingerprint) (min_over_time( timestamp(llmload_served_info{%s,system_fingerprint!=\"\"})[2h:1m]))" $all }} {{- with printf "topk(1, %[1]s > scalar(min(%[1]s)) and on (system_fingerprint) llmload_served_info{%[2]s})" $seen $own | query }} Its system_fingerprint changed {{- with printf "bottomk(1, %s)" $seen | query }} from {{ . | first | label "system_fingerprint" }}{{ end }} to {{ . | first | label "system_fingerprint" }} at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ range $new := printf "topk(1, llmload_replica_info{%[1]s} unless llmload_replica_info{%[1]s} offset 2h)" $own | query }} {{- $gone := printf "last_over_time(llmload_replica_info{%[1]s,instance=%[2]q}[2h]) unless llmload_replica_info{%[1]s}" $all (label "instance" $new) }} {{- range $old := or (printf "topk(1, (%s) and on (replica) llmload_replica_info{%s,replica=%q})" $gone $all (label "replica" $new) | query) (printf "topk(1, %s)" $gone | query) }} {{- range $name, $now := $new.Labels }}{{ $was := label $name $old }} {{- if and (ne $name "replica") (ne $name "__name__") (ne $now $was) }} Its {{ $name }} changed from {{ or $was "nothing" | printf "%.100s" }} to {{ printf "%.100s" $now }}. {{- end }}{{ end }}{{ end }}{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadchecksregressed
           summary: '{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} gives more wrong answers'
   - name: llmload-trends
@@ -1698,9 +1781,9 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 3d{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}.{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 3d{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}.{{ with printf "sum(llmload:slo_failures:increase{window=''6h'',target=%[1]q,profile=%[2]q%[4]s}) / (sum(llmload:slo_missed:increase{window=''6h'',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s}) > 0)" $labels.target $labels.profile $labels.slo (printf "") | query }}{{ $failed := . | first | value }} Of the misses in the last 6h, {{ if gt $failed 0.999 }}all failed{{ else if lt $failed 0.001 }}all were slow{{ else }}{{ $failed | humanizePercentage }} failed and the rest were slow{{ end }}.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadsloslowburn
-          summary: '{{ $labels.target }} is using up the error budget of SLO {{ $labels.slo }}'
+          summary: '{{ $labels.target }} is using up the error budget of SLO {{ $labels.slo }}{{ with printf "sum(llmload:slo_failures:increase{window=''6h'',target=%[1]q,profile=%[2]q%[4]s}) / (sum(llmload:slo_missed:increase{window=''6h'',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s}) > 0)" $labels.target $labels.profile $labels.slo (printf "") | query }}{{ $failed := . | first | value }}: requests {{ if gt $failed 0.9 }}fail{{ else if lt $failed 0.1 }}are slow{{ else }}fail or are slow{{ end }}{{ end }}'
       - record: llmload:symptom:bool
         expr: |-
           max by (target) (
@@ -1740,9 +1823,11 @@ groups:
               label_replace(
                 quantile_over_time(0.5, llmload:work_drift:ratio{measure!="network_ttft"}[6h]) > (
                   last_over_time(llmload:work_drift:ratio{measure="decode_tpot"}[1h]) * 0 + 0.1
+                  or last_over_time(llmload:work_drift:ratio{measure="decode_tpot_chunked"}[1h]) * 0 + 0.2
                   or last_over_time(llmload:work_drift:ratio{measure="prefill_ttft_overlap"}[1h]) * 0 + 0.22
                   or last_over_time(llmload:work_drift:ratio{measure="prefill_ttft"}[1h]) * 0 + 0.25
                   or last_over_time(llmload:work_drift:ratio{measure="unknown_tpot"}[1h]) * 0 + 0.25
+                  or last_over_time(llmload:work_drift:ratio{measure="acceptance_tpot"}[1h]) * 0 + 0.4
                   or last_over_time(llmload:work_drift:ratio{measure="unknown_ttft"}[1h]) * 0 + 0.5
                   or last_over_time(llmload:work_drift:ratio{measure="network_ttft"}[1h]) * 0 + 0.8
                 )
@@ -1758,6 +1843,6 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: '{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{ else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }} of {{ $labels.model }} on {{ $labels.target }} (profile {{ $labels.profile }}) took {{ $value | humanizePercentage }} longer in the last 6h than at the same load up to 7d before.{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{ else if eq $labels.phase "acceptance" }}Fewer drafted tokens are accepted, so a token{{ else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }} of {{ $labels.model }} on {{ $labels.target }} (profile {{ $labels.profile }}) took {{ $value | humanizePercentage }} longer in the last 6h than at the same load up to 7d before.{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencycreep
           summary: '{{ $labels.metric | toUpper }} of {{ $labels.target }} is higher than last week'

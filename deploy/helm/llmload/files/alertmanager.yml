@@ -1,21 +1,32 @@
 # Written by `llmload rules`. To change it, run that with other flags.
+templates: [llmload.tmpl]
 route:
-  receiver: llmload
+  receiver: llmload-ticket
   group_by: [target]
   group_wait: 30s
   group_interval: 5m
   routes:
     - matchers:
-        - hop="backends"
+        - severity="info"
+      receiver: llmload-nobody
+    - matchers:
         - severity="critical"
+        - hop="backends"
+      receiver: llmload-page
       group_by: [backends]
       group_wait: 1m
     - matchers:
+        - severity="critical"
+      receiver: llmload-page
+    - matchers:
         - hop="backends"
+      receiver: llmload-ticket
       group_by: [backends]
       group_wait: 5m
 receivers:
-  - name: llmload
+  - name: llmload-page
+  - name: llmload-ticket
+  - name: llmload-nobody
 inhibit_rules:
   - source_matchers:
       - alertname=~"LLMLoad(NoReplicas)"
@@ -45,13 +56,6 @@ inhibit_rules:
     target_matchers:
       - alertname=~"LLMLoad(RequestsFailing|SLOSlowBurn|Skipping)"
     equal: [target]
-  - source_matchers:
-      - alertname=~"LLMLoad(ReplicaSlow)"
-      - metric="tpot"
-    target_matchers:
-      - alertname=~"LLMLoad(ReplicaSlow)"
-      - metric="ttft"
-    equal: [target, replica]
   - source_matchers:
       - alertname=~"LLMLoad(LatencyRegression)"
     target_matchers:
