@@ -712,6 +712,19 @@ groups:
               )
                 * on (target, model, profile, hash, measure, batch_up_to) group_left ()
                 sum without (term) (llmload:work:cost{term="slope"} offset 20m)
+            ) >= sum without (moment) (llmload:work:recent{moment="y"})
+            or (
+              sum without (moment) (llmload:work:recent{moment="n"})
+                * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+                sum without (term) (llmload:work:cost{term="y"} offset 20m)
+              + (
+                sum without (moment) (llmload:work:recent{moment="x"})
+                - sum without (moment) (llmload:work:recent{moment="n"})
+                  * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+                  sum without (term) (llmload:work:cost{term="x"} offset 20m)
+              )
+                * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+                sum without (term) (llmload:work:cost{term="slope"} offset 20m)
               + clamp_min(
                 sum without (moment) (llmload:work:recent{moment="x"})
                 - sum without (moment) (llmload:work:recent{moment="n"})
@@ -721,7 +734,9 @@ groups:
               )
                 * on (target, model, profile, hash, measure, batch_up_to) group_left ()
                 sum without (term) (llmload:work:cost{term="doubt"} offset 20m)
-            )
+            ) < sum without (moment) (llmload:work:recent{moment="y"})
+            or sum without (moment) (llmload:work:recent{moment="y"})
+              and on (target, model, profile, hash, measure, batch_up_to) llmload:work:cost{term="y"} offset 20m
             or 1.25 * (
               clamp_min(
                 sum without (moment) (llmload:work:recent{moment="n"})
@@ -800,37 +815,33 @@ groups:
           statistic: stddev
       - record: llmload:work_slowdown:ratio
         expr: llmload:work:ratio / max without (statistic) (llmload:work:usual_ratio{statistic="mean"}) - 1
+      - record: llmload:work_slowdown:floor
+        expr: |-
+          (
+            llmload:work:ratio{measure="decode_tpot"} * 0 + 0.07
+            or llmload:work:ratio{measure="prefill_ttft_overlap"} * 0 + 0.14
+            or llmload:work:ratio{measure="decode_tpot_chunked"} * 0 + 0.154
+            or llmload:work:ratio{measure="unknown_tpot"} * 0 + 0.154
+            or llmload:work:ratio{measure="prefill_ttft"} * 0 + 0.175
+            or llmload:work:ratio{measure="acceptance_tpot"} * 0 + 0.245
+            or llmload:work:ratio{measure="unknown_ttft"} * 0 + 0.315
+            or llmload:work:ratio{measure="network_ttft"} * 0 + 0.49
+          )
+          * (
+            sqrt(12 / (
+              sum without (batch_up_to, moment) (llmload:work:recent{moment="n", measure=~"prefill_ttft|unknown_ttft"}) < 12
+            ))
+            or llmload:work:ratio * 0 + 1
+          )
       - record: llmload:work_slowdown:limit
         expr: |-
           5 * max without (statistic) (llmload:work:usual_ratio{statistic="stddev"})
-          / max without (statistic) (llmload:work:usual_ratio{statistic="mean"}) > (
-            llmload:work:ratio{measure="decode_tpot"} * 0 + 0.06
-            or llmload:work:ratio{measure="decode_tpot_chunked"} * 0 + 0.12
-            or llmload:work:ratio{measure="prefill_ttft_overlap"} * 0 + 0.132
-            or llmload:work:ratio{measure="prefill_ttft"} * 0 + 0.15
-            or llmload:work:ratio{measure="unknown_tpot"} * 0 + 0.15
-            or llmload:work:ratio{measure="acceptance_tpot"} * 0 + 0.24
-            or llmload:work:ratio{measure="unknown_ttft"} * 0 + 0.3
-            or llmload:work:ratio{measure="network_ttft"} * 0 + 0.48
-          )
-          or (
-            llmload:work:ratio{measure="decode_tpot"} * 0 + 0.06
-            or llmload:work:ratio{measure="decode_tpot_chunked"} * 0 + 0.12
-            or llmload:work:ratio{measure="prefill_ttft_overlap"} * 0 + 0.132
-            or llmload:work:ratio{measure="prefill_ttft"} * 0 + 0.15
-            or llmload:work:ratio{measure="unknown_tpot"} * 0 + 0.15
-            or llmload:work:ratio{measure="acceptance_tpot"} * 0 + 0.24
-            or llmload:work:ratio{measure="unknown_ttft"} * 0 + 0.3
-            or llmload:work:ratio{measure="network_ttft"} * 0 + 0.48
-          )
+          / max without (statistic) (llmload:work:usual_ratio{statistic="mean"}) > llmload:work_slowdown:floor
+          or llmload:work_slowdown:floor * 1
       - record: llmload:work_slowdown:over_limit
         expr: |-
           llmload:work_slowdown:ratio > llmload:work_slowdown:limit
           unless llmload:work_seconds:observed{measure="network_ttft"} - llmload:work_seconds:expected < 0.02
-          unless (
-            llmload:work_slowdown:ratio{measure="prefill_ttft_overlap"}
-            unless ignoring (measure) llmload:work_slowdown:ratio{measure="prefill_ttft"} > 0.024
-          )
       - record: llmload:work_slowdown:lasting
         expr: |-
           last_over_time(llmload:work_slowdown:ratio[1h]) * 1
@@ -902,14 +913,14 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: '{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{ else if eq $labels.phase "acceptance" }}Fewer drafted tokens are accepted, so a token{{ else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }} of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) takes {{ if lt $value 99.0 }}{{ $value | humanizePercentage }}{{ else }}{{ $value | printf "%.0f" }} times{{ end }} longer than {{ if eq $labels.phase "unknown" }}it did. The server''s load cannot be read during replies, so other traffic may be the cause.{{ else }}it did at this load.{{ end }}{{ with printf "min(max_over_time(timestamp(llmload:work:calm_ratio{target=%q,model=%q,profile=%q})[6h:2m]) and llmload:work_slowdown:lasting)" $labels.target $labels.model $labels.profile | query }} It last read normal at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ $all := printf "target=%q" $labels.target }}{{ $own := $all }} {{- with $labels.replica }}{{ $own = printf "%s,replica=%q" $all . }}{{ end }}{{ with printf "topk(1, llmload_server_start_time_seconds{%[1]s} and ( changes(llmload_server_start_time_seconds{%[1]s}[2h]) > 0 or llmload_server_start_time_seconds{%[1]s} > time() - 7200 and on (target) llmload_server_start_time_seconds{%[2]s} offset 2h))" $own $all | query }} {{ or (. | first | label "replica") "The server" }} restarted at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ $seen := printf "min by (system_fingerprint) (min_over_time( timestamp(llmload_served_info{%s,system_fingerprint!=\"\"})[2h:1m]))" $all }} {{- with printf "topk(1, %[1]s > scalar(min(%[1]s)) and on (system_fingerprint) llmload_served_info{%[2]s})" $seen $own | query }} Its system_fingerprint changed {{- with printf "bottomk(1, %s)" $seen | query }} from {{ . | first | label "system_fingerprint" }}{{ end }} to {{ . | first | label "system_fingerprint" }} at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ range $new := printf "topk(1, llmload_replica_info{%[1]s} unless llmload_replica_info{%[1]s} offset 2h)" $own | query }} {{- $gone := printf "last_over_time(llmload_replica_info{%[1]s,instance=%[2]q}[2h]) unless llmload_replica_info{%[1]s}" $all (label "instance" $new) }} {{- range $old := or (printf "topk(1, (%s) and on (replica) llmload_replica_info{%s,replica=%q})" $gone $all (label "replica" $new) | query) (printf "topk(1, %s)" $gone | query) }} {{- range $name, $now := $new.Labels }}{{ $was := label $name $old }} {{- if and (ne $name "replica") (ne $name "__name__") (ne $now $was) }} Its {{ $name }} changed from {{ or $was "nothing" | printf "%.100s" }} to {{ printf "%.100s" $now }}. {{- end }}{{ end }}{{ end }}{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ if eq $labels.phase "decode" }}A decode step{{ else if eq $labels.phase "prefill" }}Prefill{{ else if eq $labels.phase "acceptance" }}Fewer drafted tokens are accepted, so a token{{ else if eq $labels.phase "network" }}The way to the engine{{ else }}{{ $labels.metric | toUpper }}{{ end }} of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) takes {{ if lt $value 99.0 }}{{ $value | humanizePercentage }}{{ else }}{{ $value | printf "%.0f" }} times{{ end }} longer than {{ if eq $labels.phase "unknown" }}it did. That cannot be set against the server''s load, so other traffic may be the cause.{{ else }}it did at this load.{{ end }}{{ with printf "min(max_over_time(timestamp(llmload:work:calm_ratio{target=%q,model=%q,profile=%q})[6h:2m]) and llmload:work_slowdown:lasting)" $labels.target $labels.model $labels.profile | query }} It last read normal at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ $all := printf "target=%q" $labels.target }}{{ $own := $all }} {{- with $labels.replica }}{{ $own = printf "%s,replica=%q" $all . }}{{ end }}{{ with printf "topk(1, llmload_server_start_time_seconds{%[1]s} and ( changes(llmload_server_start_time_seconds{%[1]s}[2h]) > 0 or llmload_server_start_time_seconds{%[1]s} > time() - 7200 and on (target) llmload_server_start_time_seconds{%[2]s} offset 2h))" $own $all | query }} {{ or (. | first | label "replica") "The server" }} restarted at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ range $new := printf "topk(1, llmload_server_start_time_seconds{%s,engine_version!=\"\"})" $own | query }} {{- with printf "topk(1, llmload_server_start_time_seconds{%[1]s,engine_version!=\"\",engine_version!=%[2]q} offset 2h unless llmload_server_start_time_seconds{%[1]s})" $all (label "engine_version" $new) | query }} Its version changed from {{ . | first | label "engine_version" }} to {{ label "engine_version" $new }}.{{ end }}{{ end }}{{ $seen := printf "min by (system_fingerprint) (min_over_time( timestamp(llmload_served_info{%s,system_fingerprint!=\"\"})[2h:1m]))" $all }} {{- with printf "topk(1, %[1]s > scalar(min(%[1]s)) and on (system_fingerprint) llmload_served_info{%[2]s})" $seen $own | query }} Its system_fingerprint changed {{- with printf "bottomk(1, %s)" $seen | query }} from {{ . | first | label "system_fingerprint" }}{{ end }} to {{ . | first | label "system_fingerprint" }} at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ range $new := printf "topk(1, llmload_replica_info{%[1]s} unless llmload_replica_info{%[1]s} offset 2h)" $own | query }} {{- $gone := printf "last_over_time(llmload_replica_info{%[1]s,instance=%[2]q}[2h]) unless llmload_replica_info{%[1]s}" $all (label "instance" $new) }} {{- range $old := or (printf "topk(1, (%s) and on (replica) llmload_replica_info{%s,replica=%q})" $gone $all (label "replica" $new) | query) (printf "topk(1, %s)" $gone | query) }} {{- range $name, $now := $new.Labels }}{{ $was := label $name $old }} {{- if and (ne $name "replica") (ne $name "__name__") (ne $now $was) }} Its {{ $name }} changed from {{ or $was "nothing" | printf "%.100s" }} to {{ printf "%.100s" $now }}. {{- end }}{{ end }}{{ end }}{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencyregression
           summary: '{{ $labels.metric | toUpper }} of {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} has stepped up'
       - alert: LLMLoadBusier
         expr: |-
           max by (target, model, profile) (
             llmload:latency_seconds:recent{statistic="mean"} / llmload:latency_seconds:before{statistic="mean"}
-          ) - 1 > 0.06
+          ) - 1 > 0.07
           and on (target) (
             sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_prompt_tokens_total[8m])))
             + sum by (target) (max by (target, replica, model, engine) (rate(llmload_server_output_tokens_total[8m])))
@@ -1261,7 +1272,7 @@ groups:
             histogram_quantile(0.999,
               sum by (target, model, profile, le) (increase(llmload_inter_token_latency_seconds_bucket[15m]))
             ) > 1
-            and sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds_count[15m])) >= 3000
+            and sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds_count[15m])) >= 2000
             unless on (target, profile) llmload_checks_total{check="prefix_cache"}
             unless on (target) max_over_time(llmload:late:bool[15m]) == 1
           )
@@ -1368,10 +1379,13 @@ groups:
         expr: |-
           (
             max without (hash) (llmload:fingerprint:changed_ratio) > 0.5
-            unless sum by (target, model, profile, replica) (increase(llmload_remarks_total{reason="fallback"}[1h]))
+            unless (
+              sum by (target, model, profile, replica) (increase(llmload_remarks_total{reason="fallback"}[1h]))
               > 0.5 * sum by (target, model, profile, replica) (
                 increase(llmload_checks_total{check="fingerprint", result="fail"}[1h])
               )
+              and on (target, model) llmload_remarks_total{reason="fallback"} > 0
+            )
             or label_replace(llmload:fallback:ratio > 0.5, "reason", "fallback", "", "")
               * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
           )
@@ -1380,7 +1394,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the latest {{ if $labels.reason }}replies for {{ $labels.model }} on {{ $labels.target }} came from another model: a spare is answering in its place.{{ else }}fingerprints of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) differ from the reference by more than noise.{{ end }}{{ $all := printf "target=%q" $labels.target }}{{ $own := $all }} {{- with $labels.replica }}{{ $own = printf "%s,replica=%q" $all . }}{{ end }}{{ with printf "topk(1, llmload_server_start_time_seconds{%[1]s} and ( changes(llmload_server_start_time_seconds{%[1]s}[2h]) > 0 or llmload_server_start_time_seconds{%[1]s} > time() - 7200 and on (target) llmload_server_start_time_seconds{%[2]s} offset 2h))" $own $all | query }} {{ or (. | first | label "replica") "The server" }} restarted at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ $seen := printf "min by (system_fingerprint) (min_over_time( timestamp(llmload_served_info{%s,system_fingerprint!=\"\"})[2h:1m]))" $all }} {{- with printf "topk(1, %[1]s > scalar(min(%[1]s)) and on (system_fingerprint) llmload_served_info{%[2]s})" $seen $own | query }} Its system_fingerprint changed {{- with printf "bottomk(1, %s)" $seen | query }} from {{ . | first | label "system_fingerprint" }}{{ end }} to {{ . | first | label "system_fingerprint" }} at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ range $new := printf "topk(1, llmload_replica_info{%[1]s} unless llmload_replica_info{%[1]s} offset 2h)" $own | query }} {{- $gone := printf "last_over_time(llmload_replica_info{%[1]s,instance=%[2]q}[2h]) unless llmload_replica_info{%[1]s}" $all (label "instance" $new) }} {{- range $old := or (printf "topk(1, (%s) and on (replica) llmload_replica_info{%s,replica=%q})" $gone $all (label "replica" $new) | query) (printf "topk(1, %s)" $gone | query) }} {{- range $name, $now := $new.Labels }}{{ $was := label $name $old }} {{- if and (ne $name "replica") (ne $name "__name__") (ne $now $was) }} Its {{ $name }} changed from {{ or $was "nothing" | printf "%.100s" }} to {{ printf "%.100s" $now }}. {{- end }}{{ end }}{{ end }}{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the latest {{ if $labels.reason }}replies for {{ $labels.model }} on {{ $labels.target }} came from another model: a spare is answering in its place.{{ else }}fingerprints of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) differ from the reference by more than noise.{{ end }}{{ $all := printf "target=%q" $labels.target }}{{ $own := $all }} {{- with $labels.replica }}{{ $own = printf "%s,replica=%q" $all . }}{{ end }}{{ with printf "topk(1, llmload_server_start_time_seconds{%[1]s} and ( changes(llmload_server_start_time_seconds{%[1]s}[2h]) > 0 or llmload_server_start_time_seconds{%[1]s} > time() - 7200 and on (target) llmload_server_start_time_seconds{%[2]s} offset 2h))" $own $all | query }} {{ or (. | first | label "replica") "The server" }} restarted at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ range $new := printf "topk(1, llmload_server_start_time_seconds{%s,engine_version!=\"\"})" $own | query }} {{- with printf "topk(1, llmload_server_start_time_seconds{%[1]s,engine_version!=\"\",engine_version!=%[2]q} offset 2h unless llmload_server_start_time_seconds{%[1]s})" $all (label "engine_version" $new) | query }} Its version changed from {{ . | first | label "engine_version" }} to {{ label "engine_version" $new }}.{{ end }}{{ end }}{{ $seen := printf "min by (system_fingerprint) (min_over_time( timestamp(llmload_served_info{%s,system_fingerprint!=\"\"})[2h:1m]))" $all }} {{- with printf "topk(1, %[1]s > scalar(min(%[1]s)) and on (system_fingerprint) llmload_served_info{%[2]s})" $seen $own | query }} Its system_fingerprint changed {{- with printf "bottomk(1, %s)" $seen | query }} from {{ . | first | label "system_fingerprint" }}{{ end }} to {{ . | first | label "system_fingerprint" }} at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ range $new := printf "topk(1, llmload_replica_info{%[1]s} unless llmload_replica_info{%[1]s} offset 2h)" $own | query }} {{- $gone := printf "last_over_time(llmload_replica_info{%[1]s,instance=%[2]q}[2h]) unless llmload_replica_info{%[1]s}" $all (label "instance" $new) }} {{- range $old := or (printf "topk(1, (%s) and on (replica) llmload_replica_info{%s,replica=%q})" $gone $all (label "replica" $new) | query) (printf "topk(1, %s)" $gone | query) }} {{- range $name, $now := $new.Labels }}{{ $was := label $name $old }} {{- if and (ne $name "replica") (ne $name "__name__") (ne $now $was) }} Its {{ $name }} changed from {{ or $was "nothing" | printf "%.100s" }} to {{ printf "%.100s" $now }}. {{- end }}{{ end }}{{ end }}{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadmodelchanged
           summary: '{{ if $labels.reason }}A spare is answering for {{ $labels.model }} on {{ $labels.target }}{{ else }}{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} serves a changed model{{ end }}'
       - alert: LLMLoadChecksFailing
@@ -1390,6 +1404,11 @@ groups:
             / sum by (target, model, profile, replica, check) (
               increase(llmload_checks_total{result!="inconclusive", check!~"fingerprint|prefix_cache"}[15m])
             ) > 0.2
+            or (sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="fail"}[1h])) >= 10)
+            / sum by (target, model, profile, replica, check) (
+              increase(llmload_checks_total{result!="inconclusive", check!~"fingerprint|prefix_cache"}[1h])
+            ) > 0.2
+            and sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="fail"}[15m])) > 0
             or (
               (sum by (target, model, check) (increase(llmload_checks_total{check="prefix_cache", result="fail"}[15m]))
               >= 4)
@@ -1414,13 +1433,14 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the {{ if eq $labels.check "prefix_cache" }}latest warm turns of {{ $labels.model }} on {{ $labels.target }} failed check prefix_cache: the prefix cache is lost, and long prompts are read afresh.{{ else }}answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) failed check {{ $labels.check }} in the last 15m.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the {{ if eq $labels.check "prefix_cache" }}latest warm turns of {{ $labels.model }} on {{ $labels.target }} failed check prefix_cache: the prefix cache is lost, and long prompts are read afresh.{{ else }}latest answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) failed check {{ $labels.check }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadchecksfailing
           summary: '{{ if eq $labels.check "prefix_cache" }}The prefix cache of {{ $labels.target }} is lost{{ else }}{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} is giving wrong answers{{ end }}'
       - alert: LLMLoadChecksInconclusive
         expr: |-
           (
             sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="inconclusive"}[15m]))
+            and sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="inconclusive"}[1h]))
             >= 10
           )
           / sum by (target, model, profile, replica, check) (
@@ -1661,7 +1681,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) fail check {{ $labels.check }}, which is more than {{ if $labels.replica }}on the other replicas{{ else }}before{{ end }}.{{ $all := printf "target=%q" $labels.target }}{{ $own := $all }} {{- with $labels.replica }}{{ $own = printf "%s,replica=%q" $all . }}{{ end }}{{ with printf "topk(1, llmload_server_start_time_seconds{%[1]s} and ( changes(llmload_server_start_time_seconds{%[1]s}[2h]) > 0 or llmload_server_start_time_seconds{%[1]s} > time() - 7200 and on (target) llmload_server_start_time_seconds{%[2]s} offset 2h))" $own $all | query }} {{ or (. | first | label "replica") "The server" }} restarted at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ $seen := printf "min by (system_fingerprint) (min_over_time( timestamp(llmload_served_info{%s,system_fingerprint!=\"\"})[2h:1m]))" $all }} {{- with printf "topk(1, %[1]s > scalar(min(%[1]s)) and on (system_fingerprint) llmload_served_info{%[2]s})" $seen $own | query }} Its system_fingerprint changed {{- with printf "bottomk(1, %s)" $seen | query }} from {{ . | first | label "system_fingerprint" }}{{ end }} to {{ . | first | label "system_fingerprint" }} at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ range $new := printf "topk(1, llmload_replica_info{%[1]s} unless llmload_replica_info{%[1]s} offset 2h)" $own | query }} {{- $gone := printf "last_over_time(llmload_replica_info{%[1]s,instance=%[2]q}[2h]) unless llmload_replica_info{%[1]s}" $all (label "instance" $new) }} {{- range $old := or (printf "topk(1, (%s) and on (replica) llmload_replica_info{%s,replica=%q})" $gone $all (label "replica" $new) | query) (printf "topk(1, %s)" $gone | query) }} {{- range $name, $now := $new.Labels }}{{ $was := label $name $old }} {{- if and (ne $name "replica") (ne $name "__name__") (ne $now $was) }} Its {{ $name }} changed from {{ or $was "nothing" | printf "%.100s" }} to {{ printf "%.100s" $now }}. {{- end }}{{ end }}{{ end }}{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) fail check {{ $labels.check }}, which is more than {{ if $labels.replica }}on the other replicas{{ else }}before{{ end }}.{{ $all := printf "target=%q" $labels.target }}{{ $own := $all }} {{- with $labels.replica }}{{ $own = printf "%s,replica=%q" $all . }}{{ end }}{{ with printf "topk(1, llmload_server_start_time_seconds{%[1]s} and ( changes(llmload_server_start_time_seconds{%[1]s}[2h]) > 0 or llmload_server_start_time_seconds{%[1]s} > time() - 7200 and on (target) llmload_server_start_time_seconds{%[2]s} offset 2h))" $own $all | query }} {{ or (. | first | label "replica") "The server" }} restarted at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ range $new := printf "topk(1, llmload_server_start_time_seconds{%s,engine_version!=\"\"})" $own | query }} {{- with printf "topk(1, llmload_server_start_time_seconds{%[1]s,engine_version!=\"\",engine_version!=%[2]q} offset 2h unless llmload_server_start_time_seconds{%[1]s})" $all (label "engine_version" $new) | query }} Its version changed from {{ . | first | label "engine_version" }} to {{ label "engine_version" $new }}.{{ end }}{{ end }}{{ $seen := printf "min by (system_fingerprint) (min_over_time( timestamp(llmload_served_info{%s,system_fingerprint!=\"\"})[2h:1m]))" $all }} {{- with printf "topk(1, %[1]s > scalar(min(%[1]s)) and on (system_fingerprint) llmload_served_info{%[2]s})" $seen $own | query }} Its system_fingerprint changed {{- with printf "bottomk(1, %s)" $seen | query }} from {{ . | first | label "system_fingerprint" }}{{ end }} to {{ . | first | label "system_fingerprint" }} at {{ . | first | value | humanizeTimestamp }}.{{ end }}{{ range $new := printf "topk(1, llmload_replica_info{%[1]s} unless llmload_replica_info{%[1]s} offset 2h)" $own | query }} {{- $gone := printf "last_over_time(llmload_replica_info{%[1]s,instance=%[2]q}[2h]) unless llmload_replica_info{%[1]s}" $all (label "instance" $new) }} {{- range $old := or (printf "topk(1, (%s) and on (replica) llmload_replica_info{%s,replica=%q})" $gone $all (label "replica" $new) | query) (printf "topk(1, %s)" $gone | query) }} {{- range $name, $now := $new.Labels }}{{ $was := label $name $old }} {{- if and (ne $name "replica") (ne $name "__name__") (ne $now $was) }} Its {{ $name }} changed from {{ or $was "nothing" | printf "%.100s" }} to {{ printf "%.100s" $now }}. {{- end }}{{ end }}{{ end }}{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadchecksregressed
           summary: '{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} gives more wrong answers'
   - name: llmload-trends
@@ -1790,13 +1810,13 @@ groups:
               label_replace(
                 quantile_over_time(0.5, llmload:work_drift:ratio{measure!="network_ttft"}[6h]) > (
                   last_over_time(llmload:work_drift:ratio{measure="decode_tpot"}[1h]) * 0 + 0.1
-                  or last_over_time(llmload:work_drift:ratio{measure="decode_tpot_chunked"}[1h]) * 0 + 0.2
-                  or last_over_time(llmload:work_drift:ratio{measure="prefill_ttft_overlap"}[1h]) * 0 + 0.22
+                  or last_over_time(llmload:work_drift:ratio{measure="prefill_ttft_overlap"}[1h]) * 0 + 0.2
+                  or last_over_time(llmload:work_drift:ratio{measure="decode_tpot_chunked"}[1h]) * 0 + 0.22
+                  or last_over_time(llmload:work_drift:ratio{measure="unknown_tpot"}[1h]) * 0 + 0.22
                   or last_over_time(llmload:work_drift:ratio{measure="prefill_ttft"}[1h]) * 0 + 0.25
-                  or last_over_time(llmload:work_drift:ratio{measure="unknown_tpot"}[1h]) * 0 + 0.25
-                  or last_over_time(llmload:work_drift:ratio{measure="acceptance_tpot"}[1h]) * 0 + 0.4
-                  or last_over_time(llmload:work_drift:ratio{measure="unknown_ttft"}[1h]) * 0 + 0.5
-                  or last_over_time(llmload:work_drift:ratio{measure="network_ttft"}[1h]) * 0 + 0.8
+                  or last_over_time(llmload:work_drift:ratio{measure="acceptance_tpot"}[1h]) * 0 + 0.35
+                  or last_over_time(llmload:work_drift:ratio{measure="unknown_ttft"}[1h]) * 0 + 0.45
+                  or last_over_time(llmload:work_drift:ratio{measure="network_ttft"}[1h]) * 0 + 0.7
                 )
                 and count_over_time(llmload:work_drift:ratio{measure!="network_ttft"}[6h]) >= 180,
                 "phase", "$1", "measure", "([a-z]+)_([a-z]+).*"

@@ -53,7 +53,7 @@ func DefaultOptions() Options {
 		RunbookURL:        "https://github.com/llmload/llmload/blob/main/docs/runbook.md",
 		Speedup:           1,
 		MinMissed:         10,
-		MinRegression:     0.06,
+		MinRegression:     0.07,
 		Creep:             0.1,
 		SlowReplica:       0.5,
 		ErrorRatio:        0.05,

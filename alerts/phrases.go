@@ -35,6 +35,7 @@ var phrases = map[string]string{
 		{{ $all := printf "target=%q<<.KeptMatchers>>" $labels.target<<.KeptValues>> }}{{ $own := $all }}
 		{{- with $labels.replica }}{{ $own = printf "%s,replica=%q" $all . }}{{ end }}
 		<<- template "new start time" .>>
+		<<- template "new version" .>>
 		<<- template "new system_fingerprint" .>>
 		<<- template "new labels" .>>`,
 
@@ -46,6 +47,13 @@ var phrases = map[string]string{
 		and on (target) llmload_server_start_time_seconds{%[2]s} offset <<duration "2h">>))" $own $all | query }}
 		{{ or (. | first | label "replica") "The server" }} restarted at
 		{{ . | first | value | humanizeTimestamp }}.{{ end }}`,
+
+	"new version": `
+		{{ range $new := printf "topk(1, llmload_server_start_time_seconds{%s,engine_version!=\"\"})" $own | query }}
+		{{- with printf "topk(1, llmload_server_start_time_seconds{%[1]s,engine_version!=\"\",engine_version!=%[2]q}
+		offset <<duration "2h">> unless llmload_server_start_time_seconds{%[1]s})" $all (label "engine_version" $new)
+		| query }} Its version changed from {{ . | first | label "engine_version" }}
+		to {{ label "engine_version" $new }}.{{ end }}{{ end }}`,
 
 	// An old one lingers beside the new, so they are told apart by when each was first seen.
 	"new system_fingerprint": `

@@ -36,7 +36,7 @@ var latencyRegression = rule{
 	description: `
 		<<template "phase">> of {{ $labels.model }} on <<template "server">> (profile {{ $labels.profile }})
 		takes <<template "excess">> longer than
-		{{ if eq $labels.phase "unknown" }}it did. The server's load cannot be read during replies,
+		{{ if eq $labels.phase "unknown" }}it did. That cannot be set against the server's load,
 		so other traffic may be the cause.{{ else }}it did at this load.{{ end }}{{ with printf
 		"min(max_over_time(timestamp(llmload:work:calm_ratio{target=%q,model=%q,profile=%q<<.KeptMatchers>>})[
 		<<- duration "6h">>:<<duration "2m">>]) and llmload:work_slowdown:lasting)"

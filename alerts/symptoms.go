@@ -186,7 +186,7 @@ var streamsStuttering = rule{
 		  histogram_quantile(0.999,
 		    sum by (target, model, profile, le) (increase(llmload_inter_token_latency_seconds_bucket[15m]))
 		  ) > {{.GapSeconds}}
-		  and sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds_count[15m])) >= 3000
+		  and sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds_count[15m])) >= 2000
 		  unless on (target, profile) llmload_checks_total{check="prefix_cache"}
 		  unless on (target) max_over_time(llmload:late:bool[15m]) == 1
 		)
@@ -226,6 +226,7 @@ var fallbackShare = rule{
 }
 
 // modelChanged counts only a spare's share of the replies, since its fingerprints are bound to differ.
+// If a restart has made llmload forget that it is a spare, they take over.
 var modelChanged = rule{
 	alert:    "LLMLoadModelChanged",
 	severity: warning,
@@ -233,10 +234,13 @@ var modelChanged = rule{
 	expr: `
 		(
 		  max without (hash) (llmload:fingerprint:changed_ratio) > 0.5
-		  unless sum by (target, model, profile, replica) (increase(llmload_remarks_total{reason="fallback"}[1h]))
+		  unless (
+		    sum by (target, model, profile, replica) (increase(llmload_remarks_total{reason="fallback"}[1h]))
 		    > 0.5 * sum by (target, model, profile, replica) (
 		      increase(llmload_checks_total{check="fingerprint", result="fail"}[1h])
 		    )
+		    and on (target, model) llmload_remarks_total{reason="fallback"} > 0
+		  )
 		  or label_replace(llmload:fallback:ratio > 0.5, "reason", "fallback", "", "")
 		    * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
 		)
@@ -255,6 +259,7 @@ var modelChanged = rule{
 }
 
 // checksFailing is by replica, since one that talks nonsense would be lost in the average of many.
+// The hour is for low rates.
 // The prefix cache is judged over all replicas, since a router loses it for all. Sessions are few, so that takes
 // up to an hour, and ends early if the latest all pass.
 var checksFailing = rule{
@@ -267,6 +272,11 @@ var checksFailing = rule{
 		  / sum by (target, model, profile, replica, check) (
 		    increase(llmload_checks_total{result!="inconclusive", check!~"fingerprint|prefix_cache"}[15m])
 		  ) > {{.CheckFailureRatio}}
+		  or (sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="fail"}[1h])) >= 10)
+		  / sum by (target, model, profile, replica, check) (
+		    increase(llmload_checks_total{result!="inconclusive", check!~"fingerprint|prefix_cache"}[1h])
+		  ) > {{.CheckFailureRatio}}
+		  and sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="fail"}[15m])) > 0
 		  or (
 		    (sum by (target, model, check) (increase(llmload_checks_total{check="prefix_cache", result="fail"}[15m]))
 		    >= 4)
@@ -293,8 +303,8 @@ var checksFailing = rule{
 	description: `
 		{{ $value | humanizePercentage }} of the {{ if eq $labels.check "prefix_cache" }}latest warm turns of
 		{{ $labels.model }} on {{ $labels.target }} failed check prefix_cache: the prefix cache is lost, and long
-		prompts are read afresh.{{ else }}answers of {{ $labels.model }} on <<template "server">>
-		(profile {{ $labels.profile }}) failed check {{ $labels.check }} in the last <<duration "15m">>.{{ end }}
+		prompts are read afresh.{{ else }}latest answers of {{ $labels.model }} on <<template "server">>
+		(profile {{ $labels.profile }}) failed check {{ $labels.check }}.{{ end }}
 		<<- template "link" .>>`,
 }
 
@@ -305,6 +315,7 @@ var checksInconclusive = rule{
 	expr: `
 		(
 		  sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="inconclusive"}[15m]))
+		  and sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="inconclusive"}[1h]))
 		  >= 10
 		)
 		/ sum by (target, model, profile, replica, check) (

@@ -15,6 +15,7 @@ var workGroup = group{
 		usualRatio(variant{Statistic: "mean", Function: "avg_over_time"}),
 		usualRatio(variant{Statistic: "stddev", Function: "stddev_over_time"}),
 		slowdown,
+		slowdownFloor,
 		slowdownLimit,
 		overLimit,
 		lastingSlowdown,
@@ -54,13 +55,26 @@ var observedSeconds = rule{
 }
 
 // expectedSeconds is the time that the recent samples should have taken, by each cell's line. Above the loads that
-// were seen, doubt adds what the slope could not show. A load with no past counts as normal, unless it took over
-// 1.25 times what the line through all loads suggests.
+// were seen, doubt excuses what the slope could not show, and no more than they took. A load with no past counts as
+// normal, unless it took over 1.25 times what the line through all loads suggests.
 var expectedSeconds = rule{
 	record: "llmload:work_seconds:expected",
 	expr: `
 		sum by (target, model, profile, hash, measure, replica) (
 		  (
+		    sum without (moment) (llmload:work:recent{moment="n"})
+		      * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+		      sum without (term) (llmload:work:cost{term="y"} offset 20m)
+		    + (
+		      sum without (moment) (llmload:work:recent{moment="x"})
+		      - sum without (moment) (llmload:work:recent{moment="n"})
+		        * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+		        sum without (term) (llmload:work:cost{term="x"} offset 20m)
+		    )
+		      * on (target, model, profile, hash, measure, batch_up_to) group_left ()
+		      sum without (term) (llmload:work:cost{term="slope"} offset 20m)
+		  ) >= sum without (moment) (llmload:work:recent{moment="y"})
+		  or (
 		    sum without (moment) (llmload:work:recent{moment="n"})
 		      * on (target, model, profile, hash, measure, batch_up_to) group_left ()
 		      sum without (term) (llmload:work:cost{term="y"} offset 20m)
@@ -81,7 +95,9 @@ var expectedSeconds = rule{
 		    )
 		      * on (target, model, profile, hash, measure, batch_up_to) group_left ()
 		      sum without (term) (llmload:work:cost{term="doubt"} offset 20m)
-		  )
+		  ) < sum without (moment) (llmload:work:recent{moment="y"})
+		  or sum without (moment) (llmload:work:recent{moment="y"})
+		    and on (target, model, profile, hash, measure, batch_up_to) llmload:work:cost{term="y"} offset 20m
 		  or 1.25 * (
 		    clamp_min(
 		      sum without (moment) (llmload:work:recent{moment="n"})
@@ -162,44 +178,48 @@ type floor struct {
 // The less a measure knows of the load, the more it needs.
 var floors = []floor{
 	{Measure: catalog.MeasureStep, Factor: 1},
-	{Measure: catalog.MeasureChunkedStep, Factor: 2},
-	{Measure: catalog.MeasurePrefill, Factor: 2.2},
+	{Measure: catalog.MeasurePrefill, Factor: 2},
+	{Measure: catalog.MeasureChunkedStep, Factor: 2.2},
+	{Measure: catalog.MeasureBlindStep, Factor: 2.2},
 	{Measure: catalog.MeasureFirstToken, Factor: 2.5},
-	{Measure: catalog.MeasureBlindStep, Factor: 2.5},
-	{Measure: catalog.MeasureAcceptance, Factor: 4},
-	{Measure: catalog.MeasureBlindFirstToken, Factor: 5},
-	{Measure: catalog.MeasureNetwork, Factor: 8},
+	{Measure: catalog.MeasureAcceptance, Factor: 3.5},
+	{Measure: catalog.MeasureBlindFirstToken, Factor: 4.5},
+	{Measure: catalog.MeasureNetwork, Factor: 7},
 }
 
 // slowdownLimit is five standard deviations of the replica's own past, or the measure's floor if that is more.
 var slowdownLimit = rule{
 	record: "llmload:work_slowdown:limit",
-	with:   variant{Floors: floors},
 	expr: `
 		5 * max without (statistic) (llmload:work:usual_ratio{statistic="stddev"})
-		/ max without (statistic) (llmload:work:usual_ratio{statistic="mean"}) > (
+		/ max without (statistic) (llmload:work:usual_ratio{statistic="mean"}) > llmload:work_slowdown:floor
+		or llmload:work_slowdown:floor * 1`,
+}
+
+// slowdownFloor widens for a TTFT with under twelve samples, since each has waited for a random part of a step.
+var slowdownFloor = rule{
+	record: "llmload:work_slowdown:floor",
+	with:   variant{Floors: floors},
+	expr: `
+		(
 		  {{- range $i, $_ := .Floors}}
 		  {{if $i}}or {{end}}llmload:work:ratio{measure="{{.Measure}}"} * 0 + {{times .Factor $.MinRegression}}
 		  {{- end}}
 		)
-		or (
-		  {{- range $i, $_ := .Floors}}
-		  {{if $i}}or {{end}}llmload:work:ratio{measure="{{.Measure}}"} * 0 + {{times .Factor $.MinRegression}}
-		  {{- end}}
+		* (
+		  sqrt(12 / (
+		    sum without (batch_up_to, moment) (llmload:work:recent{moment="n", measure=~"prefill_ttft|unknown_ttft"}) < 12
+		  ))
+		  or llmload:work:ratio * 0 + 1
 		)`,
 }
 
-// overLimit needs 20 ms more of the network, so that a doubling of a millisecond is no news. Overlaps are few,
-// so TTFT must at least lean the same way.
+// overLimit needs 20 ms more of the network, so that a doubling of a millisecond is no news.
 var overLimit = rule{
 	record: "llmload:work_slowdown:over_limit",
 	expr: `
 		llmload:work_slowdown:ratio > llmload:work_slowdown:limit
-		unless llmload:work_seconds:observed{measure="network_ttft"} - llmload:work_seconds:expected < 0.02
-		unless (
-		  llmload:work_slowdown:ratio{measure="prefill_ttft_overlap"}
-		  unless ignoring (measure) llmload:work_slowdown:ratio{measure="prefill_ttft"} > {{times 0.4 .MinRegression}}
-		)`,
+		unless llmload:work_seconds:observed{measure="network_ttft"} - llmload:work_seconds:expected < 0.02`,
 }
 
 // lastingSlowdown takes two thirds of the limit to stay slower, and a lull in the samples is no recovery.

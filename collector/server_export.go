@@ -46,9 +46,7 @@ func exportReadings(readings []serverReading, out chan<- prometheus.Metric) {
 		if r.reading.Status != scrape.Up || r.reading.Mixed {
 			continue
 		}
-		if started, err := strconv.ParseFloat(r.reading.Page.Started, 64); err == nil {
-			e.gauge(catalog.ServerStartTime, own, started)
-		}
+		e.startTime(r)
 		e.stable(r.reading.Page.Stable, own)
 		if r.server.Config.Passthrough {
 			e.passthrough(r.reading.Page.Passthrough, own)
@@ -99,6 +97,17 @@ func (e *exposition) flag(metric *catalog.Metric, labels []*dto.LabelPair, set b
 func (e *exposition) gauge(metric *catalog.Metric, labels []*dto.LabelPair, value float64) {
 	series := &enginepage.Series{Value: value}
 	e.out <- exposedSeries{e.family(metric.Name, metric.Help, enginepage.Gauge), labels, series}
+}
+
+func (e *exposition) startTime(r serverReading) {
+	started, err := strconv.ParseFloat(r.reading.Page.Started, 64)
+	if err != nil {
+		return
+	}
+	// A target's own label of that name gives way.
+	version := enginepage.Label{Name: "engine_version", Value: r.reading.Version}
+	labels := slices.DeleteFunc(ownLabels(r.server), func(l enginepage.Label) bool { return l.Name == version.Name })
+	e.gauge(catalog.ServerStartTime, labelPairs(nil, append(labels, version)), started)
 }
 
 func (e *exposition) stable(metrics []enginepage.Stable, own []*dto.LabelPair) {

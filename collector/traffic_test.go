@@ -287,7 +287,7 @@ func TestNoTargetMayTakeOneOfOurLabels(t *testing.T) {
 	// Released configs may have the labels of these, which then give way.
 	overriding := []*catalog.Metric{
 		catalog.BuildInfo, catalog.Work, catalog.ServedInfo, catalog.Blind, catalog.Watched, catalog.Phase,
-		catalog.BackendsInfo, catalog.FingerprintReference, catalog.FingerprintLatest,
+		catalog.BackendsInfo, catalog.FingerprintReference, catalog.FingerprintLatest, catalog.ServerStartTime,
 	}
 	for _, metric := range catalog.All() {
 		for _, label := range metric.Labels {

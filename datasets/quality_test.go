@@ -132,6 +132,14 @@ func TestAFingerprintLearnsNoiseAndFollowsTheMajority(t *testing.T) {
 	}
 }
 
+func TestAModelLearntIdlePassesWhenBusy(t *testing.T) {
+	source := load(t, Config{Type: TypeFingerprint}).NewSource()
+	fingerprinted(t, source, 0, 0)
+	if got := fingerprinted(t, source, 0.02, 0.12, 0.4); got[0][Pass] != 150 || got[1][Fail] != 150 {
+		t.Errorf("moved by rounding, and by 4-bit weights: %v", got)
+	}
+}
+
 func TestAReferenceOutlastsARestart(t *testing.T) {
 	source := load(t, Config{Type: TypeFingerprint}).NewSource()
 	fingerprinted(t, source, 0.02, 0)

@@ -52,6 +52,8 @@ func newSchedule(load config.Load, of trace, part Shard, phase float64, stream u
 		s.pacer = pace.NewTrace(of.times, cmp.Or(load.Speed, 1), part.Index, part.Count)
 	case config.LoadConstant:
 		s.pacer = pace.NewRate(stagesFor(load, part), pace.Even, phase)
+	case config.LoadPairs:
+		s.pacer = pace.NewRate(stagesFor(load, part), pace.Pairs(load.Rate/float64(part.Count)), phase)
 	case config.LoadGamma:
 		s.pacer = pace.NewRate(stagesFor(load, part), pace.Gamma(random, cmp.Or(load.Burstiness, 1)), phase)
 	default:

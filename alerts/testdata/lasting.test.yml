@@ -250,11 +250,11 @@ tests:
         values: '0x140 6+6x9'
       - series: 'llmload_checks_total{target="a", model="m", profile="p", replica="r0", check="fingerprint", result="pass"}'
         values: '0+6x140 840x9'
-      - series: 'llmload_server_start_time_seconds{target="a", replica="old"}'
+      - series: 'llmload_server_start_time_seconds{target="a", replica="old", engine_version="0.15.1"}'
         values: '5x129 stale'
       - series: 'llmload_replica_info{target="a", replica="old", image="v1"}'
         values: '1x129 stale'
-      - series: 'llmload_server_start_time_seconds{target="a", replica="r0"}'
+      - series: 'llmload_server_start_time_seconds{target="a", replica="r0", engine_version="0.16.0"}'
         values: '_x140 8400x10'
       - series: 'llmload_replica_info{target="a", replica="r0", image="v2"}'
         values: '_x140 1x10'
@@ -267,5 +267,6 @@ tests:
               summary: r0 of a serves a changed model
               description: >-
                 100% of the latest fingerprints of m on r0 of a (profile p) differ from the reference by more than
-                noise. r0 restarted at 1970-01-01 02:20:00 +0000 UTC. Its image changed from v1 to v2.
+                noise. r0 restarted at 1970-01-01 02:20:00 +0000 UTC. Its version changed from 0.15.1 to 0.16.0.
+                Its image changed from v1 to v2.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadmodelchanged

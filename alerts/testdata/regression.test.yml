@@ -47,7 +47,7 @@ tests:
           - exp_labels: {severity: warning, target: a, model: m, profile: p, metric: tpot, phase: unknown, replica: r0}
             exp_annotations:
               summary: TPOT of r0 of a has stepped up
-              description: TPOT of m on r0 of a (profile p) takes 100% longer than it did. The server's load cannot be read during replies, so other traffic may be the cause. It last read normal at 1970-01-01 01:30:00 +0000 UTC.
+              description: TPOT of m on r0 of a (profile p) takes 100% longer than it did. That cannot be set against the server's load, so other traffic may be the cause. It last read normal at 1970-01-01 01:30:00 +0000 UTC.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencyregression
 
   - name: the network doubles, but only by a millisecond

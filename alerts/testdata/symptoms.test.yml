@@ -240,9 +240,26 @@ tests:
           - exp_labels: {severity: warning, target: a, model: m, profile: p, check: exact_match}
             exp_annotations:
               summary: a is giving wrong answers
-              description: 50% of the answers of m on a (profile p) failed check exact_match in the last 15m.
+              description: 50% of the latest answers of m on a (profile p) failed check exact_match.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadchecksfailing
       - {eval_time: 25m, alertname: LLMLoadChecksInconclusive}
+
+  - name: a check every two minutes fails until 100m
+    interval: 2m
+    input_series:
+      - {series: 'llmload_checks_total{target="a", model="m", profile="p", check="exact_match", result="pass"}', values: '0x50 1+1x10'}
+      - {series: 'llmload_checks_total{target="a", model="m", profile="p", check="exact_match", result="fail"}', values: '0+1x50 50x10'}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: LLMLoadChecksFailing}
+      - eval_time: 30m
+        alertname: LLMLoadChecksFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, target: a, model: m, profile: p, check: exact_match}
+            exp_annotations:
+              summary: a is giving wrong answers
+              description: 100% of the latest answers of m on a (profile p) failed check exact_match.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadchecksfailing
+      - {eval_time: 120m, alertname: LLMLoadChecksFailing}
 
   - name: most answers reach the cap, and few of the rest are wrong
     interval: 1m

@@ -56,7 +56,7 @@ func TestProbeLeavesASleepingEngineAlone(t *testing.T) {
 	wantRun(t, 1, []string{"probe", "--url=" + server.URL, "--model=m"}, "asleep")
 }
 
-func TestWithNoProfileTheTrafficIsTheTemplatesLatencyProfile(t *testing.T) {
+func TestWithNoProfileTheTrafficIsLightAndBacksOffAsTheTemplatesDoes(t *testing.T) {
 	_, text := runLLMLoad(t, "init", "--template=canary")
 	template, err := config.Load(saveConfig(t, text))
 	if err != nil {
@@ -65,14 +65,15 @@ func TestWithNoProfileTheTrafficIsTheTemplatesLatencyProfile(t *testing.T) {
 	file := saveConfig(t, "targets: [{name: a, url: a}, {name: b, url: b, server_metrics: {enabled: false}}]")
 	_, version := config.NewWatcher(file)
 	bare := version.Config
-	got, want := bare.Profiles[0], template.Profiles[0]
-	if got.Load.Rate != want.Load.Rate || got.Dataset.PromptTokens != want.Dataset.PromptTokens || got.Dataset.OutputTokens != want.Dataset.OutputTokens {
-		t.Errorf("got %+v, want %+v", got, want)
-	}
 	if *bare.Targets[0].Backoff != *template.Targets[0].Backoff || bare.Targets[1].Backoff != nil {
 		t.Errorf("backoff is %+v, and with no metrics %+v", bare.Targets[0].Backoff, bare.Targets[1].Backoff)
 	}
 	wantRun(t, 0, []string{"check", "--config.file=" + file}, "8,640")
+}
+
+func TestTheTemplateCostsUnderAMillionAndAHalfTokensADay(t *testing.T) {
+	_, text := runLLMLoad(t, "init", "--template=canary")
+	wantRun(t, 0, []string{"check", "--config.file=" + saveConfig(t, text)}, " 1,469,563 ")
 }
 
 func TestRanksNeedAnAPIThatHeedsThem(t *testing.T) {

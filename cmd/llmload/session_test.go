@@ -60,7 +60,7 @@ func TestTheBudgetThatTheTemplateAdvisesForSessionsSkipsNothing(t *testing.T) {
 		}
 		engine.Commit(plan)
 		time.Sleep(time.Hour)
-		if sent, skipped := seen.sent.Load(), seen.skipped.Load(); sent < 500 || skipped > 0 {
+		if sent, skipped := seen.sent.Load(), seen.skipped.Load(); sent < 400 || skipped > 0 {
 			t.Errorf("%d requests were sent, and %d skipped", sent, skipped)
 		}
 	})

@@ -6,7 +6,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/prometheus/common/config"
@@ -120,5 +122,32 @@ func TestSleepAndOddNumbersAreRead(t *testing.T) {
 		if want := (scrape.State{Read: true, Asleep: asleep, HasQueue: true, Waiting: 3}); got.State != want {
 			t.Errorf("%s: got %+v, %v", page, got.State, err)
 		}
+	}
+}
+
+func TestAVersionIsAskedForOnceInTheLifeOfAProcess(t *testing.T) {
+	var started, version atomic.Value
+	var asked atomic.Int64
+	engine := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/version" {
+			asked.Add(1)
+			fmt.Fprintf(w, `{"version": %q}`, version.Load())
+			return
+		}
+		fmt.Fprintln(w, "vllm:num_requests_running 0\nprocess_start_time_seconds", started.Load())
+	}))
+	defer engine.Close()
+	var got []string
+	server := scrape.Server{ID: scrape.ID{Replica: "r0"}, Base: mustParseURL(t, engine.URL)}
+	round := scrape.Round([]scrape.Server{server}, func(r scrape.Reading) { got = append(got, r.Version) })
+	for i, running := range []string{"0.15.1", "0.16.0+cpu", "<b>new</b>"} {
+		started.Store(1000 + i)
+		version.Store(running)
+		round(t.Context())
+		round(t.Context())
+	}
+	want := []string{"0.15.1", "0.15.1", "0.16.0+cpu", "0.16.0+cpu", "", ""}
+	if !slices.Equal(got, want) || asked.Load() != 3 {
+		t.Errorf("got %q, in %d requests", got, asked.Load())
 	}
 }

@@ -38,6 +38,8 @@ type reader struct {
 	found      bool
 	misses     int
 	continuity continuity
+	// version is that of the process that started at versioned.
+	version, versioned string
 
 	failures        *throttle.Throttle
 	warnedOfMetrics bool
@@ -85,6 +87,7 @@ func (r *reader) read(ctx context.Context, server *Server) (reading Reading, end
 		reading.fill(page, began)
 		r.succeed(server, page)
 		r.follow(ctx, &reading, began)
+		reading.Version = r.versionOf(ctx, &reading)
 	case errors.Is(err, enginepage.ErrDrained):
 		reading.Status = r.fail(server, err)
 		r.leavePage()

@@ -38,6 +38,8 @@ type Reading struct {
 	// The rest is zero unless Status is Up.
 	Page  *enginepage.Page
 	State State
+	// Version is the engine's, if it says.
+	Version string
 	// Ranks is the number of data-parallel ranks of a Ranked server, or 0 if it has one engine.
 	Ranks int
 	// Loads are the server's, and then each rank's. There are none if the page lacks the size of the batch.

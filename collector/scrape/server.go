@@ -53,11 +53,16 @@ func (s Server) Source() (source Source, scraped bool) {
 
 func (s Server) sourceAt(address *url.URL) Source { return Source{id: s.ID, address: address.String()} }
 
+// beside is the address of a page beside the API.
+func (s Server) beside(page string) *url.URL {
+	base := *s.Base
+	base.Path = cmp.Or(base.Path, "/")
+	return base.JoinPath(page)
+}
+
 func (s Server) metricsURL() (*url.URL, error) {
 	if s.Config.URL == "" {
-		base := *s.Base
-		base.Path = cmp.Or(base.Path, "/")
-		return base.JoinPath("metrics"), nil
+		return s.beside("metrics"), nil
 	}
 	page, err := s.Config.address()
 	if err != nil || s.Address == "" {

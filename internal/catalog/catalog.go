@@ -211,7 +211,7 @@ var (
 		perServer)
 	ServerStartTime = declare(Gauge, "server_start_time_seconds",
 		"Unix time at which the server's process started.",
-		perServer)
+		perServer, "engine_version")
 	ServerRunning = declare(Gauge, "server_requests_running",
 		"Requests in the server's batch.",
 		perEngine)

@@ -13,6 +13,7 @@ const (
 	LoadPoisson     = "poisson"
 	LoadConstant    = "constant"
 	LoadGamma       = "gamma"
+	LoadPairs       = "pairs"
 	LoadConcurrency = "concurrency"
 	LoadTrace       = "trace"
 )
@@ -78,7 +79,8 @@ func (l Load) Kind() string {
 // Validate reports the first fault in l. A key that the type would ignore is one.
 func (l Load) Validate() error {
 	kind := l.Kind()
-	if err := oneOf("type", kind, LoadPoisson, LoadConstant, LoadGamma, LoadConcurrency, LoadTrace); err != nil {
+	err := oneOf("type", kind, LoadPoisson, LoadConstant, LoadGamma, LoadPairs, LoadConcurrency, LoadTrace)
+	if err != nil {
 		return err
 	}
 	onlyFor := func(key string, set bool, kinds ...string) error {
@@ -88,7 +90,7 @@ func (l Load) Validate() error {
 		return nil
 	}
 	return cmp.Or(
-		onlyFor("rate", l.hasOwnRate(), LoadPoisson, LoadConstant, LoadGamma),
+		onlyFor("rate", l.hasOwnRate(), LoadPoisson, LoadConstant, LoadGamma, LoadPairs),
 		onlyFor("stages", len(l.Stages) > 0, LoadPoisson, LoadConstant, LoadGamma),
 		onlyFor("burstiness", l.Burstiness != 0, LoadGamma),
 		onlyFor("concurrency", l.Concurrency != 0, LoadConcurrency),

@@ -1,6 +1,7 @@
 package canarysim
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"math/rand/v2"
@@ -71,15 +72,7 @@ func (r *replica) advance(from, to float64, d demand) {
 	// Users' lengths are in steps at the healthy acceptance, so they stay longer as it falls.
 	d.output *= r.meanYield(r.Acceptance) / r.meanYield(r.acceptance)
 
-	rate := r.Rate + d.rate*math.Exp(r.Skew*wander(r.Seed, r.own(skewStream), from))
-	for at := from + r.arrivals.ExpFloat64()/rate; at < to; at += r.arrivals.ExpFloat64() / rate {
-		if r.arrivals.Float64()*rate < r.Rate {
-			yields := r.drawYields()
-			r.queue = append(r.queue, request{arrived: at, prompt: r.Prompt, output: len(yields), yields: yields})
-		} else if prompt, output := d.draw(r.arrivals); r.arrived < maxWaiting {
-			r.queue = append(r.queue, request{arrived: at, prompt: prompt, output: output})
-		}
-	}
+	r.arrive(from, to, d)
 	for r.now < to {
 		for r.arrived < len(r.queue) && r.queue[r.arrived].arrived <= r.now {
 			r.arrived++
@@ -93,6 +86,33 @@ func (r *replica) advance(from, to float64, d demand) {
 			r.now = to
 		}
 	}
+}
+
+// arrive queues a tick's requests.
+func (r *replica) arrive(from, to float64, d demand) {
+	random := r.Rate
+	if r.PairGap > 0 {
+		random = 0
+	}
+	rate := random + d.rate*math.Exp(r.Skew*wander(r.Seed, r.own(skewStream), from))
+	for at := from + r.arrivals.ExpFloat64()/rate; at < to; at += r.arrivals.ExpFloat64() / rate {
+		if r.arrivals.Float64()*rate < random {
+			r.queueCanary(at)
+		} else if prompt, output := d.draw(r.arrivals); r.arrived < maxWaiting {
+			r.queue = append(r.queue, request{arrived: at, prompt: prompt, output: output})
+		}
+	}
+	if r.PairGap > 0 && math.Floor(from*r.Rate/2) < math.Floor(to*r.Rate/2) {
+		at := (from + to) / 2
+		r.queueCanary(at)
+		r.queueCanary(at + r.PairGap)
+		slices.SortStableFunc(r.queue, func(a, b request) int { return cmp.Compare(a.arrived, b.arrived) })
+	}
+}
+
+func (r *replica) queueCanary(at float64) {
+	yields := r.drawYields()
+	r.queue = append(r.queue, request{arrived: at, prompt: r.Prompt, output: len(yields), yields: yields})
 }
 
 // step gives each decoding request a token, and spends the rest of the budget on prompts.

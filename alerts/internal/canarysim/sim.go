@@ -20,8 +20,9 @@ type Config struct {
 
 	Rate           float64 // canary requests a second to each replica
 	Prompt, Output int
-	Paired         bool // also scrape halfway through each canary reply
-	Blind          bool // the server has no metrics page
+	PairGap        float64 // if not 0, requests come in evenly spaced pairs, this far apart
+	Paired         bool    // also scrape halfway through each canary reply
+	Blind          bool    // the server has no metrics page
 
 	A, B, C, D     float64 // a step takes A + B*sequences + C*context tokens + D*prefill tokens
 	KVTokens       int

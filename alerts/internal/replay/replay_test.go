@@ -67,6 +67,15 @@ func TestSlowerIsCaughtAndNamedTwoHoursAfterAStart(t *testing.T) {
 			within: 30,
 			phase:  "prefill",
 		},
+		"prefill on a GPU, from pairs": {
+			change: func(c *canarysim.Config) {
+				prefillProfile(c)
+				onAnH200(c)
+				c.Prefill, c.Start, c.Length = 25, c.Start-hour, c.Length+hour
+			},
+			within: 30,
+			phase:  "prefill",
+		},
 		"one of two": {
 			change:  func(c *canarysim.Config) { c.Decode, c.Replicas, c.Slow = 15, 2, 1 },
 			within:  10,

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -12,6 +13,18 @@ import (
 	"github.com/llmload/llmload/alerts/internal/canarysim"
 )
 
+// The rules were tuned on seeds below 1,000.
+var firstSeed = flag.Int("first-seed", 5001, "the seed of each row's first run")
+
+// The canary template's two profiles that measure speed.
+func latencyProfile(c *canarysim.Config) { c.Rate, c.Prompt, c.Output = 0.07, 64, 48 }
+func prefillProfile(c *canarysim.Config) { c.Rate, c.Prompt, c.Output, c.PairGap = 0.01, 480, 32, 0.05 }
+
+// onAnH200 scales the costs from the model's own to those that were fitted on that GPU.
+func onAnH200(c *canarysim.Config) {
+	c.A, c.B, c.C, c.D = c.A*4.7/6.5, c.B*0.011/0.01, c.C*0.042/0.05, c.D*21/25
+}
+
 // drawn is a server and its users: any shape, any hour of it, and step costs from 0.7 to 1.4 times the model's own.
 func drawn(seed int) canarysim.Config {
 	random, c := rand.New(rand.NewPCG(uint64(seed), 7)), canarysim.Default()
@@ -21,6 +34,7 @@ func drawn(seed int) canarysim.Config {
 	for _, cost := range []*float64{&c.A, &c.B, &c.C, &c.D} {
 		*cost *= 0.7 + 0.7*random.Float64()
 	}
+	latencyProfile(&c)
 	return c
 }
 
@@ -36,16 +50,16 @@ func BenchmarkStudy(b *testing.B) {
 		change         func(*config)
 	}{
 		{
-			name:   "calm",
-			runs:   6,
-			before: 10 * day,
-			change: func(c *config) { c.Peak = 0.3 },
+			name:   "busy",
+			runs:   18,
+			before: 5 * day,
+			change: func(c *config) { c.Peak = 0.7 },
 		},
 		{
-			name:   "busy",
-			runs:   6,
-			before: 10 * day,
-			change: func(c *config) { c.Peak = 0.7 },
+			name:   "busy_pairs",
+			runs:   18,
+			before: 5 * day,
+			change: func(c *config) { prefillProfile(c); c.Peak = 0.7 },
 		},
 		{
 			name:   "bursty",
@@ -62,17 +76,8 @@ func BenchmarkStudy(b *testing.B) {
 			change: func(c *config) { c.Peak, c.Load = 0.35, 2 },
 		},
 		{
-			name:   "decode",
-			runs:   60,
-			before: 4 * hour,
-			after:  10 * minute,
-			alert:  regression,
-			phase:  "decode",
-			change: func(c *config) { c.Decode = 10 },
-		},
-		{
 			name:    "replica",
-			runs:    20,
+			runs:    100,
 			before:  4 * hour,
 			after:   10 * minute,
 			alert:   regression,
@@ -82,12 +87,12 @@ func BenchmarkStudy(b *testing.B) {
 		},
 		{
 			name:   "prefill",
-			runs:   60,
+			runs:   100,
 			before: 4 * hour,
 			after:  30 * minute,
 			alert:  regression,
 			phase:  "prefill",
-			change: func(c *config) { c.Prefill = 25 },
+			change: func(c *config) { prefillProfile(c); onAnH200(c); c.Prefill = 25 },
 		},
 		{
 			name:   "untidy",
@@ -114,19 +119,19 @@ func BenchmarkStudy(b *testing.B) {
 			after:  15 * minute,
 			alert:  regression,
 			phase:  "decode",
-			change: func(c *config) { c.Output, c.Interval, c.Decode = 48, 20, 25 },
+			change: func(c *config) { c.Interval, c.Decode = 20, 25 },
 		},
 		{
 			name:   "chunks",
 			runs:   3,
-			before: 2 * day,
-			change: func(c *config) { c.Output, c.Interval = 48, 20 },
+			before: 5 * day,
+			change: func(c *config) { c.Interval, c.Peak = 20, 0.7 },
 		},
 		{
 			name:   "drafts",
 			runs:   3,
 			before: 2 * day,
-			change: func(c *config) { c.Output, c.Drafts, c.Acceptance = 48, 3, 0.7 },
+			change: func(c *config) { c.Drafts, c.Acceptance = 3, 0.7 },
 		},
 		{
 			name:   "rejected",
@@ -135,7 +140,7 @@ func BenchmarkStudy(b *testing.B) {
 			after:  10 * minute,
 			alert:  regression,
 			phase:  "acceptance",
-			change: func(c *config) { c.Output, c.Drafts, c.Acceptance, c.Rejected = 48, 3, 0.7, 60 },
+			change: func(c *config) { c.Drafts, c.Acceptance, c.Rejected = 3, 0.7, 60 },
 		},
 		{
 			name:   "verify",
@@ -144,7 +149,7 @@ func BenchmarkStudy(b *testing.B) {
 			after:  10 * minute,
 			alert:  regression,
 			phase:  "decode",
-			change: func(c *config) { c.Output, c.Drafts, c.Acceptance, c.Decode = 48, 3, 0.7, 15 },
+			change: func(c *config) { c.Drafts, c.Acceptance, c.Decode = 3, 0.7, 15 },
 		},
 		{
 			name:   "creep",
@@ -162,7 +167,7 @@ func BenchmarkStudy(b *testing.B) {
 			for range runtime.GOMAXPROCS(0) {
 				running.Go(func() {
 					for run := int(seed.Add(1)); run <= row.runs; run = int(seed.Add(1)) {
-						c := drawn(run)
+						c := drawn(*firstSeed + run - 1)
 						row.change(&c)
 						c.At, c.Length = c.Start+row.before, row.before+row.after+minute/2
 						all := simulate(b, c, nil)

@@ -161,3 +161,6 @@ func (p *Page) Ranks() []*Page {
 	}
 	return ranks
 }
+
+// IsVLLM says that the page has vLLM's series.
+func (p *Page) IsVLLM() bool { return p.Engine == engines[vLLM].name }

@@ -14,19 +14,17 @@ func (r *Reply) Chunked() bool {
 }
 
 // interval estimates the tokens in a full chunk. No reply says it, since its last chunk holds only what is left.
-type interval struct {
-	// gap and token are fading sums of the replies' mean times for a full chunk, and for a token.
-	gap, token float64
-}
+type interval struct{ latest []float64 }
 
-// update is a ratio estimator: others' prefills lengthen both times alike, and so cancel.
-func (i *interval) update(gap, token float64) (tokens float64) {
-	const kept, changed = 0.98, 1.5
-	if ratio := gap * i.token / (token * i.gap); ratio > changed || ratio < 1/changed {
-		*i = interval{}
+// update takes one reply's mean time for a full chunk, over its time for a token. Others' prefills push that either
+// way, so it returns the median of the latest, or 0 until there are enough.
+func (i *interval) update(ratio float64) (tokens float64) {
+	const memory, least = 63, 15
+	i.latest = append(i.latest[max(0, len(i.latest)-memory+1):], ratio)
+	if len(i.latest) < least {
+		return 0
 	}
-	i.gap, i.token = kept*i.gap+gap, kept*i.token+token
-	return i.gap / i.token
+	return slices.Sorted(slices.Values(i.latest))[len(i.latest)/2]
 }
 
 // addChunks takes the step from the quickest full chunk of the last few replies, which most likely held no prefill.
@@ -38,7 +36,11 @@ func (m *Meter) addChunks(r *Reply) {
 	full := gaps[:len(gaps)-1]
 	perToken := sum(gaps) / float64(len(gaps)) * r.OutputsPerToken
 	m.gap = sum(full) / float64(len(full))
-	step := slices.Min(full) / m.interval.update(m.gap, perToken)
+	tokens := m.interval.update(m.gap / perToken)
+	if tokens == 0 {
+		return
+	}
+	step := slices.Min(full) / tokens
 
 	// An unknown server's chunks may be of any size, and under speculation nothing says how many steps one took.
 	// Only the time for a token is then known.
@@ -52,10 +54,12 @@ func (m *Meter) addChunks(r *Reply) {
 		s = loadedSample(catalog.MeasureChunkedStep, r.Load, step)
 	}
 	m.step = s.y
-	if r.Load == nil || m.showsSteps(r) {
-		best := m.chunks.add(s)
+	if r.Load == nil || r.readDuring() && (r.Load.Waiting == 0 || m.batch.isCapped(r.Load)) {
+		best, full := m.chunks.add(s)
 		m.step = best.y
-		m.countStep(best)
+		if full {
+			m.countStep(best)
+		}
 	}
 	m.noteInterrupted(max(0, 1-m.step/perToken))
 }

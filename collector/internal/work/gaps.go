@@ -20,6 +20,8 @@ type rhythm struct {
 	step float64
 	// interrupted is the share of the time that went to anything else.
 	interrupted float64
+	// shortest says that no gap was clearly shorter than the step.
+	shortest bool
 }
 
 // rhythmOf finds the shortest length that many gaps share. Longer gaps hold other requests' prefills.
@@ -29,17 +31,21 @@ func rhythmOf(gaps []float64) rhythm {
 	if len(sorted) < 2*minAlike {
 		return rhythm{}
 	}
-	step, alike := sorted[len(sorted)/8], 0
+	step, from, to := sorted[len(sorted)/8], 0, 0
 	for range 3 {
-		from, _ := slices.BinarySearch(sorted, step*(1-nearby))
-		to, _ := slices.BinarySearch(sorted, step*(1+nearby))
-		step, alike = sum(sorted[from:to])/float64(max(1, to-from)), to-from
+		from, _ = slices.BinarySearch(sorted, step*(1-nearby))
+		to, _ = slices.BinarySearch(sorted, step*(1+nearby))
+		step = sum(sorted[from:to]) / float64(max(1, to-from))
 	}
-	if alike < minAlike {
+	if to-from < minAlike {
 		return rhythm{}
 	}
 	long, _ := slices.BinarySearch(sorted, heldUp*step)
-	return rhythm{step, math.Max(0, sum(sorted[long:])-step*float64(len(sorted)-long)) / sum(sorted)}
+	return rhythm{
+		step:        step,
+		interrupted: math.Max(0, sum(sorted[long:])-step*float64(len(sorted)-long)) / sum(sorted),
+		shortest:    from == 0,
+	}
 }
 
 // spread shares each gap among the outputs that it brought, which undoes a proxy's merging.

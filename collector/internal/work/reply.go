@@ -54,7 +54,7 @@ func (m *Meter) Add(r *Reply) {
 	case beat.step > 0:
 		m.step, m.gap = beat.step, beat.step
 		m.noteInterrupted(beat.interrupted)
-		m.addStep(r)
+		m.addStep(r, beat)
 		m.addAcceptance(r)
 	}
 	// Behind a queue, TTFT says how long the queue is, and most steps hold a prefill.
@@ -69,7 +69,7 @@ func (m *Meter) noteInterrupted(share float64) {
 	m.interrupted += weight * (share - m.interrupted)
 }
 
-func (m *Meter) addStep(r *Reply) {
+func (m *Meter) addStep(r *Reply, beat rhythm) {
 	const least = 0.01
 	// Under speculation an output is one step, however many tokens that kept.
 	step := m.step
@@ -80,14 +80,14 @@ func (m *Meter) addStep(r *Reply) {
 		// With no reading, the time that others' prefills take is the only sign of how many they are.
 		others := m.interrupted/(1-m.interrupted) + least
 		m.countStep(sample{Cell: Cell{catalog.MeasureBlindStep, allSizes}, x: others, y: step})
-	} else if m.showsSteps(r) {
+	} else if r.readDuring() && m.isPlain(beat, r.Load) {
 		m.countStep(loadedSample(catalog.MeasureStep, r.Load, step))
 	}
 }
 
-// showsSteps says that the reply's load was read while it ran, and left room for plain steps.
-func (m *Meter) showsSteps(r *Reply) bool {
-	return r.Load.At.Sub(r.Middle()).Abs() <= duration(sum(r.Gaps)/2) && m.decodesFreely(r.Load)
+// readDuring says that the reply's load was read while it ran.
+func (r *Reply) readDuring() bool {
+	return r.Load.At.Sub(r.Middle()).Abs() <= duration(sum(r.Gaps)/2)
 }
 
 func loadedSample(measure catalog.Measure, load *Load, step float64) sample {
@@ -105,16 +105,28 @@ func (m *Meter) countStep(s sample) {
 	}
 }
 
-// decodesFreely is false for a queue that waits for prefills, when there may be no step without one.
-// A queue that waits for room, in the batch or in the KV cache, leaves the steps as they are.
-func (m *Meter) decodesFreely(load *Load) bool {
-	const fullCache, mostInterrupted = 0.9, 0.6
+// isPlain says that a reply's step held no prefill. On a crowded server most gaps hold one, and behind a queue all
+// may hold as much as a step can take, which looks like an even, slow pace.
+func (m *Meter) isPlain(beat rhythm, load *Load) bool {
 	if load.Waiting == 0 {
-		return true
+		return beat.shortest || m.interrupted <= crowded
 	}
-	capped := load.Running == m.queuedAt
-	m.queuedAt = load.Running
-	return (capped || load.KVCacheUsage > fullCache) && m.interrupted < mostInterrupted
+	return m.batch.isCapped(load) || beat.shortest && beat.interrupted > 0
+}
+
+// batchCap finds a queue that waits for a place in the batch, which leaves the steps as they are.
+type batchCap struct {
+	running float64
+	seen    int
+}
+
+func (c *batchCap) isCapped(queueing *Load) bool {
+	const sure = 4
+	if queueing.Running != c.running {
+		*c = batchCap{running: queueing.Running}
+	}
+	c.seen++
+	return c.seen >= sure
 }
 
 func (m *Meter) addFirstToken(r *Reply) {
@@ -153,7 +165,7 @@ func (m *Meter) addFirstToken(r *Reply) {
 // addOverlaps finds the prefills of this flow's later requests in the reply's gaps. They are
 // the only prefills whose size is known, and they show there with no network or queue in them.
 func (m *Meter) addOverlaps(r *Reply) {
-	const around, tolerance, leastShare = 10, 0.25, 0.3
+	const tolerance = 0.25
 	if r.Load == nil || r.Chunked() || m.interrupted > crowded {
 		return
 	}
@@ -161,25 +173,32 @@ func (m *Meter) addOverlaps(r *Reply) {
 		since, ended := later.at.Sub(r.FirstOutput).Seconds(), 0.0
 		for i := 0; i+1 < len(r.Gaps) && ended < since; i++ {
 			ended += r.Gaps[i]
-			if math.Abs(ended-since) > tolerance*m.step {
-				continue
-			}
-			step := rhythmOf(r.Gaps[max(0, i-around):min(len(r.Gaps), i+around)]).step
-			tokens := float64(cmp.Or(later.tokens, 1))
-			if step == 0 || r.Gaps[i+1] < together { // a merged gap holds two steps
+			if math.Abs(ended-since) <= tolerance*m.step {
+				m.addOverlap(r.Gaps, i, float64(cmp.Or(later.tokens, 1)))
 				break
 			}
-			// A prefill that is small beside a step, or is done elsewhere, is lost in the step's noise.
-			extra := r.Gaps[i] - step
-			passed := m.prefills.passes(extra/tokens, 1.5)
-			usual := m.prefills.usual * tokens
-			if passed && usual > leastShare*step && extra > usual/2 {
-				// A short prompt of someone else's passes the screen, but seldom twice in a row.
-				shorter := min(extra, cmp.Or(m.lastPrefill*tokens, extra))
-				m.count(sample{Cell: Cell{catalog.MeasurePrefill, allSizes}, x: tokens, y: shorter})
-				m.lastPrefill = extra / tokens
-			}
-			break
 		}
+	}
+}
+
+// addOverlap takes the gap at i, which held the prefill of so many tokens.
+func (m *Meter) addOverlap(gaps []float64, i int, tokens float64) {
+	const around, leastShare = 10, 0.45
+	step := rhythmOf(gaps[max(0, i-around):min(len(gaps), i+around)]).step
+	merged := gaps[i+1] < together
+	// Whoever came during a long step shares the next one.
+	followsAPrefill := i > 0 && gaps[i-1] > heldUp*step
+	if step == 0 || merged || followsAPrefill {
+		return
+	}
+	// A prefill that is small beside a step, or is done elsewhere, is lost in the step's noise.
+	extra := gaps[i] - step
+	passed := m.prefills.passes(extra/tokens, 1.5)
+	usual := m.prefills.usual * tokens
+	if passed && usual > leastShare*step && extra > usual/2 {
+		// A short prompt of someone else's passes the screen, but seldom twice in a row.
+		shorter := min(extra, cmp.Or(m.lastPrefill*tokens, extra))
+		m.count(sample{Cell: Cell{catalog.MeasurePrefill, allSizes}, x: tokens, y: shorter})
+		m.lastPrefill = extra / tokens
 	}
 }

@@ -62,6 +62,33 @@ func TestDraftsInChunksShowOnlyTheTimeForAToken(t *testing.T) {
 	wantMean(t, &m, catalog.MeasureAcceptance, 0)
 }
 
+func TestBehindAQueueOnlyAPlainStepCounts(t *testing.T) {
+	plain, full := slices.Repeat([]float64{0.01}, 10), slices.Repeat([]float64{0.07}, 37)
+	for name, c := range map[string]struct {
+		gaps   []float64
+		capped bool
+		want   float64
+	}{
+		"every step is full of prefills": {gaps: full},
+		"all but one are":                {gaps: slices.Concat(plain[:1], full)},
+		"some hold none":                 {gaps: slices.Concat(plain, full), want: 0.01},
+		"the batch is at its cap":        {gaps: plain, capped: true, want: 0.01},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var m Meter
+			for i := range 20 {
+				reply := Reply{Gaps: c.gaps, OutputsPerToken: 1}
+				reply.Load = &Load{At: reply.Middle(), Running: 120, Waiting: 50, KVCacheUsage: 0.93}
+				if !c.capped {
+					reply.Load.Running += float64(i / 2)
+				}
+				m.Add(&reply)
+			}
+			wantMean(t, &m, catalog.MeasureStep, c.want)
+		})
+	}
+}
+
 func TestOnlyEarlyHeadersAreTheNetwork(t *testing.T) {
 	type times struct{ connect, headers, ttft float64 }
 	for name, c := range map[string]struct {

@@ -37,12 +37,13 @@ func (l *lowest) add(s sample, score float64) (best sample, picked bool) {
 	return l.best, l.seen == 0
 }
 
-// slidingLowest gives the quickest of the last eight samples. Unlike lowest it gives one for each that it takes,
+// slidingLowest gives the quickest of the last twelve samples. Unlike lowest it gives one for each that it takes,
 // so the rules can keep to their short window.
 type slidingLowest struct{ latest []sample }
 
-func (l *slidingLowest) add(s sample) (best sample) {
-	const memory = 8
+func (l *slidingLowest) add(s sample) (best sample, full bool) {
+	const memory = 12
 	l.latest = append(l.latest[max(0, len(l.latest)-memory+1):], s)
-	return slices.MinFunc(l.latest, func(a, b sample) int { return cmp.Compare(a.y, b.y) })
+	best = slices.MinFunc(l.latest, func(a, b sample) int { return cmp.Compare(a.y, b.y) })
+	return best, len(l.latest) == memory
 }

@@ -64,6 +64,7 @@ type Meter struct {
 	chunks                       slidingLowest
 	interval                     interval
 	headers                      headers
+	batch                        batchCap
 	// starts are the latest first outputs, oldest first.
 	starts []start
 	// step is the latest, and interrupted a mean over the last ten replies or so.
@@ -72,8 +73,6 @@ type Meter struct {
 	gap float64
 	// lastPrefill is the latest time for a token of prefill.
 	lastPrefill float64
-	// queuedAt is the size of the batch when requests last waited.
-	queuedAt float64
 }
 
 // Sums returns a copy, in which no sample is half counted.

@@ -28,6 +28,9 @@ const (
 	floor = -20
 	// leastLimit is above the noise of batching in 16-bit arithmetic, and below the effect of 4-bit weights.
 	leastLimit = 0.1
+	// An idle server repeats itself, so noise under repeating says nothing of a busy one. There, another split of the
+	// prompt between cache and batch rounds differently: by up to 0.12 with 8-bit weights. idleLimit is above that.
+	repeating, idleLimit = 0.01, 0.2
 	// noiseFactor is how many times the usual distance a sample may be from the reference.
 	noiseFactor = 4
 	// SamplesEach prompt make a reference.

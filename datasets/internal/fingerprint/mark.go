@@ -34,8 +34,6 @@ func (j *Judge) Marks(prompt int, positions []map[string]float64) *Marks {
 	return marks
 }
 
-func (r *Reference) limit() float64 { return max(leastLimit, noiseFactor*r.Noise) }
-
 // mark is a random projection of the top tokens, scaled so that two marks differ by about their samples' distance.
 // Each token counts by its lead over the last, so noise that swaps the last for another moves nothing.
 // Prometheus holds marks from earlier versions, so the formula must not change.

@@ -49,3 +49,11 @@ func Parse(text []byte) (*Reference, error) {
 	}
 	return &r, nil
 }
+
+// limit is how far a sample of the same model may be from the reference.
+func (r *Reference) limit() float64 {
+	if r.Noise < repeating {
+		return idleLimit
+	}
+	return max(leastLimit, noiseFactor*r.Noise)
+}

@@ -32,6 +32,18 @@ type Gaps func() float64
 // Even gaps are all the same.
 func Even() float64 { return 1 }
 
+// pairGap is the time within a pair: after a GPU has begun the first request, and before a short reply ends.
+const pairGap = 50 * time.Millisecond
+
+// Pairs gaps are pairGap and the rest of two mean gaps in turn, at a steady rate.
+func Pairs(rate float64) Gaps {
+	gap := 2 - min(1, pairGap.Seconds()*rate)
+	return func() float64 {
+		gap = 2 - gap
+		return gap
+	}
+}
+
 // Gamma gaps are Poisson's at a shape of 1, and burstier below it.
 func Gamma(random *rand.Rand, shape float64) Gaps {
 	return func() float64 { return gamma(random, shape) / shape }

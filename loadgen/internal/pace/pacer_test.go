@@ -32,6 +32,20 @@ func TestGapsHaveTheirMeanAndSpread(t *testing.T) {
 	}
 }
 
+func TestPairsKeepTheirRate(t *testing.T) {
+	for rate, want := range map[float64][]float64{
+		0.01: {0, 0.05, 200, 200.05, 400},
+		100:  {0, 0.01, 0.02, 0.03, 0.04},
+	} {
+		pacer := NewRate([]Stage{{Rate: rate, Duration: time.Second}}, Pairs(rate), 0)
+		for _, seconds := range want {
+			if at, _ := pacer.Next(); math.Abs(at.Seconds()-seconds) > 1e-6 {
+				t.Errorf("at a rate of %v, a send came at %v and not %vs", rate, at, seconds)
+			}
+		}
+	}
+}
+
 func TestStagesRampPauseAndRepeat(t *testing.T) {
 	const s = time.Second
 	p := NewRate([]Stage{{Rate: 10, Ramp: 2 * s, Duration: 3 * s}, {Duration: 2 * s}, {Rate: 3, Duration: s}}, Even, 0)
