@@ -108,15 +108,16 @@ var discoveryFailing = rule{
 	expr: `
 		sum by (target) (increase(llmload_discovery_errors_total[6m])) > 0
 		unless on (target) llmload_target_paused == 1`,
-	summary: `The list of replicas of {{ $labels.target }} may be out of date`,
+	summary: `The list of replicas or models of {{ $labels.target }} may be out of date`,
 	description: `
 		Discovery for {{ $labels.target }} keeps failing: {{ $value | printf "%.0f" }} times in the last
-		<<duration "6m">>. New replicas are not probed, and departed ones look down.
+		<<duration "6m">>. New ones are not probed, and departed ones look down.
 		<<- template "link" .>>`,
 }
 
 // sendingNothing waits until ten sends were due, unless the load has no rate. A pause has its own alert, as has
-// a blind profile, which has stopped but for asking now and then for what the server refuses.
+// a blind profile, which has stopped but for asking now and then for what the server refuses. A fleet that
+// scales to zero is meant to get nothing while it sleeps.
 var sendingNothing = rule{
 	alert:    "LLMLoadSendingNothing",
 	severity: warning,
@@ -142,6 +143,9 @@ var sendingNothing = rule{
 		)
 		and sum by (target, profile) (llmload_requests_in_flight) == 0
 		unless sum by (target, profile) (increase(llmload_requests_skipped_total{reason="blind"}[1h])) > 0
+		unless on (target) (
+		  increase(llmload_requests_skipped_total{reason="asleep"}[1h]) > 0 and on (target) llmload_target_scales_to_zero
+		)
 		unless on (target) (llmload_target_replicas and on (job, instance) llmload_paused == 1)
 		unless on (target) llmload_target_paused == 1`,
 	summary: `llmload is sending nothing to {{ $labels.target }}`,
@@ -154,24 +158,34 @@ var sendingNothing = rule{
 // wentBlind leaves alone what could never be watched, and a server that is not answering at all.
 // A gateway's failures have no replica, and are set against the successes of all its backends.
 // A router's page can pass for one server's at first, so serverMetricsMixed alone judges that.
+// A model that has left one process's lists is not gone while another probes it.
 var wentBlind = rule{
 	alert:    "LLMLoadWentBlind",
 	severity: warning,
 	wait:     "10m",
 	expr: `
-		group by (target, what, reason) (
-		  llmload_blind{reason!="mixed_metrics"}
-		  and on (target, model, profile, what) last_over_time(llmload_watched[1d])
+		(
+		  group by (target, what, reason) (
+		    llmload_blind{reason!="mixed_metrics"}
+		    and on (target, model, profile, what) last_over_time(llmload_watched[1d])
+		  )
+		  or group by (target, model, what, reason) (
+		    llmload_blind{what="model", reason="gone"} unless on (target, model) llmload_profile_info
+		  )
 		)
 		unless on (target) (
 		  llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0
 		  unless on (target, replica) sum by (target) (llmload:successes:increase90s) > 0
 		)
 		unless on (target) llmload_target_paused == 1`,
-	summary: `llmload can no longer watch {{ $labels.what }} on {{ $labels.target }}`,
+	summary: `
+		{{ if $labels.model }}{{ $labels.target }} no longer lists model {{ $labels.model }}{{
+		else }}llmload can no longer watch {{ $labels.what }} on {{ $labels.target }}{{ end }}`,
 	description: `
-		For <<duration "10m">>, llmload has been unable to watch {{ $labels.what }} on {{ $labels.target }},
-		which it could in the last day. The reason is {{ $labels.reason }}.
+		For <<duration "10m">>, {{ if $labels.model }}{{ $labels.target }} has not listed {{ $labels.model }}, which
+		llmload was probing. Unless it was retired on purpose, its users are failing.{{
+		else }}llmload has been unable to watch {{ $labels.what }} on {{ $labels.target }},
+		which it could in the last day. The reason is {{ $labels.reason }}.{{ end }}
 		<<- template "link" .>>`,
 }
 
@@ -243,7 +257,7 @@ var keyRefused = rule{
 }
 
 // The wait of requestsIncomplete outlasts the window, and so the few refusals by which llmload learns what a
-// server takes.
+// server takes. Those of a start from zero are expected.
 var requestsIncomplete = rule{
 	alert:    "LLMLoadRequestsIncomplete",
 	severity: warning,
@@ -256,6 +270,12 @@ var requestsIncomplete = rule{
 		  ) >= 2
 		)
 		/ sum by (target) (increase(llmload_requests_total[10m])) > 0.1
+		unless on (target) (
+		  llmload_target_scales_to_zero and on (target) (
+		    min_over_time(llmload_target_replicas[25m]) == 0
+		    or increase(llmload_requests_skipped_total{reason="asleep"}[10m]) > 0
+		  )
+		)
 		unless on (target) llmload_target_paused == 1`,
 	summary: `llmload cannot complete its requests to {{ $labels.target }}`,
 	description: `

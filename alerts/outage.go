@@ -115,6 +115,7 @@ var targetIsDown = rule{
 		    or llmload_errors_total{class="auth"}
 		  ) > 0
 		  unless on (target) llmload_target_paused == 1
+		  unless on (target) (llmload_target_replicas == 0 and on (target) llmload_target_scales_to_zero)
 		)`,
 }
 
@@ -145,6 +146,7 @@ var noReplicas = rule{
 	expr: `
 		(
 		  max by (target) (llmload_target_replicas) == 0
+		  unless on (target) llmload_target_scales_to_zero
 		)
 		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="down"})
 		unless on (target) llmload_target_paused == 1`,

@@ -256,7 +256,7 @@ var modelChanged = rule{
 
 // checksFailing is by replica, since one that talks nonsense would be lost in the average of many.
 // The prefix cache is judged over all replicas, since a router loses it for all. Sessions are few, so that takes
-// up to an hour, and ends early if the latest all pass.
+// up to an hour, and ends early if the latest all pass. Adapters are asked seldom too, and one match says much.
 var checksFailing = rule{
 	alert:    "LLMLoadChecksFailing",
 	severity: warning,
@@ -266,6 +266,13 @@ var checksFailing = rule{
 		  (sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="fail"}[15m])) >= 10)
 		  / sum by (target, model, profile, replica, check) (
 		    increase(llmload_checks_total{result!="inconclusive", check!~"fingerprint|prefix_cache"}[15m])
+		  ) > {{.CheckFailureRatio}}
+		  or (
+		    sum by (target, model, profile, replica, check) (
+		      increase(llmload_checks_total{check="adapter_applied", result="fail"}[1h])
+		    ) >= 2
+		  ) / sum by (target, model, profile, replica, check) (
+		    increase(llmload_checks_total{check="adapter_applied", result!="inconclusive"}[1h])
 		  ) > {{.CheckFailureRatio}}
 		  or (
 		    (sum by (target, model, check) (increase(llmload_checks_total{check="prefix_cache", result="fail"}[15m]))
@@ -289,11 +296,14 @@ var checksFailing = rule{
 		unless on (target) llmload_target_paused == 1`,
 	summary: `
 		{{ if eq $labels.check "prefix_cache" }}The prefix cache of {{ $labels.target }} is lost{{
+		else if eq $labels.check "adapter_applied" }}<<template "server">> does not apply adapter {{ $labels.model }}{{
 		else }}<<template "server">> is giving wrong answers{{ end }}`,
 	description: `
 		{{ $value | humanizePercentage }} of the {{ if eq $labels.check "prefix_cache" }}latest warm turns of
 		{{ $labels.model }} on {{ $labels.target }} failed check prefix_cache: the prefix cache is lost, and long
-		prompts are read afresh.{{ else }}answers of {{ $labels.model }} on <<template "server">>
+		prompts are read afresh.{{ else if eq $labels.check "adapter_applied" }}latest fingerprints of
+		{{ $labels.model }} on <<template "server">> failed check adapter_applied: it answers exactly as its parent
+		does.{{ else }}answers of {{ $labels.model }} on <<template "server">>
 		(profile {{ $labels.profile }}) failed check {{ $labels.check }} in the last <<duration "15m">>.{{ end }}
 		<<- template "link" .>>`,
 }

@@ -88,7 +88,10 @@ func startLiteLLM(t *testing.T, behind *server, model string, moreConfig ...stri
 }
 
 func startLiteLLMWith(t testing.TB, deployments string, moreConfig ...string) *server {
-	address := freeAddress(t)
+	return startLiteLLMAt(t, freeAddress(t), deployments, moreConfig...)
+}
+
+func startLiteLLMAt(t testing.TB, address, deployments string, moreConfig ...string) *server {
 	host, port, _ := net.SplitHostPort(address)
 	config := writeFile(t, "litellm.yml", fmt.Sprintf(`
 model_list: %s

@@ -166,8 +166,9 @@ func backendDiscovery(t *testing.T, backends []*backend) string {
 // gatewayRouter is smg or vllm-router, which take the same flags. Stop it with kill.
 type gatewayRouter struct {
 	*server
-	command  []string
-	backends []*backend
+	command    []string
+	backends   []*backend
+	metricsURL string
 }
 
 // startSMG takes a policy such as cache_aware, round_robin or consistent_hashing.
@@ -199,6 +200,7 @@ func (r *gatewayRouter) start(t testing.TB, address, policy string) {
 	t.Helper()
 	host, port, _ := net.SplitHostPort(address)
 	_, metricsPort, _ := net.SplitHostPort(freeAddress(t))
+	r.metricsURL = "http://" + net.JoinHostPort(host, metricsPort) + "/metrics"
 	cmd := exec.Command(r.command[0], r.command[1:]...)
 	cmd.Args = append(cmd.Args, "--policy", policy, "--host", host, "--port", port,
 		"--prometheus-host", host, "--prometheus-port", metricsPort,

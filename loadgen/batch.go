@@ -58,7 +58,11 @@ func (e *Engine) Run(ctx context.Context, plan *Plan, batch Batch) error {
 		replica.isDynamo.Store(true)
 	}
 
-	if schedule.pacer != nil {
+	todo := duty{recipe: recipe}
+	if target.Models.All() {
+		chosen, _ := e.batchLineup(ctx, route{recipe: recipe, replica: replica}) // if it fails, the sends will say so
+		todo.models = chosen.forBatch()
+	} else if schedule.pacer != nil {
 		// A slow token or listing would cost the first sends. If either fails, they will say so.
 		_, _ = resolve(ctx, route{recipe: recipe, replica: replica}, time.Time{}, e.steady.watchdog)
 	}
@@ -72,7 +76,7 @@ func (e *Engine) Run(ctx context.Context, plan *Plan, batch Batch) error {
 	}, &roster.budget)
 	s.schedule, schedule.start = schedule, time.Now()
 	e.mu.Lock()
-	roster.assign(s, recipe, replica, 0, batch.Load.MaxInFlight)
+	roster.assign(s, todo, replica, 0, batch.Load.MaxInFlight)
 	e.mu.Unlock()
 
 	go s.follow(schedule)

@@ -35,6 +35,17 @@ func check(via route, by *datasets.Source, d *draft, got *exchange, result *Resu
 	return verdicts
 }
 
+// checkAdapter adds the verdict that an adapter's fingerprint gets beside those of its profile.
+func checkAdapter(flow *openFlow, d *draft, got *exchange, verdicts []datasets.Verdict) []datasets.Verdict {
+	switch {
+	case flow.parent == nil:
+		return verdicts
+	case got.origin.FellBack:
+		return append(verdicts, datasets.Inconclusive)
+	}
+	return append(verdicts, flow.findings.adapter.Judge(flow.parent, d.prompt, got.reply.Logprobs))
+}
+
 // marksOf leaves out a spare's reply, as check does.
 func marksOf(by *datasets.Source, d *draft, got *exchange) *datasets.Marks {
 	if got.origin.FellBack {

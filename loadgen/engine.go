@@ -3,9 +3,10 @@ package loadgen
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"net"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/llmload/llmload/loadgen/internal/transport"
@@ -22,6 +23,8 @@ type Options struct {
 	// ShowBodies lets the user's own prompts, and their replies, into the Evidence. Without it, a Result of
 	// such a request also lacks the server's free text, which may quote them.
 	ShowBodies bool
+	// Log is told when models leave a list, or are too many. It may be nil.
+	Log *slog.Logger
 	// Dial opens connections, if they are not to be plain TCP.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
@@ -46,6 +49,7 @@ type Engine struct {
 func New(options Options) *Engine {
 	options.Shard.Count = max(1, options.Shard.Count)
 	options.UserAgent = cmp.Or(options.UserAgent, "llmload")
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	ctx, cancel := context.WithCancel(context.Background())
 	e := &Engine{
 		options:       options,
@@ -78,7 +82,7 @@ func (e *Engine) Commit(plan *Plan) {
 		if plan.targets[name] == nil {
 			gone.keepOnly(nil)
 			clear(gone.sources)
-			gone.found = nil
+			gone.found, gone.models.known = nil, nil
 			if len(gone.senders) == 0 {
 				delete(e.steadyRosters, name)
 			}
@@ -94,7 +98,7 @@ func (e *Engine) SetReplicas(target string, replicas []Replica) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if known := e.plan.targets[target]; known != nil && !e.ended {
-		e.steadyRosters[target].found = slices.Clone(replicas)
+		e.steadyRosters[target].discover(replicas)
 		e.reconcile(known)
 	}
 }
@@ -102,7 +106,30 @@ func (e *Engine) SetReplicas(target string, replicas []Replica) {
 func (e *Engine) reconcile(target *target) {
 	// A few targets show life at once, and many do not all start together.
 	spread := time.Second/2 + time.Duration(len(e.plan.recipes))*10*time.Millisecond
-	rosterOf(e.steadyRosters, target.Name).reconcile(target, &e.steady, e.options.Shard, spread)
+	r := rosterOf(e.steadyRosters, target.Name)
+	if r.listChanged == nil {
+		r.listChanged = e.reconcileSoon(target.Name)
+	}
+	r.reconcile(target, &e.steady, &e.options, spread)
+}
+
+// reconcileSoon returns a function that never blocks. The news of many replicas makes one pass over them.
+func (e *Engine) reconcileSoon(target string) func() {
+	const gathering = 50 * time.Millisecond
+	var pending atomic.Bool
+	now := func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		pending.Store(false)
+		if known := e.plan.targets[target]; known != nil && !e.ended {
+			e.reconcile(known)
+		}
+	}
+	return func() {
+		if pending.CompareAndSwap(false, true) {
+			time.AfterFunc(gathering, now)
+		}
+	}
 }
 
 // Frozen is the time so far in which the process did not run, or waited long behind its own work.
@@ -116,6 +143,9 @@ func (e *Engine) Shutdown(ctx context.Context) {
 	for _, t := range e.steadyRosters {
 		for _, s := range t.senders {
 			s.schedule.halt()
+		}
+		for _, replica := range t.replicas {
+			replica.stopListing()
 		}
 	}
 	plans := []*Plan{e.plan, e.batchPlan}

@@ -23,7 +23,7 @@ type lesson struct {
 func (s *sender) giveFeedback(flow *openFlow, d *draft, paid ticket, got *exchange, result *Result) lesson {
 	served := result.wasServed()
 	s.gate.Settle(paid.reserved, charge(flow.recipe.tariff(), d.prompt.MaxTokens, got, result), time.Now())
-	flow.replica.heed(got)
+	flow.heed(got)
 	flow.source.Report(d.prompt, result.PromptTokens, got.reply.Answer, served)
 	if got.broken == nil && got.reply.Finish == wire.Filtered {
 		s.filteredInARow.Add(1)

@@ -1,6 +1,7 @@
 package loadgen
 
 import (
+	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen/internal/gateway"
 	"github.com/llmload/llmload/loadgen/internal/learn"
 )
@@ -11,6 +12,7 @@ type findings struct {
 	learner *learn.Learner
 	sights  sights
 	stamps  stamps
+	adapter datasets.AdapterCheck
 }
 
 // findingsKey has no model if the server names it, so that a server cannot make their number grow.
@@ -46,18 +48,19 @@ func (r *replica) servedNamesOf(of *target, model string) *gateway.Names {
 	return r.servedNames[key]
 }
 
-// keepFindings forgets those of what the target no longer has.
-func (r *replica) keepFindings(to *target) {
+// keepFindings forgets those of what the target no longer has. listed has the models that it takes from lists.
+func (r *replica) keepFindings(to *target, listed *modelLedger) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for key := range r.servedNames {
-		configured := to.ListsModel() || key.model == to.Model || to.Models[key.model] > 0
+		configured := to.ListsModel() || key.model == to.Model || to.Models[key.model] > 0 || listed.knows(key.model)
 		if !configured || key.baseline != to.Baseline {
 			delete(r.servedNames, key)
 		}
 	}
 	for key := range r.findings {
-		if of := to.recipes[key.profile]; of == nil || of.work != key.hash {
+		unlisted := to.Models.All() && !listed.knows(key.model)
+		if of := to.recipeOf(key.profile); of == nil || of.work != key.hash || unlisted {
 			delete(r.findings, key)
 		}
 	}

@@ -21,9 +21,11 @@ const (
 // openFlow is a Flow under one version of the config. Its recorder closes when the last holder lets go.
 type openFlow struct {
 	route
-	model       string
-	recorder    Recorder
-	source      *datasets.Source
+	model    string
+	recorder Recorder
+	source   *datasets.Source
+	// parent is the source of an adapter's parent, if their fingerprints are to be compared.
+	parent      *datasets.Source
 	warmUntil   time.Time
 	findings    *findings
 	servedNames *gateway.Names
@@ -44,6 +46,9 @@ func (f *openFlow) described() Flow {
 	described := f.recipe.described
 	described.Replica, described.Model, described.Sights = f.replica.name, f.model, f.sights
 	described.Hash = f.recipe.hashFor(f.model)
+	if f.parent != nil {
+		described.Checks = append(slices.Clip(described.Checks), datasets.AdapterCheckName)
+	}
 	return described
 }
 

@@ -22,8 +22,10 @@ type Plan struct {
 	targets  map[string]*target
 	profiles map[string]*profile
 	datasets map[string]*datasets.Dataset
-	recipes  []*recipe
-	warnings []string
+	// embedding has the variant of each profile that embedding models may get.
+	embedding map[*profile]*profile
+	recipes   []*recipe
+	warnings  []string
 }
 
 type profile struct {
@@ -36,6 +38,8 @@ type profile struct {
 	extra secret.Body
 	// meanPrompt and meanOutput are a request's expected tokens.
 	meanPrompt, meanOutput float64
+	// slowed has its variant for each number of adapters. Engine.mu guards it.
+	slowed map[int]*profile
 }
 
 // Dataset returns the named profile's dataset, or nil if there is no such profile.
@@ -61,9 +65,10 @@ func (e *Engine) Prepare(ctx context.Context, wanted config.Config) (*Plan, erro
 	}
 	e.mu.Unlock()
 	plan := &Plan{
-		targets:  make(map[string]*target),
-		profiles: make(map[string]*profile),
-		datasets: make(map[string]*datasets.Dataset),
+		targets:   make(map[string]*target),
+		profiles:  make(map[string]*profile),
+		datasets:  make(map[string]*datasets.Dataset),
+		embedding: make(map[*profile]*profile),
 	}
 	for i, profile := range wanted.Profiles {
 		if err := plan.addProfile(ctx, profile, running); err != nil {
@@ -85,6 +90,9 @@ func (e *Engine) Prepare(ctx context.Context, wanted config.Config) (*Plan, erro
 			}
 			added.recipes[of.Name] = recipe
 			plan.recipes = append(plan.recipes, recipe)
+		}
+		if err := plan.addCatalogue(ctx, added, wanted.SLOs, running, &e.options, made); err != nil {
+			return nil, settings.UnderItem("targets", i, err)
 		}
 		if len(added.recipes) == 0 {
 			plan.warnf("target %q: no profile sends to it", target.Name)

@@ -26,6 +26,8 @@ type Reading struct {
 	// Waiting and KVCacheUsage are those of the fullest engine. HasQueue says that Waiting was on the page.
 	HasQueue              bool
 	Waiting, KVCacheUsage float64
+	// Requests is a gateway's count of them for each model. It is nil if the page has no such counter.
+	Requests map[string]float64
 }
 
 // Sight says whether backoff has anything to go by.
@@ -42,7 +44,8 @@ func (r Reading) Sight() Sight {
 }
 
 // ReportServer takes a Reading. It reports whether that holds traffic back: the replica is asleep, or over a
-// limit of its target's Backoff. While it does, report at least every few seconds.
+// limit of its target's Backoff, or a gateway that is sent to only in company.
+// While it does, report at least every few seconds.
 func (e *Engine) ReportServer(target, replica string, reading Reading) (holds bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -57,6 +60,9 @@ func (e *Engine) ReportServer(target, replica string, reading Reading) (holds bo
 		}
 		if reading.Dynamo {
 			of.isDynamo.Store(true)
+		}
+		if of.sleep.Load().Count(reading.Requests, 1/float64(e.options.Shard.Count), time.Now()) {
+			holds = true
 		}
 		of.server.take(reading)
 	}

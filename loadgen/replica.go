@@ -17,6 +17,7 @@ import (
 // replica is what is known of one server. It outlasts reloads, and a short absence from discovery.
 type replica struct {
 	name, rank   string
+	inBatch      bool
 	endpoints    wire.Endpoints
 	brake        admit.Brake
 	reuse        transport.Reuse
@@ -26,7 +27,13 @@ type replica struct {
 	backends gateway.Backends
 	isDynamo atomic.Bool
 	// Engine.mu guards these. left is zero while it is listed.
-	arrived, left time.Time
+	arrived, left   time.Time
+	lister          *lister
+	sleepsAsGateway bool
+
+	catalogue catalogue
+	// sleep is nil unless its fleet scales to zero.
+	sleep atomic.Pointer[admit.Sleep]
 
 	listing transport.Shared[string]
 	mu      sync.Mutex
@@ -38,13 +45,14 @@ type replica struct {
 	servedNames map[namesKey]*gateway.Names
 }
 
-func newReplica(name string, endpoints wire.Endpoints) *replica {
+func newReplica(name string, endpoints wire.Endpoints, listChanged func()) *replica {
 	now := time.Now()
 	return &replica{
 		name:        name,
 		endpoints:   endpoints,
 		server:      serverState{heard: make(chan struct{}), due: now.Add(firstReadingWait)},
 		arrived:     now,
+		catalogue:   catalogue{onChange: listChanged, doubted: make(chan struct{}, 1)},
 		findings:    make(map[findingsKey]*findings),
 		servedNames: make(map[namesKey]*gateway.Names),
 	}
@@ -93,6 +101,9 @@ func (r *replica) doubtModel() {
 func (r *replica) keepModel(chosen chosenModel) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if chosen.name != r.listed {
+		r.catalogue.changed()
+	}
 	if chosen.onDynamo {
 		r.isDynamo.Store(true)
 	}

@@ -54,6 +54,14 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 		return ending{flow: flow}
 	}
 
+	sleep := flow.replica.sleep.Load()
+	visit, admitted := sleep.Enter(model, resolvedAt)
+	if !admitted {
+		flow.skip(SkipAsleep)
+		return ending{flow: flow}
+	}
+	defer sleep.Leave(visit)
+
 	encoder := flow.encoder()
 	drawn := draw(flow.source, planned, encoder, flow.findings.learner)
 	ticket := admitDraft(&drawn, flow.recipe, s.gate)
@@ -65,7 +73,7 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 
 	body := encoder.Append(nil, model, &drawn.prompt, drawn.trial.Without)
 	asked := flow.recipe.question(model, &drawn)
-	asked.warmingUp = resolvedAt.Before(flow.warmUntil)
+	asked.warmingUp = resolvedAt.Before(flow.warmUntil) || visit.Cold
 	asked.delay = delay + time.Since(resolvedAt)
 	asked.sequence = s.countSend(flow, asked.delay)
 	call := send(s.group.ctx, flow.route, flow.post(to.credentials, drawn.prompt.Session, body), s.group.watchdog)
@@ -78,17 +86,23 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 	if result.Outcome == Success {
 		result.cache = judgeTurn(flow.source, &drawn, &got, &result)
 		result.Checks = check(flow.route, flow.source, &drawn, &got, &result)
+		result.Checks = checkAdapter(flow, &drawn, &got, result.Checks)
 		result.Marks = marksOf(flow.source, &drawn, &got)
 	}
 	defer call.Close(result.wasServed())
+	result, leavingBy := flow.allowForSleep(result, time.Now())
+	if result.Outcome == Failure && wasMisasked(s.group.ctx, flow.route, to.credentials, &got, s.group.watchdog) {
+		result = excuse(result, "the model is not one for this API")
+	}
 
 	learnt := s.giveFeedback(flow, &drawn, ticket, &got, &result)
 	result.Unsettled = learnt.unsettled
 
 	evidence := func() Evidence { return evidenceOf(flow.route, &drawn.prompt, body, &got, openDoor()) }
-	if learnt.cause != nil {
+	if learnt.cause != nil || !leavingBy.IsZero() {
 		flow.recorder.Ended()
-		return ending{flow: flow, doubt: &doubt{cause: learnt.cause, to: answerer, result: result, evidence: evidence}}
+		held := &doubt{cause: learnt.cause, leavingBy: leavingBy, to: answerer, result: result, evidence: evidence}
+		return ending{flow: flow, doubt: held}
 	}
 	answerer.deliver(&result, evidence)
 	flow.recorder.Ended()
@@ -123,21 +137,26 @@ func (s *sender) endUnresolved(flow *openFlow, delay time.Duration, err error) {
 	asked := question{delay: delay, sequence: s.countSend(flow, delay), keyHint: flow.recipe.keyHint()}
 	got := exchangeOf(err, flow.url())
 	openDoor := func() *door { return newDoor(flow.route, new(datasets.Prompt), got.sent, got.response) }
-	result := judge(&asked, &got, circumstances{}, openDoor)
+	result, _ := flow.allowForSleep(judge(&asked, &got, circumstances{}, openDoor), time.Now())
 	flow.recorder.Done(&result, func() Evidence { return Evidence{} })
 	flow.recorder.Ended()
 }
 
-// doubt is a refusal whose cause is not yet known.
+// doubt is a refusal whose cause is not yet known, or a failure that may be a replica's removal by leavingBy.
 type doubt struct {
-	cause    <-chan learn.Extras
-	to       attribution
-	result   Result
-	evidence func() Evidence
+	cause     <-chan learn.Extras
+	leavingBy time.Time
+	to        attribution
+	result    Result
+	evidence  func() Evidence
 }
 
 // settle waits for later requests to show whose fault the refusal was, unless no more will come.
 func (d *doubt) settle(flow *openFlow, stop <-chan struct{}, steady bool) {
+	if !d.leavingBy.IsZero() {
+		d.awaitRemoval(stop)
+		return
+	}
 	var cause learn.Extras
 	var known bool
 	select {

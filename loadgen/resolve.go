@@ -46,6 +46,9 @@ type resolved struct {
 // resolve gets the key or a token, and the model's name. It waits for another request's fetch only until leaveBy.
 func resolve(ctx context.Context, via route, leaveBy time.Time, watchdog *transport.Watchdog) (resolved, error) {
 	credentials, err := via.recipe.target.client.Credentials(ctx, via.key(), leaveBy)
+	if err == nil && via.recipe.target.Models.All() {
+		err = confirmListed(ctx, via, credentials, leaveBy, watchdog)
+	}
 	if err != nil || !via.recipe.target.ListsModel() {
 		return resolved{credentials: credentials}, err
 	}
@@ -55,7 +58,11 @@ func resolve(ctx context.Context, via route, leaveBy time.Time, watchdog *transp
 	}
 	model, err := via.replica.listing.Get(ctx, leaveBy, func() (string, error) {
 		chosen, err := chooseModel(via.replica.endpoints, current, func(from *url.URL) (wire.Listing, error) {
-			return list(ctx, via, from, credentials, watchdog)
+			listed, err := list(ctx, via, from, credentials, watchdog, via.replica.heed)
+			if err == nil && from == via.replica.endpoints.Models {
+				via.replica.catalogue.take(listed, false, nil)
+			}
+			return listed, err
 		})
 		if err == nil {
 			via.replica.keepModel(chosen)
@@ -117,9 +124,10 @@ type listingError struct{ got exchange }
 
 func (*listingError) Error() string { return "listing the models failed" }
 
-// list asks for a list of models, in a request that no recorder hears of.
+// list asks for a list of models, in a request that no recorder hears of. heed is told of one that fails.
 func list(
 	ctx context.Context, via route, from *url.URL, credentials http.Header, watchdog *transport.Watchdog,
+	heed func(*exchange),
 ) (listed wire.Listing, _ error) {
 	header, limits := via.recipe.header.Clone(), via.recipe.profile.Request
 	maps.Copy(header, credentials)
@@ -141,7 +149,7 @@ func list(
 	if whole {
 		return listed, nil
 	}
-	via.replica.heed(&got)
+	heed(&got)
 	got.listing = true
 	return listed, &listingError{got}
 }

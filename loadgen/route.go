@@ -14,9 +14,14 @@ import (
 type route struct {
 	recipe  *recipe
 	replica *replica
+	// listed is set under models: all, once there is a model to ask for.
+	listed *listedModel
 }
 
 func (r route) url() *url.URL {
+	if r.recipe.target.owner != nil {
+		return r.replica.endpoints.Embeddings()
+	}
 	if r.recipe.described.Streamed {
 		return r.replica.endpoints.Request
 	}
@@ -64,6 +69,29 @@ func (r route) obstacle(now time.Time) SkipReason {
 		return SkipAsleep
 	case r.replica.brake.Waiting(now):
 		return SkipBackoff
+	case r.listed == nil:
+	case r.listed.brake.Waiting(now):
+		return SkipBackoff
+	case r.replica.catalogue.loadsOnDemand() && !r.replica.catalogue.canServe(r.listed):
+		return SkipAsleep
 	}
 	return ""
+}
+
+// heed has a listed model wait alone, and its list looked at again after a 404.
+func (r route) heed(got *exchange) {
+	if r.listed == nil {
+		r.replica.heed(got)
+		return
+	}
+	r.replica.catalogue.answering.Store(got.accepted())
+	if got.accepted() && got.reply.Fault == wire.None {
+		r.listed.served.Store(true)
+	}
+	if got.status() >= http.StatusBadRequest {
+		r.listed.brake.Honour(got.response.Header, time.Now())
+	}
+	if got.status() == http.StatusNotFound {
+		r.replica.catalogue.doubt()
+	}
 }

@@ -50,6 +50,7 @@ type sender struct {
 
 	// Engine.mu guards the rest. recipe is nil while it is stopped, and stopped then says since when.
 	recipe   *recipe
+	models   []offer
 	replica  *replica
 	schedule *schedule
 	stopped  time.Time
@@ -173,11 +174,14 @@ func (s *sender) leave(schedule *schedule, served bool) {
 }
 
 func (s *sender) obstacle(f *openFlow, lateness time.Duration, now time.Time) SkipReason {
+	resting := f.sleepObstacle(now)
 	switch limit := int(s.maxInFlight.Load()); {
 	case s.group.pauses.all.Load() || s.group.pauses.of(f.recipe.target.Name):
 		return SkipPaused
 	case f.asleep():
 		return SkipAsleep
+	case resting != "":
+		return resting
 	case lateness > maxLateness:
 		return SkipLate
 	case limit > 0 && !s.gate.Below(limit):

@@ -1,8 +1,12 @@
 package loadgen
 
 import (
+	"cmp"
+	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +21,21 @@ type target struct {
 	config.Target
 	client  *transport.Client
 	recipes map[string]*recipe
+	// These two are set under models: all. embedding has what an embedding model gets in place of the recipes.
+	modelFilter *regexp.Regexp
+	embedding   map[string]*recipe
+	// owner is nil but in the target of such a recipe.
+	owner *target
+}
+
+// recipeOf is nil for a profile that does not send to the target.
+func (t *target) recipeOf(profile string) *recipe {
+	return cmp.Or(t.recipes[profile], t.embedding[profile])
+}
+
+// firstRecipe needs a target that has one.
+func (t *target) firstRecipe() *recipe {
+	return t.recipes[slices.Min(slices.Collect(maps.Keys(t.recipes)))]
 }
 
 // heartbeat is zero for a target that does not yield.

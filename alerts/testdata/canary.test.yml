@@ -240,8 +240,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, target: a}
             exp_annotations:
-              summary: The list of replicas of a may be out of date
-              description: 'Discovery for a keeps failing: 72 times in the last 6m. New replicas are not probed, and departed ones look down.'
+              summary: The list of replicas or models of a may be out of date
+              description: 'Discovery for a keeps failing: 72 times in the last 6m. New ones are not probed, and departed ones look down.'
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloaddiscoveryfailing
       - {eval_time: 28m, alertname: LLMLoadDiscoveryFailing}
 

@@ -52,7 +52,7 @@ func fingerprintCommand(app *kingpin.Application) command {
 func takeFingerprint(
 	ctx context.Context, target config.Target, profile loadconfig.Profile, address string,
 ) ([]byte, error) {
-	if len(target.Models) > 1 {
+	if len(target.Models) > 1 || target.Models.All() {
 		return nil, usageErrorf("target %q has several models, and a fingerprint is of one; "+
 			"use --url and --model", target.Name)
 	}

@@ -49,7 +49,9 @@ func gateCommand(app *kingpin.Application) command {
 		engine := loadgen.New(loadgen.Options{UserAgent: daemon.UserAgent(), ShowBodies: *showBodies})
 		defer engine.Shutdown(ctx)
 		plan, err := gate.Prepare(ctx, engine, loaded.Engine())
-		if err != nil {
+		if errors.Is(err, gate.ErrNoModels) {
+			return fmt.Errorf("cannot tell: %w", err)
+		} else if err != nil {
 			return exitError{exitUsage, err}
 		}
 		warn(out, plan.Warnings)
@@ -103,7 +105,7 @@ func gateConfig(flags *benchFlags, sides []gateSide, out console) (*config.Confi
 		}
 	}
 	loaded.Targets, loaded.Bench = nil, nil
-	pattern.Discovery, pattern.Ranks, pattern.Backends = nil, "", ""
+	pattern.Discovery, pattern.Ranks, pattern.Backends, pattern.ScaleToZero = nil, "", "", false
 	for _, side := range sides {
 		pattern.Name, pattern.URL = side.name, side.url
 		loaded.Targets = append(loaded.Targets, pattern)

@@ -52,6 +52,9 @@ func (c Config) Validate() error {
 // Disabled reports whether the server is never scraped.
 func (c Config) Disabled() bool { return strings.EqualFold(c.Enabled, "false") }
 
+// IsAskedFor reports whether the config says that there is a page, and does not leave that to be found out.
+func (c Config) IsAskedFor() bool { return c.required() || c.URL != "" && !c.Disabled() }
+
 func (c Config) required() bool { return strings.EqualFold(c.Enabled, "true") }
 
 func (c Config) interval() time.Duration { return cmp.Or(c.Interval, defaultInterval) }

@@ -34,6 +34,8 @@ type Server struct {
 	Yields bool
 	// Ranked says that each of its data-parallel ranks is probed apart.
 	Ranked bool
+	// Sleeps says that its fleet scales to zero, so that a gateway's count of requests is wanted.
+	Sleeps bool
 }
 
 // Source is a server and the address of its page. Readings from different Sources have no history in common.
@@ -77,6 +79,7 @@ func (s Server) KeepsBuckets() bool { return !s.Hidden && (s.Replica == "" || s.
 func (s Server) pageOptions() enginepage.Options {
 	return enginepage.Options{
 		Buckets:     s.KeepsBuckets(),
+		Requests:    s.Sleeps,
 		Passthrough: !s.Hidden && s.Config.Passthrough,
 	}
 }
@@ -87,5 +90,6 @@ func (s Server) readsLike(other Server) bool {
 		s.Client == other.Client &&
 		s.Hidden == other.Hidden &&
 		s.Yields == other.Yields &&
+		s.Sleeps == other.Sleeps &&
 		s.Ranked == other.Ranked
 }

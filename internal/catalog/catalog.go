@@ -178,8 +178,11 @@ var (
 	TargetPaused = declare(Gauge, "target_paused",
 		"1 while the target is paused for planned work.",
 		perTarget)
+	TargetScalesToZero = declare(Gauge, "target_scales_to_zero",
+		"Always 1, for a target on which having no replica is normal.",
+		perTarget)
 	DiscoveryErrors = declare(Counter, "discovery_errors_total",
-		"Times that discovery failed, and left the last list of replicas in place.",
+		"Times that discovery failed, and left the last list of replicas or of models in place.",
 		perTarget)
 	Paused = declare(Gauge, "paused",
 		"1 while sending is paused.",

@@ -21,26 +21,31 @@ import (
 
 // Target is an endpoint to send to.
 type Target struct {
-	Name           string             `yaml:"name"`
-	URL            string             `yaml:"url"`
-	API            string             `yaml:"api"`
-	Model          string             `yaml:"model,omitempty"`
-	Models         map[string]float64 `yaml:"models,omitempty"`
-	APIKey         config.Secret      `yaml:"api_key,omitempty"`
-	APIKeyFile     string             `yaml:"api_key_file,omitempty"`
-	APIKeyHeader   string             `yaml:"api_key_header,omitempty"`
-	MaxTokensField string             `yaml:"max_tokens_field"`
-	Labels         map[string]string  `yaml:"labels,omitempty"`
-	HTTP           HTTP               `yaml:"http,omitempty"`
-	Budget         Budget             `yaml:"budget,omitempty"`
-	Prices         Prices             `yaml:"prices,omitempty"`
-	Warmup         time.Duration      `yaml:"warmup,omitempty"`
-	Backoff        *Backoff           `yaml:"backoff,omitempty"`
+	Name           string            `yaml:"name"`
+	URL            string            `yaml:"url"`
+	API            string            `yaml:"api"`
+	Model          string            `yaml:"model,omitempty"`
+	Models         Models            `yaml:"models,omitempty"`
+	ModelRegex     string            `yaml:"model_regex,omitempty"`
+	APIKey         config.Secret     `yaml:"api_key,omitempty"`
+	APIKeyFile     string            `yaml:"api_key_file,omitempty"`
+	APIKeyHeader   string            `yaml:"api_key_header,omitempty"`
+	MaxTokensField string            `yaml:"max_tokens_field"`
+	Labels         map[string]string `yaml:"labels,omitempty"`
+	HTTP           HTTP              `yaml:"http,omitempty"`
+	Budget         Budget            `yaml:"budget,omitempty"`
+	Prices         Prices            `yaml:"prices,omitempty"`
+	Warmup         time.Duration     `yaml:"warmup,omitempty"`
+	Backoff        *Backoff          `yaml:"backoff,omitempty"`
 	// BackendHeader is the reply header that names the backend, for a gateway that llmload does not know.
 	BackendHeader string `yaml:"backend_header,omitempty"`
 	// Baseline is any text. A change to it accepts the target as it is now: its speed and its fingerprint are
 	// learnt afresh.
 	Baseline string `yaml:"baseline,omitempty"`
+	// ScaleToZero says that having no replica is normal, and that llmload must not be what keeps one.
+	ScaleToZero bool `yaml:"scale_to_zero,omitempty"`
+	// ViaGateway says that requests pass a router, where an autoscaler would count them.
+	ViaGateway bool `yaml:"-"`
 	// Discovered sends to the replicas given to Engine.SetReplicas, not to the host of URL.
 	Discovered bool `yaml:"-"`
 	// Ranked pins the requests of a replica named NAME#RANK to that data-parallel rank of its server.
@@ -99,7 +104,10 @@ func (t Target) validateModels() error {
 			return settings.Under("models", err)
 		}
 	}
-	return nil
+	if urlErr != nil || t.Dialect() == nil {
+		return nil
+	}
+	return t.validateCatalogue()
 }
 
 func (t Target) validateBackendHeader() error {

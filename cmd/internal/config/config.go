@@ -133,7 +133,7 @@ func (c *Config) Complete() error {
 		byName[target.Name] = target
 	}
 	for i, target := range c.Targets {
-		fault := cmp.Or(target.validateServer(), target.validateBackends(byName))
+		fault := cmp.Or(target.validateServer(), target.validateBackends(byName), target.validateSleep(byName))
 		err = cmp.Or(err, settings.UnderItem("targets", i, fault))
 	}
 	if c.Bench != nil {
@@ -187,6 +187,7 @@ func (c *Config) Engine() loadconfig.Config {
 	traffic := loadconfig.Config{Profiles: c.Profiles, SLOs: c.SLOs}
 	for _, target := range c.Targets {
 		target.Scraped = !target.ServerMetrics.Disabled()
+		target.ViaGateway = target.viaGateway()
 		target.Ranked = target.Ranks != ""
 		target.Discovered = target.Discovery != nil || target.Ranked
 		traffic.Targets = append(traffic.Targets, target.Target)

@@ -15,6 +15,7 @@ type Volume struct {
 
 	streams    int
 	perReplica bool
+	perModel   bool
 	budget     loadconfig.Budget
 }
 
@@ -25,6 +26,7 @@ func (c *Config) Volumes(plan *loadgen.Plan) []Volume {
 		volumes[i] = Volume{
 			Target:     target.Name,
 			perReplica: target.Discovery != nil || target.Ranks != "",
+			perModel:   target.Models.All(),
 			budget:     target.Budget,
 		}
 		places[target.Name] = &volumes[i]
@@ -42,6 +44,9 @@ func (v Volume) Remarks() string {
 	var remarks []string
 	if v.perReplica {
 		remarks = append(remarks, "for each replica")
+	}
+	if v.perModel {
+		remarks = append(remarks, "for each model that is listed")
 	}
 	if v.streams > 0 {
 		remarks = append(remarks, fmt.Sprintf("plus a concurrency of %d, as fast as the server answers", v.streams))

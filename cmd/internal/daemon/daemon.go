@@ -82,6 +82,7 @@ func New(options Options) *Daemon {
 		Shard:         options.Shard,
 		EvidenceBytes: evidence.TextBytes,
 		ShowBodies:    options.ShowBodies,
+		Log:           d.log,
 		// A request is kept before anything links to it.
 		Observer: observe.All{
 			observe.Ends{Observer: observe.Results(d.evidence.Offer)},
@@ -166,6 +167,8 @@ func (d *Daemon) state() status.State {
 		state.Targets[t.Name] = status.Target{
 			Replicas:       len(t.Replicas),
 			DiscoveryError: t.DiscoveryError,
+			ScaleToZero:    t.ScaleToZero,
+			Unprobed:       t.Unprobed,
 			PausedUntil:    d.engine.PausedUntil(t.Name),
 		}
 	}

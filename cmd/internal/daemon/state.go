@@ -48,10 +48,26 @@ func (c stateCollector) readings() []prometheus.Metric {
 			paired["backends"] = t.Backends
 			metrics = append(metrics, reading(catalog.BackendsInfo, 1, paired))
 		}
-		if t.Discovered {
+		if t.ScaleToZero {
+			metrics = append(metrics, reading(catalog.TargetScalesToZero, 1, labels))
+		}
+		if t.Discovered || t.AllModels {
 			metrics = append(metrics, reading(catalog.DiscoveryErrors, float64(t.DiscoveryErrors), labels))
+		}
+		if t.Discovered {
 			metrics = append(metrics, c.replicaInfo(t, labels)...)
 		}
+		metrics = append(metrics, unprobedModels(t, labels)...)
+	}
+	return metrics
+}
+
+// unprobedModels are blind spots of the whole target, and so have no profile.
+func unprobedModels(t fleet.Target, own prometheus.Labels) (metrics []prometheus.Metric) {
+	for _, left := range t.Unprobed {
+		labels := maps.Clone(own)
+		labels["what"], labels["model"], labels["reason"] = "model", left.Model, string(left.Reason)
+		metrics = append(metrics, reading(catalog.Blind, 1, labels))
 	}
 	return metrics
 }

@@ -3,6 +3,7 @@
 package fleet
 
 import (
+	"cmp"
 	"log/slog"
 	"net/http"
 	"reflect"
@@ -132,11 +133,15 @@ func (f *Fleet) Close() {
 
 // Target is the state of one target.
 type Target struct {
-	Name            string
-	Labels          map[string]string
-	Backends        string
-	Replicas        []discovery.Replica
-	Discovered      bool
+	Name        string
+	Labels      map[string]string
+	Backends    string
+	Replicas    []discovery.Replica
+	Discovered  bool
+	ScaleToZero bool
+	// AllModels says that the models are discovered too. The errors are then those of both.
+	AllModels       bool
+	Unprobed        []loadgen.Unprobed
 	DiscoveryErrors int64
 	// DiscoveryError is the latest, unless an answer has come since.
 	DiscoveryError string
@@ -147,16 +152,22 @@ func (f *Fleet) Targets() (all []Target) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for name, t := range f.targets {
+		models := f.engine.Models(name)
 		state := Target{
-			Name:       name,
-			Labels:     t.Labels,
-			Backends:   t.Backends,
-			Replicas:   t.replicas,
-			Discovered: t.watcher != nil,
+			Name:            name,
+			Labels:          t.Labels,
+			Backends:        t.Backends,
+			Replicas:        t.replicas,
+			Discovered:      t.watcher != nil,
+			ScaleToZero:     t.ScaleToZero,
+			AllModels:       t.Models.All(),
+			Unprobed:        models.Unprobed,
+			DiscoveryErrors: models.ListingErrors,
+			DiscoveryError:  models.ListingError,
 		}
 		if state.Discovered {
-			state.DiscoveryErrors = t.pastErrors + t.watcher.Errors()
-			state.DiscoveryError = t.watcher.LastError()
+			state.DiscoveryErrors += t.pastErrors + t.watcher.Errors()
+			state.DiscoveryError = cmp.Or(t.watcher.LastError(), models.ListingError)
 		}
 		all = append(all, state)
 	}

@@ -24,6 +24,7 @@ func Server(t *config.Target, replica loadgen.Replica, client *http.Client) scra
 		ConfiguredBase: t.BaseURL(""),
 		Client:         client,
 		Yields:         t.Backoff != nil,
+		Sleeps:         t.ScaleToZero,
 	}
 }
 
@@ -88,7 +89,11 @@ func reportAs(replica string, reading scrape.Reading, engine *loadgen.Engine, po
 	if reading.Status == scrape.Void {
 		return
 	}
-	holds := engine.ReportServer(reading.Server.Target, replica, ForEngine(reading.State))
+	told := ForEngine(reading.State)
+	if reading.Status == scrape.Up && !reading.Mixed {
+		told.Requests = reading.Page.Requests
+	}
+	holds := engine.ReportServer(reading.Server.Target, replica, told)
 	if holds {
 		pool.ReadWithin(reading.Server.ID, heldInterval)
 	}

@@ -2,6 +2,8 @@ package gate
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -31,9 +33,9 @@ type workload struct {
 
 // Prepare needs a config whose two targets are Baseline and Candidate, and differ only in name and URL.
 func Prepare(ctx context.Context, engine *loadgen.Engine, config loadconfig.Config) (*Plan, error) {
-	models := slices.Sorted(maps.Keys(config.Targets[0].Models))
-	if len(models) == 0 {
-		models = []string{config.Targets[0].Model}
+	models, err := modelsOf(ctx, engine, config)
+	if err != nil {
+		return nil, err
 	}
 	plan := new(Plan)
 	for _, model := range models {
@@ -54,11 +56,33 @@ func Prepare(ctx context.Context, engine *loadgen.Engine, config loadconfig.Conf
 	return plan, nil
 }
 
+// ErrNoModels is the error for a baseline that does not give the list which models: all needs.
+var ErrNoModels = errors.New("the baseline gives no model to compare")
+
+// modelsOf takes all models from the baseline, so that a candidate which has lost one fails.
+func modelsOf(ctx context.Context, engine *loadgen.Engine, config loadconfig.Config) ([]string, error) {
+	switch pattern := config.Targets[0]; {
+	case len(pattern.Models) == 0:
+		return []string{pattern.Model}, nil
+	case !pattern.Models.All():
+		return slices.Sorted(maps.Keys(pattern.Models)), nil
+	}
+	prepared, err := engine.Prepare(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := engine.ListModels(ctx, prepared, Baseline, loadgen.Replica{})
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoModels, err)
+	}
+	return listed.Batch, nil
+}
+
 // withOnlyModel is needed since the engine, left to choose, starts every batch with the same model.
 func withOnlyModel(config loadconfig.Config, model string) loadconfig.Config {
 	config.Targets = slices.Clone(config.Targets)
 	for i := range config.Targets {
-		config.Targets[i].Model, config.Targets[i].Models = model, nil
+		config.Targets[i].Model, config.Targets[i].Models, config.Targets[i].ModelRegex = model, nil, ""
 	}
 	return config
 }

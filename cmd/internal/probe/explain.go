@@ -29,6 +29,7 @@ func (f *Finding) String() string {
 	if out.add("Model", f.flow.Model); f.flow.Model == "" {
 		out.add("Model", "unknown")
 	}
+	f.explainModels(&out)
 	out.add("Request ID", f.RequestID)
 	if f.evidence.ServerRequestID != f.RequestID {
 		out.add("Server's request ID", f.evidence.ServerRequestID)

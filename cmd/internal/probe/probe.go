@@ -32,6 +32,7 @@ type Finding struct {
 	server    scrape.Snapshot
 	serverErr error
 	survey    []surveyed
+	models    loadgen.ModelList
 }
 
 // reply is the end of a profile's last request, and what the server refused on the way to it.
@@ -83,6 +84,9 @@ func Run(
 	p.dynamo = finding.server.State.Dynamo
 	if finding.reply, err = p.ask(ctx, plan, profiles[first].Name); err != nil {
 		return nil, err
+	}
+	if target.Models.All() && finding.flow.Model != "" {
+		finding.models, _ = p.engine.ListModels(ctx, plan, p.target, p.replica) // the request has fetched the list
 	}
 	// Idle replicas can look alike until one of them has served a request.
 	mayBeMixed := finding.Outcome == loadgen.Success && finding.serverErr == nil && !finding.server.State.Mixed

@@ -26,6 +26,8 @@ var ErrDrained = errors.New("the page is a JSON array, which its server empties 
 // Options says what to keep beyond the stable names' values, sums and counts.
 type Options struct {
 	Buckets, Passthrough bool
+	// Requests keeps a gateway's count of them, and takes a page that has nothing else.
+	Requests bool
 }
 
 // Page is what is kept of one scrape.
@@ -36,6 +38,8 @@ type Page struct {
 	Dynamo      bool // the page is its frontend's
 	Stable      []Stable
 	Passthrough []Family
+	// Requests is by model. It is nil unless Options asks for it, and the page is that of a gateway which counts them.
+	Requests map[string]float64
 }
 
 // Read reads a page in Prometheus's text format.
@@ -44,7 +48,7 @@ func Read(page io.Reader, options Options) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Contains(kept.seen[:], true) {
+	if !slices.Contains(kept.seen[:], true) && !kept.gateway {
 		return nil, errNoEngine
 	}
 	parsed, err := parse(kept.text.String())
@@ -63,6 +67,9 @@ func Read(page io.Reader, options Options) (*Page, error) {
 	}
 	if started := parsed.series(startTimeName, Gauge); len(started) > 0 {
 		read.Started = strconv.FormatFloat(started[0].Value, 'g', -1, 64)
+	}
+	if kept.gateway {
+		read.Requests = parsed.requests()
 	}
 	if options.Passthrough {
 		read.Passthrough = parsed.families(kept.kinds, kept.helps)

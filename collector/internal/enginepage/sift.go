@@ -31,6 +31,7 @@ type sieve struct {
 	text    bytes.Buffer
 	samples int
 	seen    [engineCount]bool
+	gateway bool
 	kinds   map[string]Kind
 	helps   map[string]string
 }
@@ -69,6 +70,9 @@ func sift(page io.Reader, options Options) (*sieve, error) {
 
 func (s *sieve) take(line []byte, long bool) error {
 	if comment, ok := bytes.CutPrefix(line, []byte("#")); ok {
+		if name, typed := bytes.CutPrefix(comment, []byte(" TYPE ")); typed {
+			s.noteGateway(name)
+		}
 		if s.options.Passthrough && len(s.kinds)+len(s.helps) < maxKeptSamples {
 			s.takeComment(comment)
 		}
@@ -79,6 +83,7 @@ func (s *sieve) take(line []byte, long bool) error {
 		return nil
 	}
 	needed, passed := s.wants(line[:end])
+	needed = s.noteGateway(line[:end]) || needed
 	switch {
 	case needed && long:
 		return fmt.Errorf("a line of %s is over %d KiB", line[:end], maxLineBytes>>10)

@@ -39,6 +39,7 @@ type Judge struct {
 	mu        sync.Mutex
 	reference *Reference
 	learning  [len(Prompts)][]Reply
+	latest    [len(Prompts)][]Reply
 	// names are those under which log-probabilities have come.
 	names []string
 }
@@ -67,6 +68,7 @@ func (j *Judge) Judge(prompt int, reply Reply) Verdict {
 	if stranger {
 		j.names = append(j.names, reply.Model)
 	}
+	j.remember(prompt, reply)
 	if j.reference == nil {
 		j.study(prompt, reply)
 		return Unknown

@@ -292,7 +292,8 @@ func (l loss) explain() (health, string) {
 	case loadgen.SkipMaxInFlight:
 		return losingSends, "sends were skipped at max_in_flight"
 	case loadgen.SkipUnready:
-		return losingSends, "sends were skipped while waiting for the list of models or an OAuth2 token"
+		return losingSends, "sends were skipped for want of the list of models, an OAuth2 token, " +
+			"or a gateway's count of requests"
 	case loadgen.SkipLate:
 		return losingSends, "sends were skipped because llmload itself was late"
 	default:

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/llmload/llmload/loadgen"
 )
 
 // Options are what the page cannot learn from the traffic.
@@ -34,6 +36,8 @@ type Target struct {
 	Replicas       int
 	DiscoveryError string
 	PausedUntil    time.Time
+	ScaleToZero    bool
+	Unprobed       []loadgen.Unprobed
 }
 
 // Faults lets the page break simulated servers.

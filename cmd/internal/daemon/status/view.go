@@ -143,12 +143,17 @@ func (p *Page) viewTarget(name string, state State, profiles []*profile) targetV
 	}
 	var verdict finding
 	known := state.Targets[name]
+	if len(findings) > 0 {
+		findings = append(findings, judgeUnprobed(known.Unprobed)...)
+	}
 	if known.DiscoveryError != "" {
 		findings = append(findings, finding{staleReplicas, known.DiscoveryError})
 	}
 	switch {
 	case !known.PausedUntil.IsZero():
 		verdict = found(paused, "Planned work, for another %s", time.Until(known.PausedUntil).Round(time.Second))
+	case known.Replicas == 0 && known.ScaleToZero && known.DiscoveryError == "":
+		verdict = finding{asleep, "It has scaled to zero"}
 	case known.Replicas == 0:
 		verdict = finding{noReplicas, strings.TrimSuffix("Discovery has found no address. "+known.DiscoveryError, ". ")}
 	case state.Paused:
