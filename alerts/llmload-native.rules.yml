@@ -80,6 +80,7 @@ groups:
                 or llmload_errors_total{class="auth"}
               ) > 0
             unless on (target) llmload_target_paused == 1
+            unless on (target) (llmload_target_replicas == 0 and on (target) llmload_target_scales_to_zero)
           )
       - record: llmload:pair:info
         expr: topk by (target) (1, group by (target, backends) (last_over_time(llmload_backends_info[5m])))
@@ -183,6 +184,7 @@ groups:
         expr: |-
           (
             max by (target) (llmload_target_replicas) == 0
+            unless on (target) llmload_target_scales_to_zero
           )
           * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="down"})
           unless on (target) llmload_target_paused == 1
@@ -283,9 +285,9 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: 'Discovery for {{ $labels.target }} keeps failing: {{ $value | printf "%.0f" }} times in the last 6m. New replicas are not probed, and departed ones look down.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: 'Discovery for {{ $labels.target }} keeps failing: {{ $value | printf "%.0f" }} times in the last 6m. New ones are not probed, and departed ones look down.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloaddiscoveryfailing
-          summary: The list of replicas of {{ $labels.target }} may be out of date
+          summary: The list of replicas or models of {{ $labels.target }} may be out of date
       - alert: LLMLoadSendingNothing
         expr: |-
           (
@@ -308,6 +310,9 @@ groups:
           )
           and sum by (target, profile) (llmload_requests_in_flight) == 0
           unless sum by (target, profile) (increase(llmload_requests_skipped_total{reason="blind"}[1h])) > 0
+          unless on (target) (
+            increase(llmload_requests_skipped_total{reason="asleep"}[1h]) > 0 and on (target) llmload_target_scales_to_zero
+          )
           unless on (target) (llmload_target_replicas and on (job, instance) llmload_paused == 1)
           unless on (target) llmload_target_paused == 1
         for: 5m
@@ -319,9 +324,14 @@ groups:
           summary: llmload is sending nothing to {{ $labels.target }}
       - alert: LLMLoadWentBlind
         expr: |-
-          group by (target, what, reason) (
-            llmload_blind{reason!="mixed_metrics"}
-            and on (target, model, profile, what) last_over_time(llmload_watched[1d])
+          (
+            group by (target, what, reason) (
+              llmload_blind{reason!="mixed_metrics"}
+              and on (target, model, profile, what) last_over_time(llmload_watched[1d])
+            )
+            or group by (target, model, what, reason) (
+              llmload_blind{what="model", reason="gone"} unless on (target, model) llmload_profile_info
+            )
           )
           unless on (target) (
             llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0
@@ -332,9 +342,9 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: For 10m, llmload has been unable to watch {{ $labels.what }} on {{ $labels.target }}, which it could in the last day. The reason is {{ $labels.reason }}.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
+          description: For 10m, {{ if $labels.model }}{{ $labels.target }} has not listed {{ $labels.model }}, which llmload was probing. Unless it was retired on purpose, its users are failing.{{ else }}llmload has been unable to watch {{ $labels.what }} on {{ $labels.target }}, which it could in the last day. The reason is {{ $labels.reason }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadwentblind
-          summary: llmload can no longer watch {{ $labels.what }} on {{ $labels.target }}
+          summary: '{{ if $labels.model }}{{ $labels.target }} no longer lists model {{ $labels.model }}{{ else }}llmload can no longer watch {{ $labels.what }} on {{ $labels.target }}{{ end }}'
       - alert: LLMLoadSkipping
         expr: |-
           sum by (target, profile, reason) (
@@ -399,6 +409,12 @@ groups:
             ) >= 2
           )
           / sum by (target) (increase(llmload_requests_total[10m])) > 0.1
+          unless on (target) (
+            llmload_target_scales_to_zero and on (target) (
+              min_over_time(llmload_target_replicas[25m]) == 0
+              or increase(llmload_requests_skipped_total{reason="asleep"}[10m]) > 0
+            )
+          )
           unless on (target) llmload_target_paused == 1
         for: 15m
         labels:
@@ -1424,6 +1440,13 @@ groups:
               increase(llmload_checks_total{result!="inconclusive", check!~"fingerprint|prefix_cache"}[15m])
             ) > 0.2
             or (
+              sum by (target, model, profile, replica, check) (
+                increase(llmload_checks_total{check="adapter_applied", result="fail"}[1h])
+              ) >= 2
+            ) / sum by (target, model, profile, replica, check) (
+              increase(llmload_checks_total{check="adapter_applied", result!="inconclusive"}[1h])
+            ) > 0.2
+            or (
               (sum by (target, model, check) (increase(llmload_checks_total{check="prefix_cache", result="fail"}[15m]))
               >= 4)
               / sum by (target, model, check) (
@@ -1447,9 +1470,9 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the {{ if eq $labels.check "prefix_cache" }}latest warm turns of {{ $labels.model }} on {{ $labels.target }} failed check prefix_cache: the prefix cache is lost, and long prompts are read afresh.{{ else }}answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) failed check {{ $labels.check }} in the last 15m.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the {{ if eq $labels.check "prefix_cache" }}latest warm turns of {{ $labels.model }} on {{ $labels.target }} failed check prefix_cache: the prefix cache is lost, and long prompts are read afresh.{{ else if eq $labels.check "adapter_applied" }}latest fingerprints of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} failed check adapter_applied: it answers exactly as its parent does.{{ else }}answers of {{ $labels.model }} on {{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) failed check {{ $labels.check }} in the last 15m.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadchecksfailing
-          summary: '{{ if eq $labels.check "prefix_cache" }}The prefix cache of {{ $labels.target }} is lost{{ else }}{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} is giving wrong answers{{ end }}'
+          summary: '{{ if eq $labels.check "prefix_cache" }}The prefix cache of {{ $labels.target }} is lost{{ else if eq $labels.check "adapter_applied" }}{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} does not apply adapter {{ $labels.model }}{{ else }}{{ with $labels.replica }}{{ . }} of {{ end }}{{ $labels.target }} is giving wrong answers{{ end }}'
       - alert: LLMLoadChecksInconclusive
         expr: |-
           (
