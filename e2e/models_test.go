@@ -28,11 +28,12 @@ func (s *server) awaitSuccesses(models ...string) {
 
 func TestLiteLLMsModelsComeGoAndDie(t *testing.T) {
 	t.Parallel()
-	sound, doomed := startSimulator(t, "--model=m"), startSimulator(t, "--model=m")
+	sound := startSimulator(t, "--model=steady", "--model=retired", "--model=added")
+	doomed := startSimulator(t, "--model=dies")
 	embedder := startLlamaCpp(t, "--embeddings", "--pooling", "mean", "--ubatch-size", "2048")
 	deployment := func(name string, at *server, info string) string {
 		return fmt.Sprintf("\n  - {model_name: %s, model_info: {%s}, "+
-			`litellm_params: {model: openai/m, api_base: "%s/v1", api_key: none}}`, name, info, at.url)
+			`litellm_params: {model: openai/%[1]s, api_base: "%[3]s/v1", api_key: none}}`, name, info, at.url)
 	}
 	lasting := deployment("steady", sound, "") + deployment("dies", doomed, "") +
 		deployment("vectors", embedder, "mode: embedding") + deployment("painter", sound, "mode: image_generation")

@@ -57,7 +57,7 @@ type listedModel struct {
 	// brake keeps one model's Retry-After from holding back the others.
 	brake  admit.Brake
 	served atomic.Bool
-	// found is its wire.Kind, if that has been found by asking.
+	// found is its wire.Kind, if that has been found by asking. It outweighs what the list says.
 	found     atomic.Int64
 	enquiring transport.Shared[struct{}]
 	// enquired is the time of the latest enquiry, which alone uses it.

@@ -87,6 +87,7 @@ func (r route) heed(got *exchange) {
 	r.replica.catalogue.answering.Store(got.accepted())
 	if got.accepted() && got.reply.Fault == wire.None {
 		r.listed.served.Store(true)
+		r.listed.found.Store(int64(r.recipe.target.Dialect().Asks()))
 	}
 	if got.status() >= http.StatusBadRequest {
 		r.listed.brake.Honour(got.response.Header, time.Now())
