@@ -67,7 +67,7 @@ func TestRulesMatchOnlyValuesThatOccur(t *testing.T) {
 		"reason":      strings.Trim(fmt.Sprint(loadgen.SkipReasons()), "[]") + " " + string(loadgen.RemarkFallback),
 		"batch_up_to": catalog.Queued + " overall",
 	}
-	values["reason"] += " " + string(loadgen.BlindMixedMetrics)
+	values["reason"] += " " + string(loadgen.BlindMixedMetrics) + " " + string(loadgen.BlindGone)
 	for _, f := range floors {
 		values["measure"] += " " + string(f.Measure)
 	}

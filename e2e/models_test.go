@@ -63,7 +63,8 @@ func TestLiteLLMsModelsComeGoAndDie(t *testing.T) {
 	before := daemon.scrape()
 	doomed.kill()
 	rules.await(`ALERTS{alertstate="firing", severity="critical", model="dies"}`)
-	if others := rules.alertsSoFar(`severity="critical", alertstate="firing", model!="dies", target!=""`); len(others) > 0 {
+	others := rules.alertsSoFar(`severity="critical", alertstate="firing", model!="dies", target!=""`)
+	if len(others) > 0 {
 		t.Errorf("also paged for %v", others)
 	}
 	after := daemon.scrape()

@@ -114,7 +114,8 @@ func TestListedModelsComeAndGo(t *testing.T) {
 		p.list("new", "a")
 		p.set("b", refusalOf(404, "no such model"))
 		time.Sleep(7 * time.Second)
-		if counts := countByModel(r.watch(10 * time.Second)); counts["new"] != 10 || counts["a"] != 10 || len(counts) != 2 {
+		counts = countByModel(r.watch(10 * time.Second))
+		if counts["new"] != 10 || counts["a"] != 10 || len(counts) != 2 {
 			t.Errorf("after the change, asked %v", counts)
 		}
 		if !r.ofModel("b").closed || r.ofModel("a").closed {
@@ -137,7 +138,8 @@ func TestAFailedListingKeepsTheModelsAndIsTold(t *testing.T) {
 		p.set("/v1/models", refusalOf(503, "starting"))
 		r.commit()
 		time.Sleep(10 * time.Second)
-		if seen := r.ofModel(""); seen.count(Failure) < 9 || !strings.Contains(seen.results[0].Message, "listing the models") {
+		seen := r.ofModel("")
+		if seen.count(Failure) < 9 || !strings.Contains(seen.results[0].Message, "listing the models") {
 			t.Fatalf("with no list: %+v", seen.results)
 		}
 		p.list("a")
@@ -218,7 +220,8 @@ func TestEachModelIsAskedWhatItCanAnswer(t *testing.T) {
 		for _, name := range []string{"told", "text-embedding-3", "says-so", "mute"} {
 			embedded := r.total(func(f Flow) bool { return f.Model == name && f.Profile == "default:embeddings" })
 			if embedded.count(Success) < 55 || name != "mute" && r.ofModel(name).count(Failure) > 0 {
-				t.Errorf("%s: %d embeddings, and %d failures", name, embedded.count(Success), r.ofModel(name).count(Failure))
+				t.Errorf("%s: %d embeddings, and %d failures",
+					name, embedded.count(Success), r.ofModel(name).count(Failure))
 			}
 		}
 		if r.ofModel("ranker").count(Failure) > 0 || r.ofModel("sick").count(Failure) < 55 {
@@ -258,8 +261,10 @@ func TestAModelOutOfMemoryIsNeverAskedFor(t *testing.T) {
 					load(p, loaded)
 					time.Sleep(loadedTime)
 					counts := countByModel(r.watch(20 * time.Second))
-					if wanted := loaded != "neither"; counts[loaded] < 15 == wanted || len(counts) > 1 || !wanted && len(counts) > 0 {
-						t.Errorf("with %s loaded, asked %v", loaded, counts)
+					asked := counts[loaded]
+					delete(counts, loaded)
+					if len(counts) > 0 || loaded != "neither" && asked < 15 {
+						t.Errorf("asked %d times for %s, which is loaded, and for %v", asked, loaded, counts)
 					}
 				}
 				r.wantUnprobed(Unprobed{"a:1", BlindNotLoaded})
@@ -313,7 +318,7 @@ func TestAdaptersTakeSlowTurnsAndMustDifferFromTheirParent(t *testing.T) {
 }
 
 func TestAChosenModelThatGoesIsTold(t *testing.T) {
-	onPlatform(t, func(t *testing.T, r *rig, p *platform) {
+	onPlatform(t, func(_ *testing.T, r *rig, p *platform) {
 		r.target().Models = nil
 		p.list("a", "b", "c")
 		r.commit()

@@ -129,7 +129,8 @@ func (l *modelLedger) update(to *target, now *census, log *slog.Logger) {
 
 // forgetOldest bounds the models that have gone.
 func (l *modelLedger) forgetOldest() {
-	gone := slices.DeleteFunc(slices.Collect(maps.Keys(l.known)), func(name string) bool { return l.known[name].IsZero() })
+	gone := slices.Collect(maps.Keys(l.known))
+	gone = slices.DeleteFunc(gone, func(name string) bool { return l.known[name].IsZero() })
 	slices.SortFunc(gone, func(a, b string) int { return l.known[b].Compare(l.known[a]) })
 	for _, name := range gone[min(len(gone), maxModels):] {
 		delete(l.known, name)

@@ -22,11 +22,11 @@ func (g *router) pass(d time.Duration, rates map[string]float64) map[string]int 
 	var sent []arrival
 	for range d / interval {
 		counts := maps.Clone(g.others)
-		g.rig.mu.Lock()
+		g.mu.Lock()
 		for _, a := range g.arrivals {
 			counts[a.Model]++
 		}
-		g.rig.mu.Unlock()
+		g.mu.Unlock()
 		g.ReportServer("t", "", Reading{Read: true, Requests: counts})
 		sent = append(sent, g.watch(interval)...)
 		for model, rate := range rates {
@@ -75,8 +75,11 @@ func TestAStartFromZeroIsExcusedForAWhile(t *testing.T) {
 		g.pass(time.Minute, busy)
 		seen := g.ofModel("a")
 		first := seen.results[seen.count(Incomplete)]
-		if seen.count(Failure) > 0 || seen.count(Incomplete) == 0 || !first.Untimed || seen.results[seen.sent-2].Untimed {
-			t.Fatalf("%d failures, %d incomplete, and the first success is %+v", seen.count(Failure), seen.count(Incomplete), first)
+		if seen.count(Failure) > 0 || seen.count(Incomplete) == 0 {
+			t.Fatalf("%d failures, and %d incomplete", seen.count(Failure), seen.count(Incomplete))
+		}
+		if !first.Untimed || seen.results[seen.sent-2].Untimed {
+			t.Error("want the first success out of the figures, and the later ones in")
 		}
 
 		p.set("a", refusalOf(503, "no backend"))

@@ -43,7 +43,7 @@ func (t Target) ModelFilter() *regexp.Regexp {
 
 func (t Target) compileModelRegex() (*regexp.Regexp, error) {
 	if t.ModelRegex == "" {
-		return regexp.Compile("")
+		return regexp.MustCompile(""), nil
 	}
 	if _, err := regexp.Compile(t.ModelRegex); err != nil { // so that the error quotes what was written
 		return nil, err

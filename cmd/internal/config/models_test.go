@@ -23,7 +23,8 @@ func TestKeysOfCataloguesAndSleepingFleets(t *testing.T) {
 		`scale_to_zero: true, backends: pods, ` + found:                       "can't tell",
 		`backends: pods`: "would keep it awake",
 	} {
-		text := "targets: [{name: t, url: server, " + keys + "}, {name: pods, url: pod, scale_to_zero: true, " + found + "}]"
+		text := "targets: [{name: t, url: server, " + keys + "}, " +
+			"{name: pods, url: pod, scale_to_zero: true, " + found + "}]"
 		_, err := Parse("llmload.yml", []byte(text))
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", keys, err, want)

@@ -18,8 +18,10 @@ const (
 
 // remember keeps the latest replies to each prompt. Judge.mu must be held.
 func (j *Judge) remember(prompt int, reply Reply) {
-	latest := append(j.latest[prompt], reply)
-	j.latest[prompt] = slices.Delete(latest, 0, max(0, len(latest)-SamplesEach))
+	if len(j.latest[prompt]) == SamplesEach {
+		j.latest[prompt] = slices.Delete(j.latest[prompt], 0, 1)
+	}
+	j.latest[prompt] = append(j.latest[prompt], reply)
 }
 
 // Likeness sets another model's reply against the nearest of the latest that the judge has had to that prompt.
