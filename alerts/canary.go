@@ -162,6 +162,7 @@ var wentBlind = rule{
 		group by (target, what, reason) (
 		  llmload_blind{reason!="mixed_metrics"}
 		  and on (target, model, profile, what) last_over_time(llmload_watched[1d])
+		  unless on (target, model) llmload:model_failing:bool
 		)
 		unless on (target) (
 		  llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0
@@ -175,6 +176,7 @@ var wentBlind = rule{
 		<<- template "link" .>>`,
 }
 
+// skipping says nothing of the places in flight that a hung model takes.
 var skipping = rule{
 	alert:    "LLMLoadSkipping",
 	severity: warning,
@@ -182,6 +184,7 @@ var skipping = rule{
 	expr: `
 		sum by (target, profile, reason) (
 		  increase(llmload_requests_skipped_total{reason=~"max_in_flight|budget|unready"}[5m])
+		  unless (llmload_requests_skipped_total{reason="max_in_flight"} and on (target) llmload:model_failing:bool)
 		)
 		/ on (target, profile) group_left () (
 		  sum by (target, profile) (increase(llmload_requests_skipped_total[5m]))
@@ -202,7 +205,10 @@ var backedOff = rule{
 	severity: warning,
 	wait:     "30m",
 	expr: `
-		sum by (target, profile, reason) (increase(llmload_requests_skipped_total{reason="backoff"}[5m]))
+		sum by (target, profile, reason) (
+		  increase(llmload_requests_skipped_total{reason="backoff"}[5m])
+		  unless on (target, model) llmload:model_failing:bool
+		)
 		/ on (target, profile) group_left () (
 		  sum by (target, profile) (increase(llmload_requests_skipped_total[5m]))
 		  + sum by (target, profile) (increase(llmload_requests_total[5m]))
@@ -227,18 +233,28 @@ var paused = rule{
 		<<template "process">> has been paused for <<duration "1h">>, and sees no outage until it is resumed.`,
 }
 
+// keyRefused also sees a share of the requests refused, but not that of a model which is refused altogether.
 var keyRefused = rule{
 	alert:    "LLMLoadKeyRefused",
 	severity: warning,
 	wait:     "2m",
 	expr: `
-		(sum by (target) (increase(llmload_errors_total{class="auth"}[10m])) >= 2)
-		/ sum by (target) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.25
+		(
+		  llmload:key_refused:bool
+		  or (sum by (target) (
+		    increase(llmload_errors_total{class="auth"}[10m])
+		    unless on (target, model) (
+		      llmload:unanswered:sum{class="auth"} or last_over_time(llmload:model_failing:bool[10m])
+		    )
+		  ) >= 2)
+		  / sum by (target) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.25
+		)
+		and on (target) last_over_time(llmload_target_replicas[2m])
 		unless on (target) llmload_target_paused == 1`,
 	summary: `{{ $labels.target }} refuses llmload's key`,
 	description: `
-		{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} were refused for its key or its
-		account in the last <<duration "10m">>. They say nothing of the server's health.
+		{{ $value | humanizePercentage }} of the latest requests to {{ $labels.target }} were refused for its key or
+		its account. They say nothing of the server's health.
 		<<- template "link" .>>`,
 }
 

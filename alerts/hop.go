@@ -30,6 +30,8 @@ type symptom struct {
 	name string
 	// alerts is a pattern for the names, without LLMLoad, of those that take its hop.
 	alerts string
+	// matchers narrow those alerts.
+	matchers string
 	// shown is 1 for a target that shows it, 0 for one that does not, and absent if that can't be told. It is
 	// quicker than the alerts, so that it is known by the time that the gateway's fires.
 	shown string
@@ -49,17 +51,17 @@ func (s symptom) hop() rule {
 	return rule{
 		record: "llmload:hop:info",
 		labels: map[string]string{"symptom": s.name},
-		with:   variant{Symptom: s.name, Alerts: "LLMLoad(" + s.alerts + ")"},
+		with:   variant{Symptom: s.name, Alerts: `alertname=~"LLMLoad(` + s.alerts + `)"` + s.matchers},
 		expr: `
 			topk by (target) (1,
 			  llmload:hop:info{symptom="{{.Symptom}}"}
-			    and on (target) ALERTS{alertname=~"{{.Alerts}}", alertstate="firing"}
+			    and on (target) ALERTS{ {{- .Alerts}}, alertstate="firing"}
 			  or on (target) label_replace(llmload:pair:info, "hop", "backends", "", "")
 			    and on (backends) label_replace(
 			      llmload:symptom:bool{symptom="{{.Symptom}}"} == 1, "backends", "$1", "target", "(.+)"
 			    )
 			  or on (target) llmload:hop:info{symptom="{{.Symptom}}"}
-			    and on (target) ALERTS{alertname=~"{{.Alerts}}", alertstate="pending"}
+			    and on (target) ALERTS{ {{- .Alerts}}, alertstate="pending"}
 			  or on (target) label_replace(llmload:pair:info, "hop", "gateway", "", "")
 			    and on (backends) label_replace(
 			      llmload:symptom:bool{symptom="{{.Symptom}}"} == 0 and on (target) llmload:fully_probed:bool,
@@ -77,8 +79,9 @@ func (s symptom) hop() rule {
 
 // down looks back a minute, where the alert takes 90s, so a last success a little after the gateway's is no alibi.
 var down = symptom{
-	name:   "down",
-	alerts: "TargetDown|NoReplicas",
+	name:     "down",
+	alerts:   "TargetDown|NoReplicas",
+	matchers: `, model=""`,
 	shown: `
 		group by (target) (
 		  (llmload:failures:increase3m or min_over_time(llmload_requests_in_flight[45s]) > 0)
@@ -93,7 +96,7 @@ var down = symptom{
 
 var failing = symptom{
 	name:   "failing",
-	alerts: "RequestsFailing|ReplicaDown|ReplicaFailing|StreamsStalling|ModelChanged",
+	alerts: "TargetDown|RequestsFailing|ReplicaDown|ReplicaFailing|StreamsStalling|ModelChanged",
 	shown: `
 		group by (target) (
 		  (sum by (target, model, replica) (increase(llmload_errors_total{class!="auth"}[10m])) >= 2)
@@ -101,6 +104,7 @@ var failing = symptom{
 		    > {{times 0.5 .ErrorRatio}}
 		  or sum by (target) (increase(llmload_errors_total{class="stall"}[15m])) >= 2
 		  or llmload:symptom:bool{symptom="down"} == 1
+		  or llmload:model_failing:bool
 		)
 		or 0 * group by (target) (llmload:fully_probed:bool)`,
 }

@@ -1,16 +1,23 @@
 package alerts
 
-// These rules count by subtracting a counter's old value. Unlike increase, that gives a whole number at any scrape
-// interval, and counts a series that first appears above zero. A refused key (class auth) is the canary's trouble,
-// not the server's.
+// outageGroup pages for a target that is down, or else for each model of it that is. Every such state lasts until
+// there is a success, through a lull, a failed scrape or a restart, so that no alert flaps between rare probes.
 var outageGroup = group{
 	name:     "llmload-outage",
 	interval: "15s",
 	rules: []rule{
+		flowSuccesses,
 		recentSuccesses,
+		flowFailures,
 		recentFailures,
 		requestsHanging,
+		lastSuccess,
+		failingSince,
+		unanswered,
 		targetIsDown,
+		keyIsRefused,
+		modelIsFailing,
+		modelIsDown,
 		pairs,
 		fullyProbed,
 		down.verdict(),
@@ -18,120 +25,157 @@ var outageGroup = group{
 		failing.verdict(),
 		failing.hop(),
 		targetDownAlert,
-		noReplicas,
-		replicaDown,
 	},
 }
 
-var recentSuccesses = rule{
-	record: "llmload:successes:increase90s",
-	expr: `
-		sum by (target, replica) (
-		  llmload_requests_total{outcome="success"}
-		    - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 90s) >= 0
-		  or llmload_requests_total{outcome="success"}
-		)`,
-}
-
-var recentFailures = rule{
-	record: "llmload:failures:increase3m",
-	expr: `
-		sum by (target, replica, class) (
-		  llmload_errors_total{class!="auth"} - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 3m) >= 0
-		  or llmload_errors_total{class!="auth"}
-		) > 0`,
-}
-
-// requestsHanging sees a hung server before any timeout does: requests have been in flight for a whole minute with
-// no output, in a profile whose replies take far less. An engine that was put to sleep holds its requests, and is
-// not down. A clock that stands still is a dead process, whose last figures a Pushgateway keeps serving.
-var requestsHanging = rule{
-	record: "llmload:requests_hanging:sum",
-	expr: `
-		sum by (target, profile) (
-		  llmload_requests_in_flight and min_over_time(llmload_requests_in_flight[1m]) > 0
-		  unless on (target, replica) increase(llmload_requests_skipped_total{reason="asleep"}[90s]) > 0
-		)
-		and on (target) sum by (target) (llmload:successes:increase90s) == 0
-		and (
-		  sum by (target, profile) (increase(llmload_request_duration_seconds_sum[30m]))
-		  / (sum by (target, profile) (increase(llmload_request_duration_seconds_count[30m])) > 0)
-		) < {{seconds "20s"}}
-		unless sum by (target, profile) (increase(llmload_inter_token_latency_seconds_count[1m])) > 0
-		unless on (target) (
-		  llmload_target_replicas and on (job, instance) (
-		    changes(llmload_clock_timestamp_seconds[1m]) == 0
-		    and count_over_time(llmload_clock_timestamp_seconds[1m]) > 1
-		  )
-		)`,
-}
-
-// targetIsDown needs no success, and two requests that went wrong, so one failure never pages. The
-// cases are: failures that are a real share of the sends, where the rest may be long replies under
-// way; hanging requests; and failures at a very low rate. A target is left alone for its first 90s.
-// Once down, it stays so until it answers, through a lull or a failed scrape.
+// targetIsDown needs no success, and two requests that went wrong, so one failure never pages. Failures must be a
+// real share of the sends, since the rest may be long replies under way. At a low rate they may be all that was asked
+// of a target that is well, so they must also come from two models or all, and from two replicas or all. A failure
+// to connect is no model's. A target is left alone for its first 90s, and a refused key is no outage.
 var targetIsDown = rule{
 	record: "llmload:target_down:bool",
 	expr: `
 		group by (target) (
-		  (
-		    sum by (target) (llmload:failures:increase3m) >= 2
-		    and sum by (target) (
-		      llmload_errors_total{class!="auth"}
-		        - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 90s) >= 0
-		      or llmload_errors_total{class!="auth"}
-		    ) > 0
-		    unless (
+		  sum by (target) (llmload:unanswered:sum{class!="auth"}) >= 2
+		  and on (target) (
+		    llmload:requests_hanging:sum
+		    or sum by (target) (llmload:failures:increase3m) unless (
 		      sum by (target) (increase(llmload_schedule_delay_seconds_count[90s]))
 		        - sum by (target) (increase(llmload_requests_total{outcome="incomplete"}[90s]))
 		      or sum by (target) (increase(llmload_schedule_delay_seconds_count[90s]))
 		    ) > 4 * sum by (target) (llmload:failures:increase3m)
 		  )
-		  or sum by (target) (llmload:requests_hanging:sum) >= 2
-		  or (sum by (target) (llmload:requests_hanging:sum) and sum by (target) (llmload:failures:increase3m))
-		  or (
-		    sum by (target) (
-		      llmload_errors_total{class!="auth"}
-		        - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 30m) >= 0
-		      or llmload_errors_total{class!="auth"}
-		    ) >= 2
-		    and sum by (target) (llmload:failures:increase3m)
-		    and sum by (target) (
-		      llmload_requests_total{outcome="success"}
-		        - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 30m) >= 0
-		      or llmload_requests_total{outcome="success"}
-		    ) == 0
-		    and on (target) llmload_target_replicas offset 10m
+		  and on (target) (
+		    count by (target) (group by (target, model) (
+		      llmload:failing_since:timestamp{class!="auth"}
+		        > on (target) group_left () max by (target) (llmload:last_success:timestamp)
+		      and on (target, model) llmload:unanswered:sum
+		    )) >= 2
+		    or count by (target) (group by (target, model) (llmload:unanswered:sum))
+		      == count by (target) (group by (target, model) (llmload:last_success:timestamp))
+		    or llmload:unanswered:sum{class=~"dns|connect|tls"} and on (target, class) llmload:failures:increase3m
+		  )
+		  unless (
+		    count by (target) (group by (target, replica) (llmload:unanswered:sum)) == 1
+		    and on (target) llmload_target_replicas > 1
+		    and on (target) (llmload:last_success:timestamp unless on (target, replica) llmload:failing_since:timestamp)
+		    unless on (target) llmload:failures:increase3m >= 10
 		  )
 		)
 		and sum by (target) (llmload:successes:increase90s) == 0
 		and on (target) last_over_time(llmload_target_replicas[5m] offset 90s)
 		or (
 		  llmload:target_down:bool
-		  and on (target) last_over_time(llmload_target_replicas[2m])
+		  and on (target) last_over_time(llmload_target_replicas[1h])
 		  unless sum by (target) (llmload:successes:increase90s) > 0
-		  unless sum by (target) (
-		    llmload_errors_total{class="auth"} - last_over_time(llmload_errors_total{class="auth"}[5m] offset 90s) >= 0
-		    or llmload_errors_total{class="auth"}
-		  ) > 0
+		  unless on (target) llmload:failing_since:timestamp{class="auth"} > time() - {{seconds "90s"}}
 		  unless on (target) llmload_target_paused == 1
 		)`,
 }
 
+// keyIsRefused is for a whole target. A key that works for its other models is good, and then the model is down.
+var keyIsRefused = rule{
+	record: "llmload:key_refused:bool",
+	expr: `
+		(
+		  group by (target) (
+		    sum by (target) (llmload:unanswered:sum{class="auth"}) >= 2
+		    and on (target) llmload:flow_failures:increase3m{class="auth"}
+		    and (
+		      count by (target) (group by (target, model) (
+		        llmload:failing_since:timestamp{class="auth"}
+		          > on (target) group_left () max by (target) (llmload:last_success:timestamp)
+		      )) >= 2
+		      or count by (target) (group by (target, model) (llmload:unanswered:sum))
+		        == count by (target) (group by (target, model) (llmload:last_success:timestamp))
+		    )
+		  )
+		  or llmload:key_refused:bool and on (target) last_over_time(llmload_target_replicas[1h])
+		)
+		unless sum by (target) (llmload:successes:increase90s) > 0
+		unless llmload:target_down:bool
+		unless on (target) llmload_target_paused == 1`,
+}
+
+// modelIsFailing is targetIsDown for one model. What failed while the whole target did is no evidence: when that
+// ends, most models have yet to be asked again.
+var modelIsFailing = rule{
+	record: "llmload:model_failing:bool",
+	expr: `
+		(
+		  group by (target, model) (
+		    sum by (target, model) (llmload:unanswered:sum{model!=""}) >= 2
+		    and on (target, model) (
+		      llmload:requests_hanging:sum
+		      or sum by (target, model) (llmload:flow_failures:increase3m) unless (
+		        sum by (target, model) (increase(llmload_schedule_delay_seconds_count[90s]))
+		          - sum by (target, model) (increase(llmload_requests_total{outcome="incomplete"}[90s]))
+		        or sum by (target, model) (increase(llmload_schedule_delay_seconds_count[90s]))
+		      ) > 4 * sum by (target, model) (llmload:flow_failures:increase3m)
+		    )
+		    unless (
+		      count by (target, model) (group by (target, model, replica) (llmload:unanswered:sum)) == 1
+		      and on (target) llmload_target_replicas > 1
+		      and on (target, model) (
+		        llmload:last_success:timestamp unless on (target, model, replica) llmload:failing_since:timestamp
+		      )
+		      unless on (target, model) llmload:flow_failures:increase3m >= 10
+		    )
+		  )
+		  and on (target, model) last_over_time(llmload:last_success:timestamp[5m] offset 90s)
+		  and on (target) count by (target) (group by (target, model) (llmload:last_success:timestamp)) > 1
+		  unless on (target) last_over_time(llmload:target_down:bool[3m30s])
+		  unless on (target) last_over_time(llmload:key_refused:bool[3m30s])
+		  or llmload:model_failing:bool and on (target, model) llmload:last_success:timestamp
+		  or (
+		    llmload:model_failing:bool and on (target) last_over_time(llmload_target_replicas[1h]) > 0
+		    unless on (target) llmload:last_success:timestamp
+		  )
+		)
+		unless on (target, model) llmload:flow_successes:increase90s > 0
+		unless on (target) (llmload:target_down:bool or llmload:key_refused:bool)
+		unless on (target) llmload_target_paused == 1`,
+}
+
+// modelIsDown waits for another model to succeed, or a target that goes down would page once more for its first
+// model. It waits 3m at most, but for a refusal, which only that success can clear of being the key's fault.
+var modelIsDown = rule{
+	record: "llmload:model_down:bool",
+	expr: `
+		llmload:model_failing:bool and (
+		  llmload:model_failing:bool and on (target) (
+		    llmload_requests_total{outcome="success"}
+		      - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 30s) > 0
+		  )
+		  or min by (target, model) (llmload:failing_since:timestamp)
+		    < on (target) group_left () max by (target) (llmload:last_success:timestamp)
+		  or min by (target, model) (llmload:failing_since:timestamp{class!="auth"}) < time() - {{seconds "3m"}}
+		  or llmload:model_down:bool
+		)`,
+}
+
+// targetDownAlert has a model label if only that model is down. Its backends then answer, so its hop is that of
+// failing requests.
 var targetDownAlert = rule{
 	alert:    "LLMLoadTargetDown",
 	severity: critical,
 	wait:     "15s",
 	expr: `
-		llmload:target_down:bool
-		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="down"})
+		(
+		  llmload:target_down:bool
+		  * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="down"})
+		  or llmload:model_down:bool
+		  * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
+		)
+		and on (target) last_over_time(llmload_target_replicas[2m])
 		unless on (target) llmload_target_paused == 1`,
-	summary: `{{ $labels.target }} is not answering`,
+	summary: `{{ with $labels.model }}Model {{ . }} of {{ end }}{{ $labels.target }} is not answering`,
 	description: `
-		No request to {{ $labels.target }} has succeeded for <<duration "90s">> or more.
+		No request {{ with $labels.model }}for {{ . }} {{ end }}to {{ $labels.target }} has succeeded for
+		<<duration "90s">> or more.
 		<<- template "target's commonest failure" . ->>
-		{{ with printf "sum(llmload:requests_hanging:sum{target=%q<<.KeptMatchers>>})"
-		$labels.target<<.KeptValues>> | query }} {{ . | first | value }} are waiting with no output.{{ end }}
+		{{ with printf "sum(llmload:requests_hanging:sum{%s})" $of | query }}
+		{{ . | first | value }} are waiting with no output.{{ end }}
 		<<- template "queue" .>>
 		<<- template "hop" .>>
 		<<- template "spare" .>>
@@ -151,27 +195,6 @@ var noReplicas = rule{
 	summary: `{{ $labels.target }} has no replicas`,
 	description: `
 		Discovery has found {{ $value }} replicas of {{ $labels.target }} for <<duration "90s">> or more.
-		<<- template "hop" .>>
-		<<- template "link" .>>`,
-}
-
-var replicaDown = rule{
-	alert:    "LLMLoadReplicaDown",
-	severity: warning,
-	wait:     "3m",
-	expr: `
-		(
-		  sum by (target, replica) (llmload:failures:increase3m{replica!=""}) >= 2
-		  and on (target, replica) llmload:successes:increase90s == 0
-		  unless on (target) llmload:target_down:bool
-		)
-		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
-		unless on (target) llmload_target_paused == 1`,
-	summary: `Replica {{ $labels.replica }} of {{ $labels.target }} is not answering`,
-	description: `
-		No request to {{ $labels.replica }} of {{ $labels.target }} has succeeded for over <<duration "3m">>,
-		and {{ $value | printf "%.0f" }} failed in the last <<duration "3m">>.
-		<<- template "replica's commonest failure" .>>
 		<<- template "hop" .>>
 		<<- template "link" .>>`,
 }

@@ -83,11 +83,16 @@ var phrases = map[string]string{
 		> <<.Waiting>>" $labels.target<<.KeptValues>> | query }}
 		It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}`,
 
+	// It sets $of to matchers for the alert's target, and its model if it has one. Between rare probes, no failure
+	// is recent.
 	"target's commonest failure": `
-		{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q<<.KeptMatchers>>}))"
-		$labels.target<<.KeptValues>> | query }}
+		{{ $of := printf "target=%q<<.KeptMatchers>>" $labels.target<<.KeptValues>> }}
+		{{- with $labels.model }}{{ $of = printf "%s,model=%q" $of . }}{{ end }}
+		{{- with printf "topk(1, sum by (class) (llmload:flow_failures:increase3m{%s}))" $of | query }}
 		The commonest failure is {{ . | first | label "class" }},
-		with {{ . | first | value }} in <<duration "3m">>.{{ end }}`,
+		with {{ . | first | value }} in <<duration "3m">>.{{ else }}
+		{{- with printf "topk(1, llmload:failing_since:timestamp{%s,class!=''})" $of | query }}
+		The latest requests failed with {{ . | first | label "class" }}.{{ end }}{{ end }}`,
 
 	"replica's commonest failure": `
 		{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q,replica=%q<<.KeptMatchers>>}))"

@@ -23,6 +23,9 @@ var (
 	ofBackends = []string{`hop="backends"`, `via!="gateway"`}
 )
 
+// An outage with no model label is the whole target's.
+var ofAllModels = []string{`model=""`}
+
 // No warning mutes a page. A page that mutes LLMLoadQueueFull names the queue itself.
 var mutes = []mute{
 	{
@@ -30,9 +33,15 @@ var mutes = []mute{
 		equal:  []string{"target"},
 	},
 	{
+		causes:     "TargetDown",
+		causesWith: ofAllModels,
+		spared:     "NoReplicas",
+		equal:      []string{"target"},
+	},
+	{
 		causes: "TargetDown",
 		spared: "NoReplicas",
-		equal:  []string{"target"},
+		equal:  []string{"target", "model"},
 	},
 	{
 		causes: "SLOFastBurn",
@@ -90,10 +99,17 @@ var mutes = []mute{
 	// Of two like pages the gateway's stands, since it is the last to recover.
 	{
 		causes:      "TargetDown",
-		causesWith:  ofGateway,
+		causesWith:  slices.Concat(ofGateway, ofAllModels),
 		effects:     "TargetDown SLOFastBurn",
 		effectsWith: ofBackends,
 		equal:       []string{"backends"},
+	},
+	{
+		causes:      "TargetDown",
+		causesWith:  ofGateway,
+		effects:     "TargetDown SLOFastBurn",
+		effectsWith: ofBackends,
+		equal:       []string{"backends", "model"},
 	},
 	{
 		causes:      "SLOFastBurn",
@@ -104,9 +120,15 @@ var mutes = []mute{
 	},
 	{
 		causes:      "TargetDown NoReplicas",
-		causesWith:  ofBackends,
+		causesWith:  slices.Concat(ofBackends, ofAllModels),
 		effectsWith: ofGateway,
 		equal:       []string{"backends"},
+	},
+	{
+		causes:      "TargetDown",
+		causesWith:  ofBackends,
+		effectsWith: ofGateway,
+		equal:       []string{"backends", "model"},
 	},
 	{
 		causes:      "SLOFastBurn",

@@ -42,6 +42,7 @@ type group struct {
 
 var groups = []group{
 	outageGroup,
+	replicasGroup,
 	canaryGroup,
 	sloGroup,
 	latencyGroup,

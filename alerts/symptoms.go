@@ -108,7 +108,10 @@ var replicaFailing = rule{
 	wait:     "5m",
 	expr: `
 		(
-		  (sum by (target, replica) (increase(llmload_errors_total{class!="auth", replica!=""}[10m])) >= 5)
+		  (sum by (target, replica) (
+		    increase(llmload_errors_total{class!="auth", replica!=""}[10m])
+		    unless on (target, model) last_over_time(llmload:model_failing:bool[10m])
+		  ) >= 5)
 		  / sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
 		  > {{.ErrorRatio}}
 		  > 3 * (
@@ -133,7 +136,7 @@ var replicaFailing = rule{
 		<<- template "link" .>>`,
 }
 
-// requestsFailing is by model, so that it sees one broken adapter or profile on a target that is up.
+// requestsFailing is by model, so that it sees one unsteady model or broken profile on a target that is up.
 var requestsFailing = rule{
 	alert:    "LLMLoadRequestsFailing",
 	severity: warning,
@@ -143,12 +146,13 @@ var requestsFailing = rule{
 		  (sum by (target, model, profile) (increase(llmload_errors_total{class!="auth"}[10m])) >= 5)
 		  / sum by (target, model, profile) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
 		  > {{.ErrorRatio}}
-		  and on (target) llmload:failures:increase3m
+		  and on (target, model) llmload:flow_failures:increase3m{class!="auth"}
 		  unless on (target) llmload:target_down:bool
+		  unless on (target, model) llmload:model_failing:bool
 		)
 		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
 		unless on (target) llmload_target_paused == 1`,
-	summary: `Requests to {{ $labels.target }} are failing`,
+	summary: `Requests {{ with $labels.model }}for {{ . }} {{ end }}to {{ $labels.target }} are failing`,
 	description: `
 		{{ $value | humanizePercentage }} of the requests {{ with $labels.model }}for {{ . }} {{ end }}to
 		{{ $labels.target }} (profile {{ $labels.profile }}) failed in the last <<duration "10m">>.
@@ -163,7 +167,10 @@ var streamsStalling = rule{
 	wait:     "1m",
 	expr: `
 		(
-		  sum by (target, replica) (increase(llmload_errors_total{class="stall"}[15m])) >= 3
+		  sum by (target, replica) (
+		    increase(llmload_errors_total{class="stall"}[15m])
+		    unless on (target, model) last_over_time(llmload:model_failing:bool[15m])
+		  ) >= 3
 		  unless on (target) llmload:target_down:bool
 		)
 		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})

@@ -1,6 +1,6 @@
 rule_files: [../llmload.rules.yml]
 evaluation_interval: 30s
-group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
+group_eval_order: [llmload-outage, llmload-replicas, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
 tests:
 
   - name: a healthy canary
@@ -259,7 +259,7 @@ tests:
           - exp_labels: {severity: warning, target: a}
             exp_annotations:
               summary: a refuses llmload's key
-              description: 100% of the requests to a were refused for its key or its account in the last 10m. They say nothing of the server's health.
+              description: 100% of the latest requests to a were refused for its key or its account. They say nothing of the server's health.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadkeyrefused
       - {eval_time: 10m, alertname: LLMLoadTargetDown}
       - {eval_time: 10m, alertname: LLMLoadRequestsFailing}

@@ -1,7 +1,7 @@
 # The input is what the work group records, since promtool needs minutes to record days. The replay covers the rest.
 rule_files: [../llmload.rules.yml]
 evaluation_interval: 1h
-group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
+group_eval_order: [llmload-outage, llmload-replicas, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
 tests:
 
   - name: decode is an eighth slower than days ago

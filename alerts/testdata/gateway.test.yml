@@ -1,7 +1,7 @@
 # Gateways: named backends, spares, the hop and sessions. ALERTS is given as input, since not every runner writes it.
 rule_files: [../llmload.rules.yml]
 evaluation_interval: 30s
-group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
+group_eval_order: [llmload-outage, llmload-replicas, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
 tests:
 
   - name: a healthy gateway, with a late backend, a stray failure and a stray fallback

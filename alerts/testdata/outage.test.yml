@@ -1,6 +1,6 @@
 rule_files: [../llmload.rules.yml]
 evaluation_interval: 15s
-group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
+group_eval_order: [llmload-outage, llmload-replicas, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
 tests:
 
   - name: every request fails from 5m to 10m
@@ -143,7 +143,7 @@ tests:
           - exp_labels: {severity: warning, target: a, replica: bad}
             exp_annotations:
               summary: Replica bad of a is not answering
-              description: No request to bad of a has succeeded for over 3m, and 180 failed in the last 3m. The commonest failure is connect, with 180 in 3m.
+              description: No request to bad of a has succeeded for over 3m. The commonest failure is connect, with 180 in 3m.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicadown
       - {eval_time: 10m, alertname: LLMLoadTargetDown}
       - {eval_time: 10m, alertname: LLMLoadReplicaFailing}
@@ -185,7 +185,7 @@ tests:
           - exp_labels: {severity: critical, target: a}
             exp_annotations:
               summary: a is not answering
-              description: No request to a has succeeded for 90s or more.
+              description: No request to a has succeeded for 90s or more. The latest requests failed with connect.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadtargetdown
       - {eval_time: 11m, alertname: LLMLoadTargetDown}
 

@@ -1,6 +1,6 @@
 rule_files: [../llmload.rules.yml]
 evaluation_interval: 1m
-group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
+group_eval_order: [llmload-outage, llmload-replicas, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
 tests:
 
   - name: a rare fault goes from 0.2% to 3%

@@ -1,6 +1,6 @@
 rule_files: [../llmload.rules.yml]
 evaluation_interval: 1m
-group_eval_order: [llmload-outage, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
+group_eval_order: [llmload-outage, llmload-replicas, llmload-canary, llmload-slo, llmload-latency, llmload-work, llmload-cost, llmload-symptoms, llmload-server, llmload-quality, llmload-trends]
 tests:
 
   - name: a replica that is late, and then decodes very slowly too, has one alert
@@ -151,7 +151,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, target: a, model: m, profile: p}
             exp_annotations:
-              summary: Requests to a are failing
+              summary: Requests for m to a are failing
               description: 20% of the requests for m to a (profile p) failed in the last 10m. The commonest failure is rate_limited, with 72 in 3m.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadrequestsfailing
       - {eval_time: 20m, alertname: LLMLoadReplicaFailing}
