@@ -98,7 +98,7 @@ var keyIsRefused = rule{
 }
 
 // modelIsFailing is targetIsDown for one model. What failed while the whole target did is no evidence: when that
-// ends, most models have yet to be asked again.
+// ends, most models have yet to be asked again. One that was down while others answered stays so.
 var modelIsFailing = rule{
 	record: "llmload:model_failing:bool",
 	expr: `
@@ -133,12 +133,16 @@ var modelIsFailing = rule{
 		  )
 		)
 		unless on (target, model) llmload:flow_successes:increase90s > 0
-		unless on (target) (llmload:target_down:bool or llmload:key_refused:bool)
+		unless (
+		  llmload:model_failing:bool and on (target) (llmload:target_down:bool or llmload:key_refused:bool)
+		  unless min by (target, model) (llmload:failing_since:timestamp)
+		    < on (target) group_left () max by (target) (llmload:last_success:timestamp)
+		)
 		unless on (target) llmload_target_paused == 1`,
 }
 
 // modelIsDown waits for another model to succeed, or a target that goes down would page once more for its first
-// model. It waits 3m at most, but for a refusal, which only that success can clear of being the key's fault.
+// model. It gives up after 3m, unless another has just failed. A refusal waits on, since the key may be at fault.
 var modelIsDown = rule{
 	record: "llmload:model_down:bool",
 	expr: `
@@ -150,6 +154,7 @@ var modelIsDown = rule{
 		  or min by (target, model) (llmload:failing_since:timestamp)
 		    < on (target) group_left () max by (target) (llmload:last_success:timestamp)
 		  or min by (target, model) (llmload:failing_since:timestamp{class!="auth"}) < time() - {{seconds "3m"}}
+		    unless on (target) llmload:failing_since:timestamp > time() - {{seconds "90s"}}
 		  or llmload:model_down:bool
 		)`,
 }

@@ -46,7 +46,8 @@ var sloFailures = rule{
 }
 
 // sloMissed counts the misses that are the server's. A failure always is. A slow request may be llmload's doing,
-// so as many are excused as were sent while it was late, and all of them while it still is.
+// so as many are excused as were sent while it was late, and all of them while it still is. It is never more
+// than llmload counted, since the failures include confirmations, which no SLO judges.
 var sloMissed = rule{
 	record: "llmload:slo_missed:increase",
 	expr: `
@@ -59,7 +60,9 @@ var sloMissed = rule{
 		  0
 		)
 		+ on (target, profile, replica) group_left ()
-		  sum without (window) (llmload:slo_failures:increase{window="{{.Window}}"})`,
+		  sum without (window) (llmload:slo_failures:increase{window="{{.Window}}"})
+		<= sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[{{.Window}}]))
+		or sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[{{.Window}}]))`,
 }
 
 // missedWithoutWorstReplica takes a gateway's backends for replicas. The misses that name none always count.

@@ -98,3 +98,39 @@ alerting: {alertmanagers: [{static_configs: [{targets: [%q]}]}]}`, daemon.addres
 		t.Errorf("llmload's death told of %v", got)
 	}
 }
+
+func TestADeadModelMutesOnlyItsOwnAlerts(t *testing.T) {
+	t.Parallel()
+	received := &inbox{byTarget: make(map[string][][]notification)}
+	webhook := httptest.NewServer(received)
+	t.Cleanup(webhook.Close)
+	on := func(name, severity, target, model string) postedAlert {
+		alert := alertOn("LLMLoad"+name, severity, target, "")
+		alert.Labels["model"] = model
+		return alert
+	}
+	postAlerts(startRouting(t, 10, webhookTo(webhook.URL), webhookTo(webhook.URL)),
+		on("TargetDown", "critical", "part", "dead"),
+		on("SLOFastBurn", "critical", "part", "dead"),
+		on("LatencyRegression", "warning", "part", "dead"),
+		on("ChecksFailing", "warning", "part", "well"),
+		on("DiscoveryFailing", "warning", "part", ""),
+		on("TargetDown", "critical", "whole", ""),
+		on("ChecksFailing", "warning", "whole", "well"),
+	)
+	for target, want := range map[string]string{
+		"part":  "[LLMLoadChecksFailing/well LLMLoadDiscoveryFailing/ LLMLoadTargetDown/dead]",
+		"whole": "[LLMLoadTargetDown/]",
+	} {
+		eventually(t, "the notifications of "+target, func() error {
+			var told []string
+			for _, alert := range slices.Concat(received.of(target)...) {
+				told = append(told, alert.Labels["alertname"]+"/"+alert.Labels["model"])
+			}
+			if slices.Sort(told); fmt.Sprint(told) != want {
+				return fmt.Errorf("got %v, want %s", told, want)
+			}
+			return nil
+		})
+	}
+}

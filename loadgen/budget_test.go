@@ -3,6 +3,7 @@ package loadgen
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -126,5 +127,74 @@ func TestBackoffKeepsAHeartbeatAndReturnsWithoutFlapping(t *testing.T) {
 		near(t, "requests in 128 s around the limits", requests, 4, 0)
 		time.Sleep(2 * time.Second)
 		near(t, "requests once no more readings come", len(r.watch(time.Second)), 10, 0)
+	})
+}
+
+func TestABudgetOfTwiceTheForecastSkipsNothing(t *testing.T) {
+	const gap = 90 * time.Second
+	rate := 1 / gap.Seconds()
+	rush := []config.Stage{{Rate: 10 * rate, Duration: 6 * time.Minute}, {Duration: 54 * time.Minute}}
+	for name, load := range map[string]config.Load{
+		"poisson": {Rate: rate, Seed: 1},
+		"bursty":  {Rate: rate, Burstiness: 0.1, Seed: 1},
+		"stages":  {Stages: rush, Seed: 1},
+		"every":   {Every: gap},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, healthy(0))
+			r.profile().Load, r.target().Model = load, ""
+			r.target().Models = map[string]float64{"a": 1, "b": 1, "c": 1, "dear": 1}
+			r.target().Prices = config.Prices{Output: 1, Models: map[string]config.Price{"dear": {Output: 100}}}
+			plan, err := r.Prepare(t.Context(), r.wanted)
+			if err != nil {
+				t.Fatal(err)
+			}
+			forecast := plan.Forecasts()[0]
+			r.target().Budget = config.Budget{TokensPerHour: 2 * forecast.Tokens / 24, CostPerMonth: 2 * 30 * forecast.Cost}
+			r.commit()
+			time.Sleep(3 * time.Hour)
+			if got := r.total(); got.skipped[SkipBudget] > 0 || got.sent < 60 {
+				t.Errorf("%s: %d sent, and %v skipped", name, got.sent, got.skipped)
+			}
+		})
+	}
+}
+
+func TestAMonthlyBudgetHoldsAtEachModelsPrice(t *testing.T) {
+	for name, c := range map[string]struct {
+		every time.Duration
+		reply http.HandlerFunc
+	}{
+		"a plan of ten times as much":         {18 * time.Second, healthy(0)},
+		"replies that cost ten times as much": {6 * time.Minute, script(token, finish, usage(50, 500), done)},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, c.reply)
+			r.profile().Load, r.target().Model = config.Load{Every: c.every}, ""
+			r.target().Models = map[string]float64{"free": 1, "paid": 1}
+			// A request for one costs 1, and the budget pays for ten an hour.
+			r.target().Prices.Models = map[string]config.Price{"free": {}, "paid": {Output: 2e4}}
+			r.target().Budget = config.Budget{CostPerDay: 1000, CostPerMonth: 7200}
+			r.commit()
+			time.Sleep(10 * time.Hour)
+			var spent float64
+			for _, result := range r.total().results {
+				spent += result.Cost
+			}
+			// A reply that costs 10 is known to only once it has been paid for.
+			near(t, name, spent, 105, 15)
+		})
+	}
+}
+
+func TestOneModelsRetryAfterLeavesTheOthersWatched(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, deadModel("a", "60"))
+		r.target().Model, r.target().Models = "", map[string]float64{"a": 1, "b": 1}
+		r.commit()
+		near(t, "requests in the first two waits", len(r.watch(2*time.Minute)), 3, 1)
+		asked := modelsOf(r.watch(110 * time.Second))
+		near(t, "requests for the dead model after that", strings.Count(asked, "a"), 2, 0)
+		near(t, "requests for the other", strings.Count(asked, "b"), 550, 5)
 	})
 }

@@ -36,20 +36,21 @@ func draw(from *datasets.Source, planned plannedSend, encoder *wire.Encoder, lea
 	return d
 }
 
-// ticket has what was reserved for a request, or else why it may not go.
+// ticket has what was reserved for a request at its model's prices, or else why it may not go.
 type ticket struct {
+	model    string
 	reserved admit.Cost
 	obstacle SkipReason
 }
 
 // admitDraft takes the most that a request can cost from the budget.
-func admitDraft(d *draft, of *recipe, gate *admit.Gate) ticket {
+func admitDraft(d *draft, of *recipe, model string, gate *admit.Gate) ticket {
 	if d.trial.Pointless {
 		return ticket{obstacle: SkipBlind}
 	}
-	cost := of.tariff().cost(float64(d.prompt.EstimatedTokens), float64(d.prompt.MaxTokens))
+	cost := of.tariff(model).cost(float64(d.prompt.EstimatedTokens), float64(d.prompt.MaxTokens))
 	if !gate.Reserve(cost, time.Now()) {
 		return ticket{obstacle: SkipBudget}
 	}
-	return ticket{reserved: cost}
+	return ticket{model: model, reserved: cost}
 }

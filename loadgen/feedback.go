@@ -22,8 +22,8 @@ type lesson struct {
 
 func (s *sender) giveFeedback(flow *openFlow, d *draft, paid ticket, got *exchange, result *Result) lesson {
 	served := result.wasServed()
-	s.gate.Settle(paid.reserved, charge(flow.recipe.tariff(), d.prompt.MaxTokens, got, result), time.Now())
-	flow.replica.heed(got)
+	s.gate.Settle(paid.reserved, charge(flow.recipe.tariff(paid.model), d.prompt.MaxTokens, got, result), time.Now())
+	flow.replica.heed(got, flow.model)
 	flow.source.Report(d.prompt, result.PromptTokens, got.reply.Answer, served)
 	if got.broken == nil && got.reply.Finish == wire.Filtered {
 		s.filteredInARow.Add(1)
@@ -32,6 +32,7 @@ func (s *sender) giveFeedback(flow *openFlow, d *draft, paid ticket, got *exchan
 	}
 	if served {
 		flow.findings.stamps.note(got.reply.Stamp)
+		flow.replica.brake.Served(flow.model)
 	}
 	if served && flow.backends != nil {
 		now := time.Now()

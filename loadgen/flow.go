@@ -38,13 +38,24 @@ type openFlow struct {
 	holders        int
 	weight, credit float64
 	parkedAt       time.Time
+	// failing says that a failure has been confirmed, or is being, and that nothing has succeeded since.
+	failing bool
 }
 
 func (f *openFlow) described() Flow {
 	described := f.recipe.described
 	described.Replica, described.Model, described.Sights = f.replica.name, f.model, f.sights
+	_, described.Priced = f.recipe.target.Prices.Of(f.model)
 	described.Hash = f.recipe.hashFor(f.model)
 	return described
+}
+
+// succeed carries on from the same model's flow under the last config.
+func (f *openFlow) succeed(old *openFlow) {
+	f.credit, f.failing = old.credit, old.failing
+	if f.backends != nil && old.backends != nil {
+		f.backends.succeed(old.backends)
+	}
 }
 
 func (f *openFlow) skip(reason SkipReason) {
@@ -79,7 +90,8 @@ type modelMix struct {
 }
 
 // replace opens the next flows before it retires the old, so that series which both have carry on.
-func (m *modelMix) replace(next []*openFlow, rate func() float64) {
+// A mix that was empty starts as if it had taken so many turns.
+func (m *modelMix) replace(next []*openFlow, rate func() float64, turns int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	old := m.active
@@ -87,9 +99,12 @@ func (m *modelMix) replace(next []*openFlow, rate func() float64) {
 	for _, f := range next {
 		m.open(f)
 		before := slices.IndexFunc(old, func(o *openFlow) bool { return o.model == f.model && o.replica == f.replica })
-		if before >= 0 && f.backends != nil && old[before].backends != nil {
-			f.backends.succeed(old[before].backends)
+		if before >= 0 {
+			f.succeed(old[before])
 		}
+	}
+	if len(old) == 0 {
+		m.skipTurns(turns)
 	}
 	for _, f := range old {
 		f.retire()
@@ -126,16 +141,35 @@ func (m *modelMix) pick(now time.Time) *openFlow {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.unpark(func(f *openFlow) bool { return now.Sub(f.parkedAt) > parkedTime })
-	best := m.active[0]
+	best := m.takeTurn()
+	best.holders++
+	return best
+}
+
+func (m *modelMix) takeTurn() *openFlow {
+	// Rounding must not break a tie, or models of one weight would change places.
+	const rounding = 1e-9
 	for _, f := range m.active {
 		f.credit += f.weight
-		if f.credit > best.credit {
+	}
+	best := m.active[0]
+	for _, f := range m.active {
+		if f.credit > best.credit+rounding {
 			best = f
 		}
 	}
 	best.credit--
-	best.holders++
 	return best
+}
+
+// skipTurns keeps frequent restarts from always asking the same few models. It leaves out whole rounds.
+func (m *modelMix) skipTurns(turns int64) {
+	const rounds = 60
+	if models := int64(len(m.active)); models > 1 {
+		for range turns % (rounds * models) {
+			m.takeTurn()
+		}
+	}
 }
 
 func (m *modelMix) release(f *openFlow) {

@@ -24,9 +24,12 @@ func (p *Plan) Forecasts() []Forecast {
 		forecast := Forecast{Target: recipe.target.Name, Profile: recipe.profile.Name, Concurrency: load.Concurrency}
 		if pacer := newSchedule(load, recipe.profile.trace, wholeShard, 0, 0).pacer; pacer != nil {
 			rate, _ := pacer.Rates()
-			each := recipe.meanCost()
 			forecast.Requests = rate * (24 * time.Hour).Seconds()
-			forecast.Tokens, forecast.Cost = forecast.Requests*each[admit.Tokens], forecast.Requests*each[admit.Money]
+			for model, share := range sharesOf(recipe.target.Target) {
+				each := recipe.meanCost(model)
+				forecast.Tokens += forecast.Requests * share * each[admit.Tokens]
+				forecast.Cost += forecast.Requests * share * each[admit.Money]
+			}
 		}
 		forecasts[i] = forecast
 	}

@@ -24,7 +24,7 @@ func newHearing() *hearing {
 		question: question{
 			expected:        wire.Asked{Stream: true},
 			estimatedTokens: 7,
-			tariff:          tariff{prices: config.Prices{Prompt: 1e6, Output: 2e6}, generates: true},
+			tariff:          tariff{prices: config.Price{Prompt: 1e6, Output: 2e6}, generates: true},
 			keyHint:         "; a hint",
 		},
 		exchange: exchange{

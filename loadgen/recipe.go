@@ -82,7 +82,6 @@ func newRecipe(to *target, of *profile, slos []config.SLO, options *Options, mad
 			Profile:  of.Name,
 			Labels:   to.Labels,
 			Streamed: streamed,
-			Priced:   to.Prices != config.Prices{},
 			SLOs:     of.SLOsFor(to.Target, slos),
 			Checks:   of.checkNames(),
 		},
@@ -154,7 +153,7 @@ func (r *recipe) question(model string, d *draft) question {
 		estimatedTokens: d.prompt.EstimatedTokens,
 		wantsLogprobs:   d.prompt.Logprobs && !d.trial.Without.Has(learn.Logprobs),
 		without:         d.refused.Names(),
-		tariff:          r.tariff(),
+		tariff:          r.tariff(model),
 		keyHint:         r.keyHint(),
 	}
 	if r.profile.Request.IgnoreEOS && q.tariff.generates {
@@ -170,17 +169,18 @@ func (r *recipe) keyHint() string {
 	return "; for a server that reads only a Bearer token, as vLLM does, set api_key_header: Authorization"
 }
 
-func (r *recipe) tariff() tariff {
-	return tariff{prices: r.target.Prices, generates: r.target.Dialect().Generates()}
+func (r *recipe) tariff(model string) tariff {
+	prices, _ := r.target.Prices.Of(model)
+	return tariff{prices: prices, generates: r.target.Dialect().Generates()}
 }
 
-func (r *recipe) meanCost() admit.Cost {
-	return r.tariff().cost(r.profile.meanPrompt, r.profile.meanOutput)
+func (r *recipe) meanCost(model string) admit.Cost {
+	return r.tariff(model).cost(r.profile.meanPrompt, r.profile.meanOutput)
 }
 
 // tariff turns tokens into what they take from a budget.
 type tariff struct {
-	prices config.Prices
+	prices config.Price
 	// generates is false for an API that has no output tokens.
 	generates bool
 }

@@ -69,9 +69,9 @@ func (r *replica) cleanIdentity(given identity, clean func(string) string) ident
 }
 
 // heed waits as long as a refusal asks, and looks the model up again after a 404.
-func (r *replica) heed(got *exchange) {
+func (r *replica) heed(got *exchange, model string) {
 	if got.status() >= http.StatusBadRequest {
-		r.brake.Honour(got.response.Header, time.Now())
+		r.brake.Honour(model, got.response.Header, time.Now())
 	}
 	if got.status() == http.StatusNotFound {
 		r.doubtModel()

@@ -21,6 +21,8 @@ type plannedSend struct {
 	// row sets the lengths, and given is the whole prompt. Both are usually nil.
 	row   *datasets.TraceRow
 	given *datasets.Prompt
+	// confirmation is 0 for a send of the schedule's, and counts from 1 for those that follow its failure.
+	confirmation int
 }
 
 // ending is how a request left the chain.
@@ -28,6 +30,8 @@ type ending struct {
 	// flow is held for the request. It differs from the planned one if the server has listed another model.
 	flow   *openFlow
 	served bool
+	// failed is set for a refusal in doubt too.
+	failed bool
 	// doubt is nil but for a refusal whose Result must wait until later requests show its cause.
 	doubt *doubt
 }
@@ -41,22 +45,21 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 
 	to, err := resolve(s.group.ctx, flow.route, planned.leaveBy, s.group.watchdog)
 	if err != nil {
-		s.endUnresolved(flow, delay, err)
-		return ending{flow: flow}
+		return s.endUnresolved(flow, planned, delay, err)
 	}
 	model := cmp.Or(to.model, flow.model)
 	if model != flow.model {
 		flow = s.mix.trade(flow, model)
 	}
 	resolvedAt := time.Now()
-	if obstacle := flow.obstacle(resolvedAt); obstacle != "" {
+	if obstacle := flow.obstacle(flow.model, resolvedAt); obstacle != "" {
 		flow.skip(obstacle)
 		return ending{flow: flow}
 	}
 
 	encoder := flow.encoder()
 	drawn := draw(flow.source, planned, encoder, flow.findings.learner)
-	ticket := admitDraft(&drawn, flow.recipe, s.gate)
+	ticket := admitDraft(&drawn, flow.recipe, model, s.gate)
 	if ticket.obstacle != "" {
 		flow.source.Return(drawn.prompt)
 		flow.skip(ticket.obstacle)
@@ -83,16 +86,17 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 	defer call.Close(result.wasServed())
 
 	learnt := s.giveFeedback(flow, &drawn, ticket, &got, &result)
-	result.Unsettled = learnt.unsettled
+	result.Unsettled, result.Confirming = learnt.unsettled, planned.confirmation > 0
 
 	evidence := func() Evidence { return evidenceOf(flow.route, &drawn.prompt, body, &got, openDoor()) }
 	if learnt.cause != nil {
 		flow.recorder.Ended()
-		return ending{flow: flow, doubt: &doubt{cause: learnt.cause, to: answerer, result: result, evidence: evidence}}
+		inDoubt := &doubt{cause: learnt.cause, to: answerer, result: result, evidence: evidence}
+		return ending{flow: flow, failed: true, doubt: inDoubt}
 	}
 	answerer.deliver(&result, evidence)
 	flow.recorder.Ended()
-	return ending{flow: flow, served: result.Outcome == Success}
+	return ending{flow: flow, served: result.Outcome == Success, failed: result.Outcome == Failure}
 }
 
 // countSend returns the number of sends before this one.
@@ -115,17 +119,19 @@ func (s *sender) circumstancesOf(flow *openFlow, got *exchange, openDoor func() 
 }
 
 // endUnresolved ends a request that has no key, token or model. A listing that failed stands for it.
-func (s *sender) endUnresolved(flow *openFlow, delay time.Duration, err error) {
+func (s *sender) endUnresolved(flow *openFlow, planned plannedSend, delay time.Duration, err error) ending {
 	if errors.Is(err, transport.ErrPending) {
 		flow.skip(SkipUnready)
-		return
+		return ending{flow: flow}
 	}
 	asked := question{delay: delay, sequence: s.countSend(flow, delay), keyHint: flow.recipe.keyHint()}
 	got := exchangeOf(err, flow.url())
 	openDoor := func() *door { return newDoor(flow.route, new(datasets.Prompt), got.sent, got.response) }
 	result := judge(&asked, &got, circumstances{}, openDoor)
+	result.Confirming = planned.confirmation > 0
 	flow.recorder.Done(&result, func() Evidence { return Evidence{} })
 	flow.recorder.Ended()
+	return ending{flow: flow, failed: result.Outcome == Failure}
 }
 
 // doubt is a refusal whose cause is not yet known.

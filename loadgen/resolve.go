@@ -141,7 +141,7 @@ func list(
 	if whole {
 		return listed, nil
 	}
-	via.replica.heed(&got)
+	via.replica.heed(&got, "")
 	got.listing = true
 	return listed, &listingError{got}
 }

@@ -100,6 +100,8 @@ type Result struct {
 	Replayed bool
 	// Unsettled says that the next request will differ, as llmload is finding out what the server takes.
 	Unsettled bool
+	// Confirming says that it was sent only because the request before it failed.
+	Confirming bool
 
 	// Start is the time of the send, and ScheduleDelay how long after its planned time that was.
 	Start         time.Time

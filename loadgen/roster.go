@@ -57,7 +57,7 @@ func (r *roster) limit(to *target, share float64) {
 	r.backoff = to.Backoff
 	perSecond := admit.Cost{
 		admit.Tokens: to.Budget.TokensPerHour * share / time.Hour.Seconds(),
-		admit.Money:  to.Budget.CostPerDay * share / (24 * time.Hour).Seconds(),
+		admit.Money:  to.Budget.DailyCost() * share / config.Day.Seconds(),
 	}
 	r.budget.Configure(perSecond, cmp.Or(to.heartbeat(), config.DefaultHeartbeat), time.Now())
 }
@@ -114,8 +114,9 @@ func (r *roster) assign(s *sender, recipe *recipe, to *replica, warmup time.Dura
 	}
 	s.recipe, s.replica = recipe, to
 	s.maxInFlight.Store(int64(maxInFlight))
-	s.gate.Open(recipe.meanCost())
-	s.mix.replace(next, s.schedule.rate())
+	s.demand = demandOf(recipe, s.schedule, next)
+	s.gate.Open(s.demand.Mean)
+	s.mix.replace(next, s.schedule.rate(), s.schedule.turns)
 }
 
 // reconcile gives each of the target's replicas in this shard a sender for each profile, and stops the others.
@@ -149,6 +150,7 @@ func (r *roster) reconcile(to *target, steady *senderGroup, shard Shard, spread 
 		}
 	}
 	r.keepOnly(wanted)
+	r.fitBudget(to)
 	maps.DeleteFunc(r.sources, func(key sourceKey, _ *datasets.Source) bool {
 		if key.replica != "" && r.replicas[key.replica] == nil {
 			return true

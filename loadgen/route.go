@@ -58,11 +58,11 @@ func (r route) asleep() bool {
 }
 
 // obstacle is what may have come in the way while a request was being resolved.
-func (r route) obstacle(now time.Time) SkipReason {
+func (r route) obstacle(model string, now time.Time) SkipReason {
 	switch {
 	case r.asleep():
 		return SkipAsleep
-	case r.replica.brake.Waiting(now):
+	case r.replica.brake.Waiting(model, now):
 		return SkipBackoff
 	}
 	return ""

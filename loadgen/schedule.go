@@ -26,6 +26,10 @@ type schedule struct {
 	trace   []datasets.TraceRow
 	streams int
 	start   time.Time
+	// every is the period of steady traffic that confirms its failures. turns is then how many of this shard's
+	// sends the wall clock had room for before the start.
+	every time.Duration
+	turns int64
 	// length and sends bound a batch. No sends means any number.
 	length time.Duration
 	sends  int
@@ -61,6 +65,7 @@ func newSchedule(load config.Load, of trace, part Shard, phase float64, stream u
 }
 
 func stagesFor(l config.Load, part Shard) (stages []pace.Stage) {
+	l = l.AsRate()
 	if len(l.Stages) == 0 {
 		l.Stages = []config.Stage{{Rate: l.Rate, Duration: time.Second}}
 	}
@@ -86,9 +91,10 @@ func steadySchedule(
 	}
 	rate := pace.NewRate(stagesFor(load, part), pace.Even, 0).RateAt(0)
 	phase := offset * min(1, rate*spread.Seconds())
-	if part.Count > 1 {
-		// Shards share only the wall clock. On it each takes its turn, whenever it was started.
-		turn := offset + float64(part.Index)/float64(part.Count) - rate*float64(now.UnixNano())/1e9
+	turn := offset + float64(part.Index)/float64(part.Count) - rate*float64(now.UnixNano())/1e9
+	if part.Count > 1 || load.Every > 0 {
+		// Shards share only the wall clock. On it each takes its turn, whenever it was started. So does a rare
+		// probe, which a restart must neither repeat nor put off.
 		phase = turn - math.Floor(turn)
 	} else if old != nil {
 		// Keeping the place in the gap means that frequent reloads, or a flapping replica, add no sends.
@@ -96,7 +102,11 @@ func steadySchedule(
 			phase = before.PhaseAt(now.Sub(old.start))
 		}
 	}
-	return newSchedule(load, of.trace, part, phase, stream)
+	s := newSchedule(load, of.trace, part, phase, stream)
+	if load.Every > 0 {
+		s.every, s.turns = load.Every, int64(-math.Floor(turn))
+	}
+	return s
 }
 
 // rate is nil for a load with no rate.

@@ -52,6 +52,7 @@ type sender struct {
 	recipe   *recipe
 	replica  *replica
 	schedule *schedule
+	demand   admit.Demand
 	stopped  time.Time
 }
 
@@ -67,7 +68,7 @@ func newSender(group *senderGroup, budget *admit.Budget) *sender {
 func (s *sender) stop() {
 	s.schedule.halt()
 	s.gate.Close()
-	s.mix.replace(nil, nil)
+	s.mix.replace(nil, nil, 0)
 	s.recipe, s.stopped = nil, time.Now()
 }
 
@@ -135,9 +136,15 @@ func (s *sender) dispatch(schedule *schedule, at time.Time, row int) {
 	if schedule.trace != nil {
 		planned.row = &schedule.trace[row]
 	}
+	s.start(schedule, flow, planned)
+}
+
+// start takes over the caller's hold on flow.
+func (s *sender) start(schedule *schedule, flow *openFlow, planned plannedSend) {
 	s.gate.Enter()
 	s.group.requests.Go(func() {
 		end := s.request(flow, planned)
+		s.followUp(schedule, planned, end)
 		if end.doubt == nil {
 			s.mix.release(end.flow)
 			s.leave(schedule, end.served)
@@ -182,7 +189,7 @@ func (s *sender) obstacle(f *openFlow, lateness time.Duration, now time.Time) Sk
 		return SkipLate
 	case limit > 0 && !s.gate.Below(limit):
 		return SkipMaxInFlight
-	case !f.replica.brake.Allows(now, f.recipe.target.heartbeat()):
+	case !f.replica.brake.Allows(f.model, now, f.recipe.target.heartbeat()):
 		return SkipBackoff
 	}
 	return ""

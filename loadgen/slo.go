@@ -22,6 +22,8 @@ type Judgement struct {
 // excused, or lack the TPOT that would decide.
 func (r *Result) Against(s config.SLO) Judgement {
 	switch {
+	case r.Confirming: // it was sent because of a failure, and so is no fair sample
+		return Judgement{}
 	case r.Outcome == Failure:
 		return Judgement{Judged: r.Class != ClassAuth}
 	case r.Outcome == Incomplete || r.Untimed || slices.Contains(r.Remarks, RemarkFiltered):

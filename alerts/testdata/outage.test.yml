@@ -113,6 +113,56 @@ tests:
       - {eval_time: 10m, alertname: LLMLoadNoReplicas}
       - {eval_time: 10m, alertname: LLMLoadReplicaDown}
 
+  - name: one model of two fails from 2m, and the other from 10m to 15m
+    interval: 15s
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x68'}
+      - {series: 'llmload_requests_total{target="a", model="dead", outcome="success"}', values: '0+15x8 120x59'}
+      - {series: 'llmload_requests_total{target="a", model="dead", outcome="error"}', values: '0x8 15+15x59'}
+      - {series: 'llmload_errors_total{target="a", model="dead", class="server_error"}', values: '0x8 15+15x59'}
+      - {series: 'llmload_requests_total{target="a", model="well", outcome="success"}', values: '0+15x40 600x19 615+15x7'}
+      - {series: 'llmload_errors_total{target="a", model="well", class="connect"}', values: '0x40 15+15x19 300x7'}
+    alert_rule_test:
+      - {eval_time: 3m, alertname: LLMLoadTargetDown}
+      - {eval_time: 10m, alertname: LLMLoadRequestsFailing}
+      - eval_time: 10m
+        alertname: LLMLoadTargetDown
+        exp_alerts: &dead
+          - exp_labels: {severity: critical, target: a, model: dead}
+            exp_annotations:
+              summary: Model dead of a is not answering
+              description: No request for dead to a has succeeded for 90s or more. The commonest failure is server_error, with 180 in 3m.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadtargetdown
+      - {eval_time: 16m, alertname: LLMLoadTargetDown, exp_alerts: *dead}
+    promql_expr_test:
+      - expr: group by (model) (ALERTS{alertname="LLMLoadTargetDown", alertstate="firing"})
+        eval_time: 14m
+        exp_samples: [{labels: '{}', value: 1}, {labels: '{model="dead"}', value: 1}]
+
+  - name: a listed model goes with a few errors, and its counts stay on show
+    interval: 15s
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x40'}
+      - {series: 'llmload_profile_info{target="a", model="old"}', values: '1x13 stale'}
+      - {series: 'llmload_requests_total{target="a", model="old", outcome="success"}', values: '0+15x12 180x27'}
+      - {series: 'llmload_errors_total{target="a", model="old", class="client_error"}', values: '0x12 12x27'}
+      - {series: 'llmload_profile_info{target="a", model="new"}', values: '_x14 1x26'}
+      - {series: 'llmload_requests_total{target="a", model="new", outcome="success"}', values: '_x14 15+15x26'}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: LLMLoadTargetDown}
+      - {eval_time: 10m, alertname: LLMLoadTargetDown}
+
+  - name: one rare profile is broken, and another succeeds between its failures
+    interval: 1m
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x40'}
+      - {series: 'llmload_requests_total{target="a", profile="broken", outcome="success"}', values: '0x40'}
+      - {series: 'llmload_errors_total{target="a", profile="broken", class="client_error"}', values: '0x1 1x7 2x7 3x7 4x7 5x6'}
+      - {series: 'llmload_requests_total{target="a", profile="sound", outcome="success"}', values: '0x5 1x29 2x4'}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: LLMLoadTargetDown}
+      - {eval_time: 35m, alertname: LLMLoadTargetDown}
+
   - name: discovery finds nothing from 5m
     interval: 15s
     input_series:

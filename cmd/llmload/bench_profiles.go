@@ -114,7 +114,7 @@ func (f *benchFlags) editProfiles(loaded *config.Config) error {
 			return err
 		}
 		if *f.arrivals != "" {
-			own := profile.Load
+			own := profile.Load.AsRate()
 			profile.Load = loadconfig.Load{
 				Type:        *f.arrivals,
 				Rate:        cmp.Or(own.Rate, 1),

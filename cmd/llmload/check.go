@@ -11,7 +11,9 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/dustin/go-humanize"
+	"github.com/prometheus/common/model"
 
+	"github.com/llmload/llmload/alerts"
 	"github.com/llmload/llmload/cmd/internal/bench"
 	"github.com/llmload/llmload/cmd/internal/bench/report"
 	"github.com/llmload/llmload/cmd/internal/config"
@@ -21,7 +23,8 @@ import (
 
 func checkCommand(app *kingpin.Application) command {
 	clause := app.Command("check",
-		"Validate a config and its datasets, and say what it would send in a day. Sends nothing.")
+		"Validate a config and its datasets. Say what it would send and cost, and how soon an outage would page. "+
+			"Sends nothing.")
 	file := clause.Flag("config.file", "Config file.").Required().PlaceHolder("FILE").String()
 	return command{clause, func(ctx context.Context, out console) error {
 		loaded, foreign, err := loadAnyConfig(*file, out)
@@ -59,7 +62,8 @@ func checkCommand(app *kingpin.Application) command {
 			}
 			fmt.Fprint(out.stdout, "\nLeft running, llmload would send:")
 		}
-		return printVolumes(out, loaded.Volumes(plan))
+		volumes := loaded.Volumes(plan)
+		return cmp.Or(printVolumes(out, volumes), printModels(out, volumes, plan))
 	}}
 }
 
@@ -85,10 +89,36 @@ func printVolumes(out console, volumes []config.Volume) error {
 	for _, v := range volumes {
 		cost := "-"
 		if v.Cost > 0 {
-			cost = fmt.Sprintf("%.2f", v.Cost)
+			cost = money(v.Cost)
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n",
 			v.Target, humanize.Comma(int64(v.Requests+0.5)), humanize.Comma(int64(v.Tokens+0.5)), cost, v.Remarks())
 	}
 	return table.Flush()
+}
+
+func printModels(out console, volumes []config.Volume, plan *loadgen.Plan) error {
+	table := tabwriter.NewWriter(out.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nTARGET\tMODEL\tCOST A MONTH\tAN OUTAGE PAGES WITHIN")
+	for _, v := range volumes {
+		for _, o := range plan.Outlooks(v.Target) {
+			cost, delay := "-", model.Duration(alerts.PageDelay(o.First, o.Second, o.Neighbour)).String()
+			if o.Priced {
+				cost = money(o.MonthlyCost)
+			}
+			if v.OverBudget() {
+				delay += ", or later: the budget skips sends"
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", o.Target, cmp.Or(o.Model, "(as listed)"), cost, delay)
+		}
+	}
+	return table.Flush()
+}
+
+// money never shows a small cost as none.
+func money(amount float64) string {
+	if amount > 0 && amount < 0.005 {
+		return "under 0.01"
+	}
+	return fmt.Sprintf("%.2f", amount)
 }

@@ -7,27 +7,52 @@ import (
 	"github.com/llmload/llmload/internal/settings"
 )
 
-// Budget caps what all of a target's profiles and replicas use together. A cap of zero is unset.
+// The periods that a budget is given in.
+const (
+	Day   = 24 * time.Hour
+	Month = 30 * Day
+)
+
+// Budget caps what all of a target's profiles, models and replicas use together. A cap of zero is unset.
 type Budget struct {
 	TokensPerHour float64 `yaml:"tokens_per_hour,omitempty"`
 	CostPerDay    float64 `yaml:"cost_per_day,omitempty"`
+	CostPerMonth  float64 `yaml:"cost_per_month,omitempty"`
 }
 
-func (b Budget) validate(prices Prices) error {
-	if b.CostPerDay > 0 && prices == (Prices{}) {
-		return settings.Errorf("cost_per_day", "a cap on cost needs the target's prices")
+// DailyCost is what the tighter of the caps on cost allows in a day, or zero if neither is set.
+func (b Budget) DailyCost() float64 {
+	ofMonth := b.CostPerMonth / float64(Month/Day)
+	return min(cmp.Or(b.CostPerDay, ofMonth), cmp.Or(ofMonth, b.CostPerDay))
+}
+
+func (b Budget) validate(t Target) error {
+	err := cmp.Or(
+		notNegative("tokens_per_hour", b.TokensPerHour),
+		notNegative("cost_per_day", b.CostPerDay),
+		notNegative("cost_per_month", b.CostPerMonth),
+	)
+	if err != nil || b.DailyCost() == 0 {
+		return err
 	}
-	return cmp.Or(notNegative("tokens_per_hour", b.TokensPerHour), notNegative("cost_per_day", b.CostPerDay))
-}
-
-// Prices are for a million tokens, in any one currency.
-type Prices struct {
-	Prompt float64 `yaml:"prompt"`
-	Output float64 `yaml:"output"`
-}
-
-func (p Prices) validate() error {
-	return cmp.Or(notNegative("prompt", p.Prompt), notNegative("output", p.Output))
+	key := "cost_per_day"
+	if b.CostPerDay == 0 {
+		key = "cost_per_month"
+	}
+	// A model with no price would be spent on without limit.
+	for _, model := range t.NamedModels() {
+		switch _, priced := t.Prices.Of(model); {
+		case priced:
+		case len(t.Prices.Models) == 0:
+			return settings.Errorf(key, "a cap on cost needs the target's prices")
+		case model == "":
+			return settings.Errorf(key, "the server may list a model that has no price; "+
+				"set prices.prompt and prices.output for those")
+		default:
+			return settings.Errorf(key, "a cap on cost needs a price for model %q", model)
+		}
+	}
+	return nil
 }
 
 // Backoff makes a target's load yield while a server says that it is full.

@@ -23,6 +23,7 @@ const (
 	minBurstiness, maxBurstiness = 0.01, 1000
 	minSpeed, maxSpeed           = 0.001, 10_000
 	minStage, maxCycle           = time.Millisecond, 10 * 365 * 24 * time.Hour
+	minEvery, maxEvery           = time.Millisecond, 365 * 24 * time.Hour
 )
 
 // MaxRate bounds a load, in requests a second.
@@ -36,6 +37,8 @@ type Load struct {
 	// Rate is in requests a second. Stages replace it.
 	Rate   float64 `yaml:"rate,omitempty"`
 	Stages []Stage `yaml:"stages,omitempty"`
+	// Every replaces Rate too: one request in each such period, and a few more to confirm a failure.
+	Every time.Duration `yaml:"every,omitempty" json:",omitempty"`
 	// Burstiness is the shape of gamma gaps: 1 is Poisson, and less is burstier.
 	Burstiness  float64 `yaml:"burstiness,omitempty"`
 	Concurrency int     `yaml:"concurrency,omitempty"`
@@ -71,8 +74,18 @@ func (l Load) Kind() string {
 		return LoadTrace
 	case l.Burstiness != 0:
 		return LoadGamma
+	case l.Every != 0:
+		return LoadConstant
 	}
 	return LoadPoisson
+}
+
+// AsRate returns the same pace with a Rate in place of Every.
+func (l Load) AsRate() Load {
+	if l.Every > 0 {
+		l.Type, l.Rate, l.Every = LoadConstant, 1/l.Every.Seconds(), 0
+	}
+	return l
 }
 
 // Validate reports the first fault in l. A key that the type would ignore is one.
@@ -90,6 +103,7 @@ func (l Load) Validate() error {
 	return cmp.Or(
 		onlyFor("rate", l.hasOwnRate(), LoadPoisson, LoadConstant, LoadGamma),
 		onlyFor("stages", len(l.Stages) > 0, LoadPoisson, LoadConstant, LoadGamma),
+		onlyFor("every", l.Every != 0, LoadConstant),
 		onlyFor("burstiness", l.Burstiness != 0, LoadGamma),
 		onlyFor("concurrency", l.Concurrency != 0, LoadConcurrency),
 		onlyFor("path", l.Path != "", LoadTrace),
@@ -113,6 +127,10 @@ func (l Load) validatePace(kind string) error {
 		return settings.Errorf("path", "the load type trace needs the path of a trace")
 	case kind == LoadTrace:
 		return nil
+	case l.Every != 0 && (l.hasOwnRate() || len(l.Stages) > 0):
+		return settings.Errorf("every", "set only one of every, rate and stages")
+	case l.Every != 0:
+		return within("every", l.Every, minEvery, maxEvery)
 	case len(l.Stages) == 0:
 		return cmp.Or(positive("rate", l.Rate), within("rate", l.Rate, 0, MaxRate))
 	case l.hasOwnRate():

@@ -72,8 +72,8 @@ func (t Target) Validate() error {
 		t.validateBackendHeader(),
 		settings.Under("labels", validateLabels(t.Labels)),
 		settings.Under("http", cmp.Or(hostErr, client.Validate())),
-		settings.Under("prices", t.Prices.validate()),
-		settings.Under("budget", t.Budget.validate(t.Prices)),
+		settings.Under("prices", t.Prices.validate(t)),
+		settings.Under("budget", t.Budget.validate(t)),
 		notNegative("warmup", t.Warmup),
 		settings.Under("backoff", t.Backoff.validate()),
 	)

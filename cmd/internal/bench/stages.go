@@ -218,7 +218,7 @@ func byProfile(pairs []pair) (groups [][]pair) {
 
 // ownLoad is a profile's load, less the default rate that its type ignores.
 func ownLoad(profile *loadconfig.Profile) (load loadconfig.Load, endsItself bool) {
-	load = profile.Load
+	load = profile.Load.AsRate()
 	endsItself = load.Kind() == loadconfig.LoadTrace || len(load.Stages) > 0
 	if endsItself || load.Kind() == loadconfig.LoadConcurrency {
 		load.Rate = 0

@@ -37,6 +37,14 @@ func (c *Config) Volumes(plan *loadgen.Plan) []Volume {
 	return volumes
 }
 
+const hoursADay = 24
+
+// OverBudget reports whether the budget can't pay for all that is planned.
+func (v Volume) OverBudget() bool {
+	tokens, cost := v.budget.TokensPerHour*hoursADay, v.budget.DailyCost()
+	return tokens > 0 && v.Tokens > tokens || cost > 0 && v.Cost > cost
+}
+
 // Remarks says what the figures leave out.
 func (v Volume) Remarks() string {
 	var remarks []string
@@ -55,8 +63,7 @@ func (v Volume) Remarks() string {
 			remarks = append(remarks, fmt.Sprintf(remark, limit))
 		}
 	}
-	const hoursADay = 24
 	capped(v.budget.TokensPerHour*hoursADay, v.Tokens, "%.0f tokens")
-	capped(v.budget.CostPerDay, v.Cost, "a cost of %.2f")
+	capped(v.budget.DailyCost(), v.Cost, "a cost of %.2f")
 	return strings.Join(remarks, "; ")
 }

@@ -17,13 +17,15 @@ const (
 
 func (c Cost) minus(other Cost) Cost { return Cost{c[0] - other[0], c[1] - other[1]} }
 
-// Budget is a bucket that starts full, and holds a minute's worth or one request. Its zero value has no cap.
+// Budget is a bucket that starts full. It holds a minute's worth, one request, or what Expect finds that it needs,
+// whichever is most. Its zero value has no cap.
 //
 // Busy gates would take all that drips in, and a quiet one's outage would go unseen. So a gate that
 // has sent nothing for a heartbeat has its next request set aside before anyone else is served.
 type Budget struct {
 	mu        sync.Mutex
 	perSecond Cost
+	depth     Cost
 	heartbeat time.Duration
 	// spent is how far the bucket is below full. Heartbeats do not wait for the deferred part of it,
 	// which is paid off last: the debt from a lowered cap, or from one reply that was counted far too high.
@@ -45,15 +47,23 @@ func (b *Budget) Configure(perSecond Cost, heartbeat time.Duration, now time.Tim
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.refill(now)
-	for unit, rate := range perSecond {
-		if lost := size(b.perSecond[unit]) - size(rate); lost > 0 {
-			b.deferred[unit] = max(b.deferred[unit], min(b.deferred[unit]+lost, b.spent[unit]-size(rate)))
-		}
-	}
-	b.perSecond, b.heartbeat = perSecond, heartbeat
+	b.resize(perSecond, b.depth)
+	b.heartbeat = heartbeat
 }
 
-func size(perSecond float64) float64 { return perSecond * time.Minute.Seconds() }
+func (b *Budget) resize(perSecond, depth Cost) {
+	before := Cost{b.size(Tokens), b.size(Money)}
+	b.perSecond, b.depth = perSecond, depth
+	for unit := range before {
+		if lost := before[unit] - b.size(unit); lost > 0 {
+			b.deferred[unit] = max(b.deferred[unit], min(b.deferred[unit]+lost, b.spent[unit]-b.size(unit)))
+		}
+	}
+}
+
+func (b *Budget) size(unit int) float64 {
+	return max(b.perSecond[unit]*time.Minute.Seconds(), b.depth[unit])
+}
 
 // Reserve takes a request's cost from the budget, or says that it cannot be sent.
 func (g *Gate) Reserve(cost Cost, now time.Time) bool {
@@ -87,7 +97,7 @@ func (g *Gate) Settle(reserved, used Cost, now time.Time) {
 	b.refill(now)
 	b.spend(overrun)
 	for unit, rate := range b.perSecond {
-		if rate > 0 && b.deferred[unit] == 0 && overrun[unit] > size(rate) {
+		if rate > 0 && b.deferred[unit] == 0 && overrun[unit] > b.size(unit) {
 			b.deferred[unit] = overrun[unit]
 		}
 	}
@@ -122,7 +132,7 @@ func (b *Budget) holds(cost Cost, isHeartbeat bool) bool {
 		spent = spent.minus(b.deferred)
 	}
 	for unit, rate := range b.perSecond {
-		if rate > 0 && cost[unit] > 0 && spent[unit]+cost[unit] > max(size(rate), cost[unit]) {
+		if rate > 0 && cost[unit] > 0 && spent[unit]+cost[unit] > max(b.size(unit), cost[unit]) {
 			return false
 		}
 	}
