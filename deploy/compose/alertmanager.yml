@@ -36,10 +36,17 @@ inhibit_rules:
     equal: [target]
   - source_matchers:
       - alertname=~"LLMLoad(TargetDown)"
+      - model=""
     target_matchers:
       - alertname=~"LLMLoad(.*)"
       - alertname!~"LLMLoad(TargetDown|NoReplicas)"
     equal: [target]
+  - source_matchers:
+      - alertname=~"LLMLoad(TargetDown)"
+    target_matchers:
+      - alertname=~"LLMLoad(.*)"
+      - alertname!~"LLMLoad(TargetDown|NoReplicas)"
+    equal: [target, model]
   - source_matchers:
       - alertname=~"LLMLoad(SLOFastBurn)"
     target_matchers:
@@ -95,11 +102,21 @@ inhibit_rules:
       - alertname=~"LLMLoad(TargetDown)"
       - hop="backends"
       - via="gateway"
+      - model=""
     target_matchers:
       - alertname=~"LLMLoad(TargetDown|SLOFastBurn)"
       - hop="backends"
       - via!="gateway"
     equal: [backends]
+  - source_matchers:
+      - alertname=~"LLMLoad(TargetDown)"
+      - hop="backends"
+      - via="gateway"
+    target_matchers:
+      - alertname=~"LLMLoad(TargetDown|SLOFastBurn)"
+      - hop="backends"
+      - via!="gateway"
+    equal: [backends, model]
   - source_matchers:
       - alertname=~"LLMLoad(SLOFastBurn)"
       - hop="backends"
@@ -113,12 +130,23 @@ inhibit_rules:
       - alertname=~"LLMLoad(TargetDown|NoReplicas)"
       - hop="backends"
       - via!="gateway"
+      - model=""
     target_matchers:
       - alertname=~"LLMLoad(.*)"
       - alertname!~"LLMLoad(TargetDown|NoReplicas)"
       - hop="backends"
       - via="gateway"
     equal: [backends]
+  - source_matchers:
+      - alertname=~"LLMLoad(TargetDown)"
+      - hop="backends"
+      - via!="gateway"
+    target_matchers:
+      - alertname=~"LLMLoad(.*)"
+      - alertname!~"LLMLoad(TargetDown)"
+      - hop="backends"
+      - via="gateway"
+    equal: [backends, model]
   - source_matchers:
       - alertname=~"LLMLoad(SLOFastBurn)"
       - hop="backends"

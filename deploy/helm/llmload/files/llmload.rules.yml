@@ -3,81 +3,200 @@ groups:
   - name: llmload-outage
     interval: 15s
     rules:
-      - record: llmload:successes:increase90s
+      - record: llmload:flow_successes:increase90s
         expr: |-
-          sum by (target, replica) (
+          sum by (target, model, profile, replica) (
             llmload_requests_total{outcome="success"}
               - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 90s) >= 0
             or llmload_requests_total{outcome="success"}
           )
-      - record: llmload:failures:increase3m
+      - record: llmload:successes:increase90s
+        expr: sum by (target, replica) (llmload:flow_successes:increase90s)
+      - record: llmload:flow_failures:increase3m
         expr: |-
-          sum by (target, replica, class) (
-            llmload_errors_total{class!="auth"} - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 3m) >= 0
-            or llmload_errors_total{class!="auth"}
+          sum by (target, model, profile, replica, class) (
+            llmload_errors_total - last_over_time(llmload_errors_total[5m] offset 3m) >= 0
+            or llmload_errors_total
           ) > 0
+      - record: llmload:failures:increase3m
+        expr: sum by (target, replica, class) (llmload:flow_failures:increase3m{class!="auth"})
       - record: llmload:requests_hanging:sum
         expr: |-
-          sum by (target, profile) (
+          sum by (target, model, profile, replica) (
             llmload_requests_in_flight and min_over_time(llmload_requests_in_flight[1m]) > 0
             unless on (target, replica) increase(llmload_requests_skipped_total{reason="asleep"}[90s]) > 0
           )
-          and on (target) sum by (target) (llmload:successes:increase90s) == 0
-          and (
-            sum by (target, profile) (increase(llmload_request_duration_seconds_sum[30m]))
-            / (sum by (target, profile) (increase(llmload_request_duration_seconds_count[30m])) > 0)
+          and on (target, model) sum by (target, model) (llmload:flow_successes:increase90s) == 0
+          and on (target, model, profile) (
+            sum by (target, model, profile) (increase(llmload_request_duration_seconds_sum[30m]))
+            / (sum by (target, model, profile) (increase(llmload_request_duration_seconds_count[30m])) > 0)
           ) < 20
-          unless sum by (target, profile) (increase(llmload_inter_token_latency_seconds_count[1m])) > 0
+          unless on (target, model, profile) (
+            sum by (target, model, profile) (increase(llmload_inter_token_latency_seconds_count[1m])) > 0
+          )
           unless on (target) (
             llmload_target_replicas and on (job, instance) (
               changes(llmload_clock_timestamp_seconds[1m]) == 0
               and count_over_time(llmload_clock_timestamp_seconds[1m]) > 1
             )
           )
+      - record: llmload:last_success:timestamp
+        expr: |-
+          (
+            0 * (llmload:flow_successes:increase90s > 0) + time() - 90
+            or llmload:last_success:timestamp and last_over_time(llmload:flow_successes:increase90s[2m])
+            or 0 * llmload:flow_successes:increase90s
+          )
+          unless (
+            llmload:flow_successes:increase90s and on (target) llmload_profile_info
+            unless on (target, model) last_over_time(llmload_profile_info[1m])
+          )
+      - record: llmload:failing_since:timestamp
+        expr: |-
+          (
+            llmload:failing_since:timestamp
+            or time() * group by (target, model, profile, replica, class) (
+              (llmload_errors_total - last_over_time(llmload_errors_total[5m] offset 90s) >= 0 or llmload_errors_total) > 0
+              or llmload:requests_hanging:sum
+            )
+          )
+          and on (target, model, profile, replica) llmload:last_success:timestamp
+          unless on (target, model, profile, replica) llmload:flow_successes:increase90s > 0
+          unless on (target, model, profile) (
+            llmload:flow_successes:increase90s > 0 unless on (target) llmload_target_replicas > 1
+          )
+          unless on (target) llmload_target_paused == 1
+      - record: llmload:unanswered:sum
+        expr: |-
+          sum by (target, model, replica, class) (
+            (
+              llmload:flow_failures:increase3m and on (target, model, profile, replica) (
+                llmload:flow_failures:increase3m offset 1m
+                or llmload:requests_hanging:sum
+                or llmload:failing_since:timestamp < time() - 60
+              )
+              or label_replace(
+                0 * (llmload:failing_since:timestamp{class=~".+"} < time() - 210) + 1,
+                "window", "earlier", "", ""
+              )
+              or llmload:requests_hanging:sum
+            )
+            and on (target, model, profile, replica) (
+              llmload:failing_since:timestamp
+                > on (target, model) group_left () max by (target, model) (llmload:last_success:timestamp)
+              or llmload:failing_since:timestamp and llmload:flow_failures:increase3m >= 10
+            )
+          )
+          unless on (target, model) llmload:flow_successes:increase90s > 0
       - record: llmload:target_down:bool
         expr: |-
           group by (target) (
-            (
-              sum by (target) (llmload:failures:increase3m) >= 2
-              and sum by (target) (
-                llmload_errors_total{class!="auth"}
-                  - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 90s) >= 0
-                or llmload_errors_total{class!="auth"}
-              ) > 0
-              unless (
+            sum by (target) (llmload:unanswered:sum{class!="auth"}) >= 2
+            and on (target) (
+              llmload:requests_hanging:sum
+              or sum by (target) (llmload:failures:increase3m) unless (
                 sum by (target) (increase(llmload_schedule_delay_seconds_count[90s]))
                   - sum by (target) (increase(llmload_requests_total{outcome="incomplete"}[90s]))
                 or sum by (target) (increase(llmload_schedule_delay_seconds_count[90s]))
               ) > 4 * sum by (target) (llmload:failures:increase3m)
             )
-            or sum by (target) (llmload:requests_hanging:sum) >= 2
-            or (sum by (target) (llmload:requests_hanging:sum) and sum by (target) (llmload:failures:increase3m))
-            or (
-              sum by (target) (
-                llmload_errors_total{class!="auth"}
-                  - last_over_time(llmload_errors_total{class!="auth"}[5m] offset 30m) >= 0
-                or llmload_errors_total{class!="auth"}
-              ) >= 2
-              and sum by (target) (llmload:failures:increase3m)
-              and sum by (target) (
-                llmload_requests_total{outcome="success"}
-                  - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 30m) >= 0
-                or llmload_requests_total{outcome="success"}
-              ) == 0
-              and on (target) llmload_target_replicas offset 10m
+            and on (target) (
+              count by (target) (group by (target, model) (
+                llmload:failing_since:timestamp{class!="auth"}
+                  > on (target) group_left () max by (target) (llmload:last_success:timestamp)
+                and on (target, model) llmload:unanswered:sum
+              )) >= 2
+              or count by (target) (group by (target, model) (llmload:unanswered:sum))
+                == count by (target) (group by (target, model) (llmload:last_success:timestamp))
+              or llmload:unanswered:sum{class=~"dns|connect|tls"} and on (target, class) llmload:failures:increase3m
+            )
+            unless (
+              count by (target) (group by (target, replica) (llmload:unanswered:sum)) == 1
+              and on (target) llmload_target_replicas > 1
+              and on (target) (llmload:last_success:timestamp unless on (target, replica) llmload:failing_since:timestamp)
+              unless on (target) llmload:failures:increase3m >= 10
             )
           )
           and sum by (target) (llmload:successes:increase90s) == 0
           and on (target) last_over_time(llmload_target_replicas[5m] offset 90s)
           or (
             llmload:target_down:bool
-            and on (target) last_over_time(llmload_target_replicas[2m])
+            and on (target) last_over_time(llmload_target_replicas[1h])
             unless sum by (target) (llmload:successes:increase90s) > 0
-            unless sum by (target) (
-              llmload_errors_total{class="auth"} - last_over_time(llmload_errors_total{class="auth"}[5m] offset 90s) >= 0
-              or llmload_errors_total{class="auth"}
-            ) > 0
+            unless on (target) llmload:failing_since:timestamp{class="auth"} > time() - 90
             unless on (target) llmload_target_paused == 1
+          )
+      - record: llmload:key_refused:bool
+        expr: |-
+          (
+            group by (target) (
+              sum by (target) (llmload:unanswered:sum{class="auth"}) >= 2
+              and on (target) llmload:flow_failures:increase3m{class="auth"}
+              and (
+                count by (target) (group by (target, model) (
+                  llmload:failing_since:timestamp{class="auth"}
+                    > on (target) group_left () max by (target) (llmload:last_success:timestamp)
+                )) >= 2
+                or count by (target) (group by (target, model) (llmload:unanswered:sum))
+                  == count by (target) (group by (target, model) (llmload:last_success:timestamp))
+              )
+            )
+            or llmload:key_refused:bool and on (target) last_over_time(llmload_target_replicas[1h])
+          )
+          unless sum by (target) (llmload:successes:increase90s) > 0
+          unless llmload:target_down:bool
+          unless on (target) llmload_target_paused == 1
+      - record: llmload:model_failing:bool
+        expr: |-
+          (
+            group by (target, model) (
+              sum by (target, model) (llmload:unanswered:sum{model!=""}) >= 2
+              and on (target, model) (
+                llmload:requests_hanging:sum
+                or sum by (target, model) (llmload:flow_failures:increase3m) unless (
+                  sum by (target, model) (increase(llmload_schedule_delay_seconds_count[90s]))
+                    - sum by (target, model) (increase(llmload_requests_total{outcome="incomplete"}[90s]))
+                  or sum by (target, model) (increase(llmload_schedule_delay_seconds_count[90s]))
+                ) > 4 * sum by (target, model) (llmload:flow_failures:increase3m)
+              )
+              unless (
+                count by (target, model) (group by (target, model, replica) (llmload:unanswered:sum)) == 1
+                and on (target) llmload_target_replicas > 1
+                and on (target, model) (
+                  llmload:last_success:timestamp unless on (target, model, replica) llmload:failing_since:timestamp
+                )
+                unless on (target, model) llmload:flow_failures:increase3m >= 10
+              )
+            )
+            and on (target, model) last_over_time(llmload:last_success:timestamp[5m] offset 90s)
+            and on (target) count by (target) (group by (target, model) (llmload:last_success:timestamp)) > 1
+            unless on (target) last_over_time(llmload:target_down:bool[3m30s])
+            unless on (target) last_over_time(llmload:key_refused:bool[3m30s])
+            or llmload:model_failing:bool and on (target, model) llmload:last_success:timestamp
+            or (
+              llmload:model_failing:bool and on (target) last_over_time(llmload_target_replicas[1h]) > 0
+              unless on (target) llmload:last_success:timestamp
+            )
+          )
+          unless on (target, model) llmload:flow_successes:increase90s > 0
+          unless (
+            llmload:model_failing:bool and on (target) (llmload:target_down:bool or llmload:key_refused:bool)
+            unless min by (target, model) (llmload:failing_since:timestamp)
+              < on (target) group_left () max by (target) (llmload:last_success:timestamp)
+          )
+          unless on (target) llmload_target_paused == 1
+      - record: llmload:model_down:bool
+        expr: |-
+          llmload:model_failing:bool and (
+            llmload:model_failing:bool and on (target) (
+              llmload_requests_total{outcome="success"}
+                - last_over_time(llmload_requests_total{outcome="success"}[5m] offset 30s) > 0
+            )
+            or min by (target, model) (llmload:failing_since:timestamp)
+              < on (target) group_left () max by (target) (llmload:last_success:timestamp)
+            or min by (target, model) (llmload:failing_since:timestamp{class!="auth"}) < time() - 180
+              unless on (target) llmload:failing_since:timestamp > time() - 90
+            or llmload:model_down:bool
           )
       - record: llmload:pair:info
         expr: topk by (target) (1, group by (target, backends) (last_over_time(llmload_backends_info[5m])))
@@ -107,13 +226,13 @@ groups:
         expr: |-
           topk by (target) (1,
             llmload:hop:info{symptom="down"}
-              and on (target) ALERTS{alertname=~"LLMLoad(TargetDown|NoReplicas)", alertstate="firing"}
+              and on (target) ALERTS{alertname=~"LLMLoad(TargetDown|NoReplicas)", model="", alertstate="firing"}
             or on (target) label_replace(llmload:pair:info, "hop", "backends", "", "")
               and on (backends) label_replace(
                 llmload:symptom:bool{symptom="down"} == 1, "backends", "$1", "target", "(.+)"
               )
             or on (target) llmload:hop:info{symptom="down"}
-              and on (target) ALERTS{alertname=~"LLMLoad(TargetDown|NoReplicas)", alertstate="pending"}
+              and on (target) ALERTS{alertname=~"LLMLoad(TargetDown|NoReplicas)", model="", alertstate="pending"}
             or on (target) label_replace(llmload:pair:info, "hop", "gateway", "", "")
               and on (backends) label_replace(
                 llmload:symptom:bool{symptom="down"} == 0 and on (target) llmload:fully_probed:bool,
@@ -136,6 +255,7 @@ groups:
               > 0.025
             or sum by (target) (increase(llmload_errors_total{class="stall"}[15m])) >= 2
             or llmload:symptom:bool{symptom="down"} == 1
+            or llmload:model_failing:bool
           )
           or 0 * group by (target) (llmload:fully_probed:bool)
         labels:
@@ -144,13 +264,13 @@ groups:
         expr: |-
           topk by (target) (1,
             llmload:hop:info{symptom="failing"}
-              and on (target) ALERTS{alertname=~"LLMLoad(RequestsFailing|ReplicaDown|ReplicaFailing|StreamsStalling|ModelChanged)", alertstate="firing"}
+              and on (target) ALERTS{alertname=~"LLMLoad(TargetDown|RequestsFailing|ReplicaDown|ReplicaFailing|StreamsStalling|ModelChanged)", alertstate="firing"}
             or on (target) label_replace(llmload:pair:info, "hop", "backends", "", "")
               and on (backends) label_replace(
                 llmload:symptom:bool{symptom="failing"} == 1, "backends", "$1", "target", "(.+)"
               )
             or on (target) llmload:hop:info{symptom="failing"}
-              and on (target) ALERTS{alertname=~"LLMLoad(RequestsFailing|ReplicaDown|ReplicaFailing|StreamsStalling|ModelChanged)", alertstate="pending"}
+              and on (target) ALERTS{alertname=~"LLMLoad(TargetDown|RequestsFailing|ReplicaDown|ReplicaFailing|StreamsStalling|ModelChanged)", alertstate="pending"}
             or on (target) label_replace(llmload:pair:info, "hop", "gateway", "", "")
               and on (backends) label_replace(
                 llmload:symptom:bool{symptom="failing"} == 0 and on (target) llmload:fully_probed:bool,
@@ -167,16 +287,24 @@ groups:
           symptom: failing
       - alert: LLMLoadTargetDown
         expr: |-
-          llmload:target_down:bool
-          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="down"})
+          (
+            llmload:target_down:bool
+            * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="down"})
+            or llmload:model_down:bool
+            * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
+          )
+          and on (target) last_over_time(llmload_target_replicas[2m])
           unless on (target) llmload_target_paused == 1
         for: 15s
         labels:
           severity: critical
         annotations:
-          description: 'No request to {{ $labels.target }} has succeeded for 90s or more.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q}))" $labels.target | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ with printf "sum(llmload:requests_hanging:sum{target=%q})" $labels.target | query }} {{ . | first | value }} are waiting with no output.{{ end }}{{ with printf "max(max_over_time(llmload_server_requests_waiting{target=%q}[5m])) > 8" $labels.target | query }} It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with printf "llmload:fallback:ratio > 0.25 and on (target) llmload:pair:info{backends=%q}" $labels.target | query }} A spare is answering on {{ . | first | label "target" }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: 'No request {{ with $labels.model }}for {{ . }} {{ end }}to {{ $labels.target }} has succeeded for 90s or more.{{ $of := printf "target=%q" $labels.target }} {{- with $labels.model }}{{ $of = printf "%s,model=%q" $of . }}{{ end }} {{- with printf "topk(1, sum by (class) (llmload:flow_failures:increase3m{%s}))" $of | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ else }} {{- with printf "topk(1, llmload:failing_since:timestamp{%s,class!=''''})" $of | query }} The latest requests failed with {{ . | first | label "class" }}.{{ end }}{{ end }}{{ with printf "sum(llmload:requests_hanging:sum{%s})" $of | query }} {{ . | first | value }} are waiting with no output.{{ end }}{{ with printf "max(max_over_time(llmload_server_requests_waiting{target=%q}[5m])) > 8" $labels.target | query }} It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with printf "llmload:fallback:ratio > 0.25 and on (target) llmload:pair:info{backends=%q}" $labels.target | query }} A spare is answering on {{ . | first | label "target" }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadtargetdown
-          summary: '{{ $labels.target }} is not answering'
+          summary: '{{ with $labels.model }}Model {{ . }} of {{ end }}{{ $labels.target }} is not answering'
+  - name: llmload-replicas
+    interval: 15s
+    rules:
       - alert: LLMLoadNoReplicas
         expr: |-
           (
@@ -191,20 +319,40 @@ groups:
           description: 'Discovery has found {{ $value }} replicas of {{ $labels.target }} for 90s or more.{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadnoreplicas
           summary: '{{ $labels.target }} has no replicas'
-      - alert: LLMLoadReplicaDown
+      - record: llmload:replica_down:bool
         expr: |-
           (
-            sum by (target, replica) (llmload:failures:increase3m{replica!=""}) >= 2
-            and on (target, replica) llmload:successes:increase90s == 0
-            unless on (target) llmload:target_down:bool
+            group by (target, replica) (
+              sum by (target, replica) (
+                llmload:flow_failures:increase3m{class!="auth", replica!=""}
+                unless on (target, model) last_over_time(llmload:model_failing:bool[3m])
+              ) >= 2
+              or llmload:failing_since:timestamp{class!="auth"} < time() - 210
+                and on (target, replica) llmload:failures:increase3m
+                and on (target) llmload_target_replicas > 1
+                unless on (target, model) llmload:model_failing:bool
+            )
+            unless on (target, replica) (
+              llmload:last_success:timestamp and on (target) llmload_target_replicas > 1
+              unless on (target, model, replica) llmload:failing_since:timestamp
+            )
+            unless on (target) last_over_time(llmload:target_down:bool[3m30s])
+            or llmload:replica_down:bool
+              and on (target, replica) llmload:failing_since:timestamp
+              and on (target) last_over_time(llmload_target_replicas[2m]) > 1
           )
+          unless llmload:successes:increase90s > 0
+          unless on (target) llmload:target_down:bool
+      - alert: LLMLoadReplicaDown
+        expr: |-
+          llmload:replica_down:bool
           * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
           unless on (target) llmload_target_paused == 1
         for: 3m
         labels:
           severity: warning
         annotations:
-          description: 'No request to {{ $labels.replica }} of {{ $labels.target }} has succeeded for over 3m, and {{ $value | printf "%.0f" }} failed in the last 3m.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q,replica=%q}))" $labels.target $labels.replica | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: 'No request to {{ $labels.replica }} of {{ $labels.target }} has succeeded for over 3m.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q,replica=%q}))" $labels.target $labels.replica | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadreplicadown
           summary: Replica {{ $labels.replica }} of {{ $labels.target }} is not answering
   - name: llmload-canary
@@ -319,6 +467,7 @@ groups:
           group by (target, what, reason) (
             llmload_blind{reason!="mixed_metrics"}
             and on (target, model, profile, what) last_over_time(llmload_watched[1d])
+            unless on (target, model) llmload:model_failing:bool
           )
           unless on (target) (
             llmload:failures:increase3m and on (target, replica) llmload:successes:increase90s == 0
@@ -336,6 +485,7 @@ groups:
         expr: |-
           sum by (target, profile, reason) (
             increase(llmload_requests_skipped_total{reason=~"max_in_flight|budget|unready"}[5m])
+            unless (llmload_requests_skipped_total{reason="max_in_flight"} and on (target) llmload:model_failing:bool)
           )
           / on (target, profile) group_left () (
             sum by (target, profile) (increase(llmload_requests_skipped_total[5m]))
@@ -352,7 +502,10 @@ groups:
           summary: llmload is skipping requests to {{ $labels.target }}
       - alert: LLMLoadBackedOff
         expr: |-
-          sum by (target, profile, reason) (increase(llmload_requests_skipped_total{reason="backoff"}[5m]))
+          sum by (target, profile, reason) (
+            increase(llmload_requests_skipped_total{reason="backoff"}[5m])
+            unless on (target, model) llmload:model_failing:bool
+          )
           / on (target, profile) group_left () (
             sum by (target, profile) (increase(llmload_requests_skipped_total[5m]))
             + sum by (target, profile) (increase(llmload_requests_total[5m]))
@@ -377,14 +530,23 @@ groups:
           summary: llmload{{ with $labels.instance }} at {{ . }}{{ end }} is paused
       - alert: LLMLoadKeyRefused
         expr: |-
-          (sum by (target) (increase(llmload_errors_total{class="auth"}[10m])) >= 2)
-          / sum by (target) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.25
+          (
+            llmload:key_refused:bool
+            or (sum by (target) (
+              increase(llmload_errors_total{class="auth"}[10m])
+              unless on (target, model) (
+                llmload:unanswered:sum{class="auth"} or last_over_time(llmload:model_failing:bool[10m])
+              )
+            ) >= 2)
+            / sum by (target) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.25
+          )
+          and on (target) last_over_time(llmload_target_replicas[2m])
           unless on (target) llmload_target_paused == 1
         for: 2m
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} were refused for its key or its account in the last 10m. They say nothing of the server''s health.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the latest requests to {{ $labels.target }} were refused for its key or its account. They say nothing of the server''s health.{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadkeyrefused
           summary: '{{ $labels.target }} refuses llmload''s key'
       - alert: LLMLoadRequestsIncomplete
@@ -454,6 +616,8 @@ groups:
           )
           + on (target, profile, replica) group_left ()
             sum without (window) (llmload:slo_failures:increase{window="5m"})
+          <= sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[5m]))
+          or sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[5m]))
         labels:
           window: 5m
       - record: llmload:slo_judged:increase
@@ -480,6 +644,8 @@ groups:
           )
           + on (target, profile, replica) group_left ()
             sum without (window) (llmload:slo_failures:increase{window="30m"})
+          <= sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[30m]))
+          or sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[30m]))
         labels:
           window: 30m
       - record: llmload:slo_judged:increase
@@ -506,6 +672,8 @@ groups:
           )
           + on (target, profile, replica) group_left ()
             sum without (window) (llmload:slo_failures:increase{window="1h"})
+          <= sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[1h]))
+          or sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[1h]))
         labels:
           window: 1h
       - record: llmload:slo_judged:increase
@@ -532,6 +700,8 @@ groups:
           )
           + on (target, profile, replica) group_left ()
             sum without (window) (llmload:slo_failures:increase{window="6h"})
+          <= sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[6h]))
+          or sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[6h]))
         labels:
           window: 6h
       - record: llmload:slo_missed_without_worst_replica:ratio
@@ -1164,7 +1334,10 @@ groups:
       - alert: LLMLoadReplicaFailing
         expr: |-
           (
-            (sum by (target, replica) (increase(llmload_errors_total{class!="auth", replica!=""}[10m])) >= 5)
+            (sum by (target, replica) (
+              increase(llmload_errors_total{class!="auth", replica!=""}[10m])
+              unless on (target, model) last_over_time(llmload:model_failing:bool[10m])
+            ) >= 5)
             / sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
             > 0.05
             > 3 * (
@@ -1193,8 +1366,9 @@ groups:
             (sum by (target, model, profile) (increase(llmload_errors_total{class!="auth"}[10m])) >= 5)
             / sum by (target, model, profile) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
             > 0.05
-            and on (target) llmload:failures:increase3m
+            and on (target, model) llmload:flow_failures:increase3m{class!="auth"}
             unless on (target) llmload:target_down:bool
+            unless on (target, model) llmload:model_failing:bool
           )
           * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
           unless on (target) llmload_target_paused == 1
@@ -1202,13 +1376,16 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests {{ with $labels.model }}for {{ . }} {{ end }}to {{ $labels.target }} (profile {{ $labels.profile }}) failed in the last 10m.{{ with printf "topk(1, sum by (class) (llmload:failures:increase3m{target=%q}))" $labels.target | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the requests {{ with $labels.model }}for {{ . }} {{ end }}to {{ $labels.target }} (profile {{ $labels.profile }}) failed in the last 10m.{{ $of := printf "target=%q" $labels.target }} {{- with $labels.model }}{{ $of = printf "%s,model=%q" $of . }}{{ end }} {{- with printf "topk(1, sum by (class) (llmload:flow_failures:increase3m{%s}))" $of | query }} The commonest failure is {{ . | first | label "class" }}, with {{ . | first | value }} in 3m.{{ else }} {{- with printf "topk(1, llmload:failing_since:timestamp{%s,class!=''''})" $of | query }} The latest requests failed with {{ . | first | label "class" }}.{{ end }}{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadrequestsfailing
-          summary: Requests to {{ $labels.target }} are failing
+          summary: Requests {{ with $labels.model }}for {{ . }} {{ end }}to {{ $labels.target }} are failing
       - alert: LLMLoadStreamsStalling
         expr: |-
           (
-            sum by (target, replica) (increase(llmload_errors_total{class="stall"}[15m])) >= 3
+            sum by (target, replica) (
+              increase(llmload_errors_total{class="stall"}[15m])
+              unless on (target, model) last_over_time(llmload:model_failing:bool[15m])
+            ) >= 3
             unless on (target) llmload:target_down:bool
           )
           * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
@@ -1691,6 +1868,8 @@ groups:
           )
           + on (target, profile, replica) group_left ()
             sum without (window) (llmload:slo_failures:increase{window="3d"})
+          <= sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[3d]))
+          or sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[3d]))
         labels:
           window: 3d
       - record: llmload:slo_missed:ratio
