@@ -144,7 +144,7 @@ func (c *catalogue) take(listing wire.Listing, onDemand bool, safe []string) {
 func (c *catalogue) latest(now time.Time) (stands bool, _ error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return now.Sub(c.triedAt) < loadedTime || c.brake.Waiting(now), c.err
+	return now.Sub(c.triedAt) < loadedTime || c.brake.Waiting("", now), c.err
 }
 
 // relist lists the models, unless that has just been done. It waits for another's listing only until leaveBy.
@@ -169,7 +169,7 @@ func relist(
 
 func (c *catalogue) heed(got *exchange) {
 	if got.status() >= http.StatusBadRequest {
-		c.brake.Honour(got.response.Header, time.Now())
+		c.brake.Honour("", got.response.Header, time.Now())
 	}
 }
 

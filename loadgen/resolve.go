@@ -58,7 +58,8 @@ func resolve(ctx context.Context, via route, leaveBy time.Time, watchdog *transp
 	}
 	model, err := via.replica.listing.Get(ctx, leaveBy, func() (string, error) {
 		chosen, err := chooseModel(via.replica.endpoints, current, func(from *url.URL) (wire.Listing, error) {
-			listed, err := list(ctx, via, from, credentials, watchdog, via.replica.heed)
+			heed := func(got *exchange) { via.replica.heed(got, "") }
+			listed, err := list(ctx, via, from, credentials, watchdog, heed)
 			if err == nil && from == via.replica.endpoints.Models {
 				via.replica.catalogue.take(listed, false, nil)
 			}

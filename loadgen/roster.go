@@ -76,7 +76,7 @@ func (r *roster) limit(to *target, share float64) {
 	r.backoff = to.Backoff
 	perSecond := admit.Cost{
 		admit.Tokens: to.Budget.TokensPerHour * share / time.Hour.Seconds(),
-		admit.Money:  to.Budget.CostPerDay * share / (24 * time.Hour).Seconds(),
+		admit.Money:  to.Budget.DailyCost() * share / config.Day.Seconds(),
 	}
 	r.budget.Configure(perSecond, cmp.Or(to.heartbeat(), config.DefaultHeartbeat), time.Now())
 }
@@ -123,8 +123,9 @@ func (r *roster) assign(s *sender, todo duty, to *replica, warmup time.Duration,
 	}
 	s.recipe, s.models, s.replica = recipe, todo.models, to
 	s.maxInFlight.Store(int64(maxInFlight))
-	s.gate.Open(recipe.meanCost())
-	s.mix.replace(next, s.schedule.rate())
+	s.demand = demandOf(recipe, s.schedule, next)
+	s.gate.Open(s.demand.Mean)
+	s.mix.replace(next, s.schedule.rate(), s.schedule.turns)
 }
 
 func (r *roster) source(of *recipe, to *replica, model string) *datasets.Source {
@@ -173,6 +174,7 @@ func (r *roster) reconcile(to *target, steady *senderGroup, options *Options, sp
 		r.steer(key, todo, part, spread)
 	}
 	r.keepOnly(wanted)
+	r.fitBudget(to)
 	maps.DeleteFunc(r.sources, func(key sourceKey, _ *datasets.Source) bool {
 		if key.replica != "" && r.replicas[key.replica] == nil {
 			return true

@@ -63,14 +63,14 @@ func (r route) asleep() bool {
 }
 
 // obstacle is what may have come in the way while a request was being resolved.
-func (r route) obstacle(now time.Time) SkipReason {
+func (r route) obstacle(model string, now time.Time) SkipReason {
 	switch {
 	case r.asleep():
 		return SkipAsleep
-	case r.replica.brake.Waiting(now):
+	case r.replica.brake.Waiting(model, now):
 		return SkipBackoff
 	case r.listed == nil:
-	case r.listed.brake.Waiting(now):
+	case r.listed.brake.Waiting(model, now):
 		return SkipBackoff
 	case r.replica.catalogue.loadsOnDemand() && !r.replica.catalogue.canServe(r.listed):
 		return SkipAsleep
@@ -79,9 +79,9 @@ func (r route) obstacle(now time.Time) SkipReason {
 }
 
 // heed has a listed model wait alone, and its list looked at again after a 404.
-func (r route) heed(got *exchange) {
+func (r route) heed(got *exchange, model string) {
 	if r.listed == nil {
-		r.replica.heed(got)
+		r.replica.heed(got, model)
 		return
 	}
 	r.replica.catalogue.answering.Store(got.accepted())
@@ -90,7 +90,7 @@ func (r route) heed(got *exchange) {
 		r.listed.found.Store(int64(r.recipe.target.Dialect().Asks()))
 	}
 	if got.status() >= http.StatusBadRequest {
-		r.listed.brake.Honour(got.response.Header, time.Now())
+		r.listed.brake.Honour(model, got.response.Header, time.Now())
 	}
 	if got.status() == http.StatusNotFound {
 		r.replica.catalogue.doubt()
