@@ -108,7 +108,10 @@ var replicaFailing = rule{
 	wait:     "5m",
 	expr: `
 		(
-		  (sum by (target, replica) (increase(llmload_errors_total{class!="auth", replica!=""}[10m])) >= 5)
+		  (sum by (target, replica) (
+		    increase(llmload_errors_total{class!="auth", replica!=""}[10m])
+		    unless on (target, model) last_over_time(llmload:model_failing:bool[10m])
+		  ) >= 5)
 		  / sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
 		  > {{.ErrorRatio}}
 		  > 3 * (
@@ -133,7 +136,7 @@ var replicaFailing = rule{
 		<<- template "link" .>>`,
 }
 
-// requestsFailing is by model, so that it sees one broken adapter or profile on a target that is up.
+// requestsFailing is by model, so that it sees one unsteady model or broken profile on a target that is up.
 var requestsFailing = rule{
 	alert:    "LLMLoadRequestsFailing",
 	severity: warning,
@@ -143,12 +146,13 @@ var requestsFailing = rule{
 		  (sum by (target, model, profile) (increase(llmload_errors_total{class!="auth"}[10m])) >= 5)
 		  / sum by (target, model, profile) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
 		  > {{.ErrorRatio}}
-		  and on (target) llmload:failures:increase3m
+		  and on (target, model) llmload:flow_failures:increase3m{class!="auth"}
 		  unless on (target) llmload:target_down:bool
+		  unless on (target, model) llmload:model_failing:bool
 		)
 		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
 		unless on (target) llmload_target_paused == 1`,
-	summary: `Requests to {{ $labels.target }} are failing`,
+	summary: `Requests {{ with $labels.model }}for {{ . }} {{ end }}to {{ $labels.target }} are failing`,
 	description: `
 		{{ $value | humanizePercentage }} of the requests {{ with $labels.model }}for {{ . }} {{ end }}to
 		{{ $labels.target }} (profile {{ $labels.profile }}) failed in the last <<duration "10m">>.
@@ -163,7 +167,10 @@ var streamsStalling = rule{
 	wait:     "1m",
 	expr: `
 		(
-		  sum by (target, replica) (increase(llmload_errors_total{class="stall"}[15m])) >= 3
+		  sum by (target, replica) (
+		    increase(llmload_errors_total{class="stall"}[15m])
+		    unless on (target, model) last_over_time(llmload:model_failing:bool[15m])
+		  ) >= 3
 		  unless on (target) llmload:target_down:bool
 		)
 		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
@@ -261,7 +268,7 @@ var modelChanged = rule{
 // checksFailing is by replica, since one that talks nonsense would be lost in the average of many.
 // The hour is for low rates.
 // The prefix cache is judged over all replicas, since a router loses it for all. Sessions are few, so that takes
-// up to an hour, and ends early if the latest all pass.
+// up to an hour, and ends early if the latest all pass. Adapters are asked seldom too, and one match says much.
 var checksFailing = rule{
 	alert:    "LLMLoadChecksFailing",
 	severity: warning,
@@ -277,6 +284,13 @@ var checksFailing = rule{
 		    increase(llmload_checks_total{result!="inconclusive", check!~"fingerprint|prefix_cache"}[1h])
 		  ) > {{.CheckFailureRatio}}
 		  and sum by (target, model, profile, replica, check) (increase(llmload_checks_total{result="fail"}[15m])) > 0
+		  or (
+		    sum by (target, model, profile, replica, check) (
+		      increase(llmload_checks_total{check="adapter_applied", result="fail"}[1h])
+		    ) >= 2
+		  ) / sum by (target, model, profile, replica, check) (
+		    increase(llmload_checks_total{check="adapter_applied", result!="inconclusive"}[1h])
+		  ) > {{.CheckFailureRatio}}
 		  or (
 		    (sum by (target, model, check) (increase(llmload_checks_total{check="prefix_cache", result="fail"}[15m]))
 		    >= 4)
@@ -299,11 +313,14 @@ var checksFailing = rule{
 		unless on (target) llmload_target_paused == 1`,
 	summary: `
 		{{ if eq $labels.check "prefix_cache" }}The prefix cache of {{ $labels.target }} is lost{{
+		else if eq $labels.check "adapter_applied" }}<<template "server">> does not apply adapter {{ $labels.model }}{{
 		else }}<<template "server">> is giving wrong answers{{ end }}`,
 	description: `
 		{{ $value | humanizePercentage }} of the {{ if eq $labels.check "prefix_cache" }}latest warm turns of
 		{{ $labels.model }} on {{ $labels.target }} failed check prefix_cache: the prefix cache is lost, and long
-		prompts are read afresh.{{ else }}latest answers of {{ $labels.model }} on <<template "server">>
+		prompts are read afresh.{{ else if eq $labels.check "adapter_applied" }}latest fingerprints of
+		{{ $labels.model }} on <<template "server">> failed check adapter_applied: it answers exactly as its parent
+		does.{{ else }}latest answers of {{ $labels.model }} on <<template "server">>
 		(profile {{ $labels.profile }}) failed check {{ $labels.check }}.{{ end }}
 		<<- template "link" .>>`,
 }

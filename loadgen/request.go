@@ -21,6 +21,8 @@ type plannedSend struct {
 	// row sets the lengths, and given is the whole prompt. Both are usually nil.
 	row   *datasets.TraceRow
 	given *datasets.Prompt
+	// confirmation is 0 for a send of the schedule's, and counts from 1 for those that follow its failure.
+	confirmation int
 }
 
 // ending is how a request left the chain.
@@ -28,6 +30,8 @@ type ending struct {
 	// flow is held for the request. It differs from the planned one if the server has listed another model.
 	flow   *openFlow
 	served bool
+	// failed is set for a refusal in doubt too.
+	failed bool
 	// doubt is nil but for a refusal whose Result must wait until later requests show its cause.
 	doubt *doubt
 }
@@ -41,22 +45,29 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 
 	to, err := resolve(s.group.ctx, flow.route, planned.leaveBy, s.group.watchdog)
 	if err != nil {
-		s.endUnresolved(flow, delay, err)
-		return ending{flow: flow}
+		return s.endUnresolved(flow, planned, delay, err)
 	}
 	model := cmp.Or(to.model, flow.model)
 	if model != flow.model {
 		flow = s.mix.trade(flow, model)
 	}
 	resolvedAt := time.Now()
-	if obstacle := flow.obstacle(resolvedAt); obstacle != "" {
+	if obstacle := flow.obstacle(flow.model, resolvedAt); obstacle != "" {
 		flow.skip(obstacle)
 		return ending{flow: flow}
 	}
 
+	sleep := flow.replica.sleep.Load()
+	visit, admitted := sleep.Enter(model, resolvedAt)
+	if !admitted {
+		flow.skip(SkipAsleep)
+		return ending{flow: flow}
+	}
+	defer sleep.Leave(visit)
+
 	encoder := flow.encoder()
 	drawn := draw(flow.source, planned, encoder, flow.findings.learner)
-	ticket := admitDraft(&drawn, flow.recipe, s.gate)
+	ticket := admitDraft(&drawn, flow.recipe, model, s.gate)
 	if ticket.obstacle != "" {
 		flow.source.Return(drawn.prompt)
 		flow.skip(ticket.obstacle)
@@ -65,7 +76,7 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 
 	body := encoder.Append(nil, model, &drawn.prompt, drawn.trial.Without)
 	asked := flow.recipe.question(model, &drawn)
-	asked.warmingUp = resolvedAt.Before(flow.warmUntil)
+	asked.warmingUp = resolvedAt.Before(flow.warmUntil) || visit.Cold
 	asked.delay = delay + time.Since(resolvedAt)
 	asked.sequence = s.countSend(flow, asked.delay)
 	call := send(s.group.ctx, flow.route, flow.post(to.credentials, drawn.prompt.Session, body), s.group.watchdog)
@@ -78,21 +89,27 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 	if result.Outcome == Success {
 		result.cache = judgeTurn(flow.source, &drawn, &got, &result)
 		result.Checks = check(flow.route, flow.source, &drawn, &got, &result)
+		result.Checks = checkAdapter(flow, &drawn, &got, result.Checks)
 		result.Marks = marksOf(flow.source, &drawn, &got)
 	}
 	defer call.Close(result.wasServed())
+	result, leavingBy := flow.allowForSleep(result, time.Now())
+	if result.Outcome == Failure && wasMisasked(s.group.ctx, flow.route, to.credentials, &got, s.group.watchdog) {
+		result = excuse(result, "the model is not one for this API")
+	}
 
 	learnt := s.giveFeedback(flow, &drawn, ticket, &got, &result)
-	result.Unsettled = learnt.unsettled
+	result.Unsettled, result.Confirming = learnt.unsettled, planned.confirmation > 0
 
 	evidence := func() Evidence { return evidenceOf(flow.route, &drawn.prompt, body, &got, openDoor()) }
-	if learnt.cause != nil {
+	if learnt.cause != nil || !leavingBy.IsZero() {
 		flow.recorder.Ended()
-		return ending{flow: flow, doubt: &doubt{cause: learnt.cause, to: answerer, result: result, evidence: evidence}}
+		held := &doubt{cause: learnt.cause, leavingBy: leavingBy, to: answerer, result: result, evidence: evidence}
+		return ending{flow: flow, failed: true, doubt: held}
 	}
 	answerer.deliver(&result, evidence)
 	flow.recorder.Ended()
-	return ending{flow: flow, served: result.Outcome == Success}
+	return ending{flow: flow, served: result.Outcome == Success, failed: result.Outcome == Failure}
 }
 
 // countSend returns the number of sends before this one.
@@ -115,29 +132,36 @@ func (s *sender) circumstancesOf(flow *openFlow, got *exchange, openDoor func() 
 }
 
 // endUnresolved ends a request that has no key, token or model. A listing that failed stands for it.
-func (s *sender) endUnresolved(flow *openFlow, delay time.Duration, err error) {
+func (s *sender) endUnresolved(flow *openFlow, planned plannedSend, delay time.Duration, err error) ending {
 	if errors.Is(err, transport.ErrPending) {
 		flow.skip(SkipUnready)
-		return
+		return ending{flow: flow}
 	}
 	asked := question{delay: delay, sequence: s.countSend(flow, delay), keyHint: flow.recipe.keyHint()}
 	got := exchangeOf(err, flow.url())
 	openDoor := func() *door { return newDoor(flow.route, new(datasets.Prompt), got.sent, got.response) }
-	result := judge(&asked, &got, circumstances{}, openDoor)
+	result, _ := flow.allowForSleep(judge(&asked, &got, circumstances{}, openDoor), time.Now())
+	result.Confirming = planned.confirmation > 0
 	flow.recorder.Done(&result, func() Evidence { return Evidence{} })
 	flow.recorder.Ended()
+	return ending{flow: flow, failed: result.Outcome == Failure}
 }
 
-// doubt is a refusal whose cause is not yet known.
+// doubt is a refusal whose cause is not yet known, or a failure that may be a replica's removal by leavingBy.
 type doubt struct {
-	cause    <-chan learn.Extras
-	to       attribution
-	result   Result
-	evidence func() Evidence
+	cause     <-chan learn.Extras
+	leavingBy time.Time
+	to        attribution
+	result    Result
+	evidence  func() Evidence
 }
 
 // settle waits for later requests to show whose fault the refusal was, unless no more will come.
 func (d *doubt) settle(flow *openFlow, stop <-chan struct{}, steady bool) {
+	if !d.leavingBy.IsZero() {
+		d.awaitRemoval(stop)
+		return
+	}
 	var cause learn.Extras
 	var known bool
 	select {

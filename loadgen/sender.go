@@ -50,8 +50,10 @@ type sender struct {
 
 	// Engine.mu guards the rest. recipe is nil while it is stopped, and stopped then says since when.
 	recipe   *recipe
+	models   []offer
 	replica  *replica
 	schedule *schedule
+	demand   admit.Demand
 	stopped  time.Time
 }
 
@@ -67,7 +69,7 @@ func newSender(group *senderGroup, budget *admit.Budget) *sender {
 func (s *sender) stop() {
 	s.schedule.halt()
 	s.gate.Close()
-	s.mix.replace(nil, nil)
+	s.mix.replace(nil, nil, 0)
 	s.recipe, s.stopped = nil, time.Now()
 }
 
@@ -135,9 +137,15 @@ func (s *sender) dispatch(schedule *schedule, at time.Time, row int) {
 	if schedule.trace != nil {
 		planned.row = &schedule.trace[row]
 	}
+	s.start(schedule, flow, planned)
+}
+
+// start takes over the caller's hold on flow.
+func (s *sender) start(schedule *schedule, flow *openFlow, planned plannedSend) {
 	s.gate.Enter()
 	s.group.requests.Go(func() {
 		end := s.request(flow, planned)
+		s.followUp(schedule, planned, end)
 		if end.doubt == nil {
 			s.mix.release(end.flow)
 			s.leave(schedule, end.served)
@@ -173,16 +181,19 @@ func (s *sender) leave(schedule *schedule, served bool) {
 }
 
 func (s *sender) obstacle(f *openFlow, lateness time.Duration, now time.Time) SkipReason {
+	resting := f.sleepObstacle(now)
 	switch limit := int(s.maxInFlight.Load()); {
 	case s.group.pauses.all.Load() || s.group.pauses.of(f.recipe.target.Name):
 		return SkipPaused
 	case f.asleep():
 		return SkipAsleep
+	case resting != "":
+		return resting
 	case lateness > maxLateness:
 		return SkipLate
 	case limit > 0 && !s.gate.Below(limit):
 		return SkipMaxInFlight
-	case !f.replica.brake.Allows(now, f.recipe.target.heartbeat()):
+	case !f.replica.brake.Allows(f.model, now, f.recipe.target.heartbeat()):
 		return SkipBackoff
 	}
 	return ""

@@ -15,6 +15,7 @@ type Volume struct {
 
 	streams    int
 	perReplica bool
+	perModel   bool
 	budget     loadconfig.Budget
 }
 
@@ -25,6 +26,7 @@ func (c *Config) Volumes(plan *loadgen.Plan) []Volume {
 		volumes[i] = Volume{
 			Target:     target.Name,
 			perReplica: target.Discovery != nil || target.Ranks != "",
+			perModel:   target.Models.All(),
 			budget:     target.Budget,
 		}
 		places[target.Name] = &volumes[i]
@@ -37,11 +39,22 @@ func (c *Config) Volumes(plan *loadgen.Plan) []Volume {
 	return volumes
 }
 
+const hoursADay = 24
+
+// OverBudget reports whether the budget can't pay for all that is planned.
+func (v Volume) OverBudget() bool {
+	tokens, cost := v.budget.TokensPerHour*hoursADay, v.budget.DailyCost()
+	return tokens > 0 && v.Tokens > tokens || cost > 0 && v.Cost > cost
+}
+
 // Remarks says what the figures leave out.
 func (v Volume) Remarks() string {
 	var remarks []string
 	if v.perReplica {
 		remarks = append(remarks, "for each replica")
+	}
+	if v.perModel {
+		remarks = append(remarks, "for each model that is listed")
 	}
 	if v.streams > 0 {
 		remarks = append(remarks, fmt.Sprintf("plus a concurrency of %d, as fast as the server answers", v.streams))
@@ -55,8 +68,7 @@ func (v Volume) Remarks() string {
 			remarks = append(remarks, fmt.Sprintf(remark, limit))
 		}
 	}
-	const hoursADay = 24
 	capped(v.budget.TokensPerHour*hoursADay, v.Tokens, "%.0f tokens")
-	capped(v.budget.CostPerDay, v.Cost, "a cost of %.2f")
+	capped(v.budget.DailyCost(), v.Cost, "a cost of %.2f")
 	return strings.Join(remarks, "; ")
 }
