@@ -29,7 +29,7 @@ var learntSums = rule{
 		      last_over_time(llmload:work_slowdown:lasting[30m])
 		    unless on (target) max_over_time(llmload:late:bool[30m]) == 1
 		)
-		and on (target, model, profile, hash) llmload_profile_info`,
+		and on (target, model, profile, hash) llmload:known_profile:info`,
 }
 
 // learntMeans are for each cell, and for all cells together.

@@ -8,7 +8,7 @@ var approvedMarks = rule{
 		  max by (target, model, profile, hash, prompt_index) (last_over_time(llmload:fingerprint:approved[1d]))
 		  or max by (target, model, profile, hash, prompt_index) (llmload_fingerprint_reference)
 		)
-		and on (target, model, profile, hash) llmload_profile_info`,
+		and on (target, model, profile, hash) llmload:known_profile:info`,
 }
 
 // wrongReference is there while llmload's reference is not the approved one, so that its verdicts mislead.

@@ -5,6 +5,7 @@ var latencyGroup = group{
 	name:     "llmload-latency",
 	interval: "1m",
 	rules: []rule{
+		knownProfile,
 		steadyProfile,
 		latencySamples(ttft),
 		meanLatency(ttft),
@@ -25,6 +26,17 @@ var (
 		Histogram: "llmload_time_per_output_token_seconds",
 	}
 )
+
+// knownProfile has the hash of each profile whose past is worth keeping: one that runs, or whose fleet is asleep.
+var knownProfile = rule{
+	record: "llmload:known_profile:info",
+	expr: `
+		group by (target, model, profile, hash) (
+		  llmload_profile_info
+		  or last_over_time(llmload:known_profile:info[1h] offset 20m)
+		    and on (target) (llmload_target_scales_to_zero unless on (target) llmload_profile_info)
+		)`,
+}
 
 // steadyProfile has the hash of each profile that ran unchanged, and on time, for the whole window.
 // The other series carry that hash, so a changed profile is never compared with its old self.

@@ -49,7 +49,7 @@ func usualChecks(v variant) rule {
 			    sum_over_time(llmload:checks:increase30m_by_target[3d] offset {{.Offset}})
 			  ) / 15
 			)
-			and on (target, model, profile, hash) llmload_profile_info`,
+			and on (target, model, profile, hash) llmload:known_profile:info`,
 	}
 }
 

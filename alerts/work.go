@@ -136,7 +136,7 @@ var workRatio = rule{
 }
 
 // usualRatio is a statistic of a replica's calm past. It stands still while the replica is slower, and
-// a new replica takes that of its slowest peer, past or present.
+// a new replica takes that of its slowest peer, past or present. While a fleet sleeps, only that is kept.
 func usualRatio(v variant) rule {
 	return rule{
 		record: "llmload:work:usual_ratio",
@@ -160,7 +160,12 @@ func usualRatio(v variant) rule {
 			      )
 			    )
 			)
-			and on (target, model, profile, hash, measure, replica) llmload_work_total{moment="n"}`,
+			and on (target, model, profile, hash, measure, replica) llmload_work_total{moment="n"}
+			or max by (target, model, profile, hash, measure) (
+			  last_over_time(llmload:work:usual_ratio{statistic="{{.Statistic}}"}[1h] offset 20m)
+			)
+			and on (target, model, profile, hash) llmload:known_profile:info
+			unless on (target) llmload_profile_info`,
 	}
 }
 

@@ -67,3 +67,29 @@ tests:
       - {eval_time: 12m, alertname: LLMLoadNoReplicas}
       - {eval_time: 19m, alertname: LLMLoadRequestsIncomplete}
       - {eval_time: 25m, alertname: LLMLoadSendingNothing}
+
+  - name: a fleet sleeps for 25 hours, and its new replica is slower
+    interval: 2m
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x50 0x749 1x9'}
+      - {series: 'llmload_target_scales_to_zero{target="a"}', values: '1x810'}
+      - {series: 'llmload_profile_info{target="a", model="m", profile="p", hash="h1"}', values: '1x50 stale _x749 1x9'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="old", measure="decode_tpot", batch_up_to="8", moment="n"}', values: '0+60x50 stale'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="old", measure="decode_tpot", batch_up_to="8", moment="x"}', values: '0+60x50 stale'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="old", measure="decode_tpot", batch_up_to="8", moment="xx"}', values: '0+60x50 stale'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="old", measure="decode_tpot", batch_up_to="8", moment="y"}', values: '0+0.6x50 stale'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="old", measure="decode_tpot", batch_up_to="8", moment="xy"}', values: '0+0.6x50 stale'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="new", measure="decode_tpot", batch_up_to="8", moment="n"}', values: '_x801 0+60x9'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="new", measure="decode_tpot", batch_up_to="8", moment="x"}', values: '_x801 0+60x9'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="new", measure="decode_tpot", batch_up_to="8", moment="xx"}', values: '_x801 0+60x9'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="new", measure="decode_tpot", batch_up_to="8", moment="y"}', values: '_x801 0+0.9x9'}
+      - {series: 'llmload_work_total{target="a", model="m", profile="p", hash="h1", replica="new", measure="decode_tpot", batch_up_to="8", moment="xy"}', values: '_x801 0+0.9x9'}
+    alert_rule_test:
+      - eval_time: 1610m
+        alertname: LLMLoadLatencyRegression
+        exp_alerts:
+          - exp_labels: {severity: warning, target: a, model: m, profile: p, metric: tpot, phase: decode}
+            exp_annotations:
+              summary: TPOT of a has stepped up
+              description: A decode step of m on a (profile p) takes 50% longer than it did at this load.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadlatencyregression

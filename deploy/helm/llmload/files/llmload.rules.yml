@@ -815,6 +815,13 @@ groups:
   - name: llmload-latency
     interval: 1m
     rules:
+      - record: llmload:known_profile:info
+        expr: |-
+          group by (target, model, profile, hash) (
+            llmload_profile_info
+            or last_over_time(llmload:known_profile:info[1h] offset 20m)
+              and on (target) (llmload_target_scales_to_zero unless on (target) llmload_profile_info)
+          )
       - record: llmload:steady_profile:info
         expr: |-
           group by (target, model, profile, hash) (llmload_profile_info)
@@ -975,6 +982,11 @@ groups:
               )
           )
           and on (target, model, profile, hash, measure, replica) llmload_work_total{moment="n"}
+          or max by (target, model, profile, hash, measure) (
+            last_over_time(llmload:work:usual_ratio{statistic="mean"}[1h] offset 20m)
+          )
+          and on (target, model, profile, hash) llmload:known_profile:info
+          unless on (target) llmload_profile_info
         labels:
           statistic: mean
       - record: llmload:work:usual_ratio
@@ -997,6 +1009,11 @@ groups:
               )
           )
           and on (target, model, profile, hash, measure, replica) llmload_work_total{moment="n"}
+          or max by (target, model, profile, hash, measure) (
+            last_over_time(llmload:work:usual_ratio{statistic="stddev"}[1h] offset 20m)
+          )
+          and on (target, model, profile, hash) llmload:known_profile:info
+          unless on (target) llmload_profile_info
         labels:
           statistic: stddev
       - record: llmload:work_slowdown:ratio
@@ -1149,7 +1166,7 @@ groups:
                 last_over_time(llmload:work_slowdown:lasting[30m])
               unless on (target) max_over_time(llmload:late:bool[30m]) == 1
           )
-          and on (target, model, profile, hash) llmload_profile_info
+          and on (target, model, profile, hash) llmload:known_profile:info
       - record: llmload:work:mean
         expr: |-
           sum by (target, model, profile, hash, measure, batch_up_to, moment) (llmload:work:learnt)
@@ -1513,7 +1530,7 @@ groups:
             max by (target, model, profile, hash, prompt_index) (last_over_time(llmload:fingerprint:approved[1d]))
             or max by (target, model, profile, hash, prompt_index) (llmload_fingerprint_reference)
           )
-          and on (target, model, profile, hash) llmload_profile_info
+          and on (target, model, profile, hash) llmload:known_profile:info
       - record: llmload:fingerprint:relearnt
         expr: |-
           quantile by (target, model, profile, hash) (0.5, abs(
@@ -1768,7 +1785,7 @@ groups:
               sum_over_time(llmload:checks:increase30m_by_target[3d] offset 1h)
             ) / 15
           )
-          and on (target, model, profile, hash) llmload_profile_info
+          and on (target, model, profile, hash) llmload:known_profile:info
         labels:
           window: 30m
       - record: llmload:checks:usual
@@ -1782,7 +1799,7 @@ groups:
               sum_over_time(llmload:checks:increase30m_by_target[3d] offset 7h)
             ) / 15
           )
-          and on (target, model, profile, hash) llmload_profile_info
+          and on (target, model, profile, hash) llmload:known_profile:info
         labels:
           window: 6h
       - record: llmload:checks:risen
