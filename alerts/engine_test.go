@@ -180,9 +180,11 @@ func TestAnIncidentRaisesOneAlertAtAnyRate(t *testing.T) {
 		"every 15m, through a restart": {
 			incident{rare(15 * m), 1, 0, "", 503, 16 * m, 60 * m, 80 * m, 50 * m}, []string{"TargetDown"}, 0,
 		},
-		"every 15m, hung": {incident{rare(15 * m), 1, 0, "", hangs, 16 * m, 46 * m, 65 * m, 0}, []string{"TargetDown"}, 2 * m},
-		"every 15m, 400":  {incident{rare(15 * m), 1, 0, "", 400, 16 * m, 46 * m, 65 * m, 0}, []string{"TargetDown"}, 0},
-		"every 2h":        {incident{rare(2 * h), 1, 0, "", 500, 0, 4 * h, 4 * h, 0}, []string{"TargetDown"}, 0},
+		"every 15m, hung": {
+			incident{rare(15 * m), 1, 0, "", hangs, 16 * m, 46 * m, 65 * m, 0}, []string{"TargetDown"}, 2 * m,
+		},
+		"every 15m, 400": {incident{rare(15 * m), 1, 0, "", 400, 16 * m, 46 * m, 65 * m, 0}, []string{"TargetDown"}, 0},
+		"every 2h":       {incident{rare(2 * h), 1, 0, "", 500, 0, 4 * h, 4 * h, 0}, []string{"TargetDown"}, 0},
 		"every 30m, a refused key": {
 			incident{rare(30 * m), 1, 0, "", 401, 0, h, 95 * m, 0}, []string{"KeyRefused"}, 2 * m,
 		},
@@ -199,10 +201,11 @@ func TestAnIncidentRaisesOneAlertAtAnyRate(t *testing.T) {
 			incident{rare(15 * m), 1, 2, "r0", 500, 16 * m, 46 * m, 65 * m, 0}, []string{"ReplicaDown r0"}, 3 * m,
 		},
 		"every 15m, both replicas": {
-			incident{rare(15 * m), 1, 2, "", 500, 16 * m, 46 * m, 65 * m, 0}, []string{"ReplicaDown r1", "TargetDown"}, 0,
+			incident{rare(15 * m), 1, 2, "", 500, 16 * m, 46 * m, 65 * m, 0},
+			[]string{"ReplicaDown r1", "TargetDown"}, 0,
 		},
 
-		"a plain rate of one an hour": {incident{plain(h), 1, 0, "", 500, m, 4 * h, 200 * m, 0}, []string{"TargetDown"}, 0},
+		"a plain hourly rate": {incident{plain(h), 1, 0, "", 500, m, 4 * h, 200 * m, 0}, []string{"TargetDown"}, 0},
 		"a plain rate of one in 190s": {
 			incident{plain(190 * time.Second), 1, 0, "", 500, 4 * m, 20 * m, 25 * m, 0}, []string{"TargetDown"}, 0,
 		},
@@ -222,11 +225,12 @@ func TestAnIncidentRaisesOneAlertAtAnyRate(t *testing.T) {
 			store, promised := c.play(t, rules)
 			var got []string
 			for _, e := range runRules(t, rules, store, c.length).Firing {
-				alert := strings.TrimPrefix(e.Rule.Alert, "LLMLoad") + " " + e.Labels.Get("model") + e.Labels.Get("replica")
+				part := e.Labels.Get("model") + e.Labels.Get("replica")
+				alert := strings.TrimPrefix(e.Rule.Alert, "LLMLoad") + " " + part
 				got = append(got, strings.TrimSpace(alert))
 				t.Logf("%s from %s to %s, and %s was promised", alert, e.From-c.from, e.To-c.from, promised)
 				if e.From < c.from || e.From > c.from+promised+c.late {
-					t.Errorf("%s fires %s after the incident began, want %s at most", alert, e.From-c.from, promised+c.late)
+					t.Errorf("%s fires after %s, want %s at most", alert, e.From-c.from, promised+c.late)
 				}
 				// The first replica to fail is a warning, until the second shows that all have.
 				overtaken := c.hits == "" && e.Labels.Has("replica")
@@ -249,7 +253,8 @@ func TestConfirmationsSpendNoErrorBudget(t *testing.T) {
 	const length = time.Hour
 	i := incident{load: config.Load{Every: length / 4}, status: 500, from: length / 4, to: length / 2, length: length}
 	store, _ := i.play(t, rules)
-	missed, err := runRules(t, rules, store, length).Query(`sum(llmload:slo_missed:increase{window="1h"})`, length, length, 1e9)
+	outcome := runRules(t, rules, store, length)
+	missed, err := outcome.Query(`sum(llmload:slo_missed:increase{window="1h"})`, length, length, time.Second)
 	if err != nil || len(missed) != 1 || missed[0].Floats[0].F < 1 || missed[0].Floats[0].F > 1.1 {
 		t.Errorf("the misses are %v (%v), want one", missed, err)
 	}

@@ -62,7 +62,7 @@ var requestsHanging = rule{
 }
 
 // lastSuccess has each flow that is probed, and not one whose old counts are only on show. It is 0 before the first
-// success, and never later than 90s ago. Unlike llmload's own gauge, it outlasts a restart and needs no clocks to agree.
+// success, and at least 90s ago. Unlike llmload's own gauge, it outlasts a restart and needs no clocks to agree.
 var lastSuccess = rule{
 	record: "llmload:last_success:timestamp",
 	expr: `

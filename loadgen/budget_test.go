@@ -150,7 +150,8 @@ func TestABudgetOfTwiceTheForecastSkipsNothing(t *testing.T) {
 				t.Fatal(err)
 			}
 			forecast := plan.Forecasts()[0]
-			r.target().Budget = config.Budget{TokensPerHour: 2 * forecast.Tokens / 24, CostPerMonth: 2 * 30 * forecast.Cost}
+			r.target().Budget.TokensPerHour = 2 * forecast.Tokens / 24
+			r.target().Budget.CostPerMonth = 2 * 30 * forecast.Cost
 			r.commit()
 			time.Sleep(3 * time.Hour)
 			if got := r.total(); got.skipped[SkipBudget] > 0 || got.sent < 60 {
