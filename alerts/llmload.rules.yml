@@ -147,6 +147,7 @@ groups:
           unless sum by (target) (llmload:successes:increase90s) > 0
           unless llmload:target_down:bool
           unless on (target) llmload_target_paused == 1
+          unless on (target) (llmload_target_replicas == 0 and on (target) llmload_target_scales_to_zero)
       - record: llmload:model_failing:bool
         expr: |-
           (

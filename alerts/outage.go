@@ -95,7 +95,8 @@ var keyIsRefused = rule{
 		)
 		unless sum by (target) (llmload:successes:increase90s) > 0
 		unless llmload:target_down:bool
-		unless on (target) llmload_target_paused == 1`,
+		unless on (target) llmload_target_paused == 1
+		unless on (target) (llmload_target_replicas == 0 and on (target) llmload_target_scales_to_zero)`,
 }
 
 // modelIsFailing is targetIsDown for one model. What failed while the whole target did is no evidence: when that

@@ -44,7 +44,9 @@ func (p *Plan) Outlooks(targetName string) []Outlook {
 		for _, recipe := range to.recipes {
 			o.add(recipe, cmp.Or(shares[model], 1), len(shares))
 		}
-		if len(shares) == 1 {
+		if to.Models.All() {
+			o.Neighbour = o.First
+		} else if len(shares) == 1 {
 			o.Neighbour = 0
 		}
 		outlooks = append(outlooks, o)
