@@ -19,11 +19,13 @@ type Judgement struct {
 
 // Against says whether r was strictly below every limit. A failure misses. These are not judged:
 // incomplete requests, trouble with the account, and successes that are untimed, were filtered, are
-// excused, or lack the TPOT that would decide.
+// excused, or lack the TPOT that would decide. With no limit, every success meets the SLO, timed or not.
 func (r *Result) Against(s config.SLO) Judgement {
 	switch {
 	case r.Outcome == Failure:
 		return Judgement{Judged: r.Class != ClassAuth}
+	case r.Outcome == Success && !s.HasLimits():
+		return Judgement{Judged: true, Met: true}
 	case r.Outcome == Incomplete || r.Untimed || slices.Contains(r.Remarks, RemarkFiltered):
 		return Judgement{}
 	}

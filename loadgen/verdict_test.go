@@ -117,6 +117,25 @@ func TestTheCanarysOwnTroubleMissesNoSLO(t *testing.T) {
 	}
 }
 
+func TestAnSLOWithNoLimitIsMetByEverySuccess(t *testing.T) {
+	met, missed := Judgement{Judged: true, Met: true}, Judgement{Judged: true}
+	for name, c := range map[string]struct {
+		result Result
+		want   Judgement
+	}{
+		"slow":          {Result{Outcome: Success, TTFT: time.Hour, Duration: time.Hour}, met},
+		"warming up":    {Result{Outcome: Success, Untimed: true}, met},
+		"filtered":      {Result{Outcome: Success, Remarks: []Remark{RemarkFiltered}}, met},
+		"failed":        {Result{Outcome: Failure, Class: ClassServerError, Untimed: true}, missed},
+		"a refused key": {Result{Outcome: Failure, Class: ClassAuth}, Judgement{}},
+		"incomplete":    {Result{Outcome: Incomplete}, Judgement{}},
+	} {
+		if got := c.result.Against(config.SLO{Name: "up", Objective: 0.999}); got != c.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		}
+	}
+}
+
 func TestOllamaIsAskedOnlyForAModelThatEvictsNone(t *testing.T) {
 	ollama := func(owner, listed, loaded string) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {

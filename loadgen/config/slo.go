@@ -11,6 +11,7 @@ import (
 )
 
 // SLO is a set of latency limits, and the share of requests that must meet them. A limit of zero is unset.
+// With no limit, it is about availability.
 type SLO struct {
 	Name      string        `yaml:"name"`
 	Preset    string        `yaml:"preset,omitempty"`
@@ -52,14 +53,14 @@ func (s SLO) Validate() error {
 			return settings.Errorf(key, "%s is negative", limit)
 		}
 	}
-	if s.Preset == "" && s.TTFT == 0 && s.TPOT == 0 && s.E2E == 0 {
-		return settings.Errorf("name", "SLO %q has no limit; set ttft, tpot, e2e or preset", s.Name)
-	}
 	if !(s.Objective > 0 && s.Objective < 1) {
 		return settings.Errorf("objective", "%v is not above 0 and below 1; write 99%% as 0.99", s.Objective)
 	}
 	return nil
 }
+
+// HasLimits is false for an SLO about availability alone.
+func (s SLO) HasLimits() bool { return s.Preset != "" || s.TTFT > 0 || s.TPOT > 0 || s.E2E > 0 }
 
 // Resolved returns s with its preset's limits wherever it sets none itself. A Flow's SLOs are resolved.
 func (s SLO) Resolved() SLO {

@@ -54,7 +54,6 @@ var badConfigs = map[string]string{
 	oneProfile + "    checks: [{method: exact_match}]":                                      "6: profiles[0].checks[0].method: exact_match needs expected answers",
 	oneProfile + "    checks: [{method: json}, {method: json}]":                             `6: profiles[0].checks[1].name: "json" is used twice`,
 	oneProfile + "    slos: [s]\n    request: {stream: false}\nslos: [{name: s, ttft: 1s}]": `6: profiles[0].slos: SLO "s" limits TTFT`,
-	oneTarget + "slos: [{name: s}]":                                                         `4: slos[0].name: SLO "s" has no limit`,
 	oneTarget + "slos: [{name: s, preset: x}]":                                              `4: slos[0].preset: unknown preset "x"`,
 	oneTarget + "slos: [{name: s, e2e: 1s, objective: 99}]":                                 "4: slos[0].objective: 99",
 	oneTarget + "histograms: {classic: no, native: no}":                                     "4: histograms: classic and native are both off",

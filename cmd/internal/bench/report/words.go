@@ -67,6 +67,9 @@ func (v Verdict) Limits() string {
 			limits = append(limits, []string{"TTFT", "TPOT", "latency"}[i]+" < "+Time(limit))
 		}
 	}
+	if len(limits) == 0 {
+		limits = []string{"success"}
+	}
 	return strings.Join(limits, ", ") + " for " + Percent(v.Objective)
 }
 
