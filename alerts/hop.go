@@ -111,9 +111,10 @@ var burningFast = symptom{
 	alerts: "SLOFastBurn",
 	shown: `
 		max by (target) (
-		  sum by (target, profile, slo) (llmload:slo_missed:increase{window="5m"})
-		  / (sum by (target, profile, slo) (llmload:slo_judged:increase{window="5m"}) > 0)
-		  > bool (3 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or llmload:slo_budget:ratio)
+		  sum by (target, model, profile, slo) (llmload:slo_missed:increase{window="5m"})
+		  / (sum by (target, model, profile, slo) (llmload:slo_judged:increase{window="5m"}) > 0)
+		  > bool on (target, profile, slo) group_left ()
+		  (3 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or llmload:slo_budget:ratio)
 		)`,
 }
 
@@ -122,7 +123,8 @@ var burningSlowly = symptom{
 	alerts: "SLOSlowBurn",
 	shown: `
 		max by (target) (
-		  llmload:slo_missed:ratio{window="6h"} > bool on (target, profile, slo) llmload:slo_budget:ratio / 2
+		  llmload:slo_missed:ratio{window="6h"}
+		  > bool on (target, profile, slo) group_left () llmload:slo_budget:ratio / 2
 		)`,
 }
 

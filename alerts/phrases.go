@@ -108,11 +108,24 @@ var phrases = map[string]string{
 		$labels.target $labels.model $labels.profile $labels.replica (printf "<<.KeptMatchers>>"<<.KeptValues>>)
 		| query }}{{ . | first | label "metric" | toUpper }}{{ else }}latency{{ end }}`,
 
+	"whose budget": `{{ with $labels.model }}{{ . }} on {{ end }}{{ $labels.target }}`,
+
+	// A whole target's alert stands for its models', so it names the worst of them.
+	"burning models": `
+		{{ if not $labels.model }}{{ $burning := printf "max by (model) (
+		llmload:slo_burning:ratio{symptom='<<.Symptom>>',model!='',target=%q,profile=%q,slo=%q<<.KeptMatchers>>})"
+		$labels.target $labels.profile $labels.slo<<.KeptValues>> }}
+		{{- with printf "topk(3, %s)" $burning | query }} It burns the budget of
+		{{ range $i, $model := sortByLabel "model" . }}{{ if $i }}, {{ end }}{{ label "model" $model }}{{ end }}
+		{{- with printf "count(%s) - 3 > 0" $burning | query }} and {{ . | first | value }} more{{ end }}.
+		{{- end }}{{ end }}`,
+
 	// A query for the share of an SLO's misses that are failures. The others were slow.
 	"failed share": `
-		printf "sum(llmload:slo_failures:increase{window='<<.Window>>',target=%[1]q,profile=%[2]q%[4]s})
-		/ (sum(llmload:slo_missed:increase{window='<<.Window>>',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s}) > 0)"
-		$labels.target $labels.profile $labels.slo (printf "<<.KeptMatchers>>"<<.KeptValues>>) | query`,
+		printf "sum(llmload:slo_failures:increase{window='<<.Window>>',target=%[1]q,profile=%[2]q%[4]s%[5]s})
+		/ (sum(llmload:slo_missed:increase{window='<<.Window>>',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s%[5]s}) > 0)"
+		$labels.target $labels.profile $labels.slo (printf "<<.KeptMatchers>>"<<.KeptValues>>)
+		(and $labels.model (printf ",model=%q" $labels.model)) | query`,
 
 	"failing or slow": `
 		{{ with <<template "failed share" .>> }}{{ $failed := . | first | value }}: requests

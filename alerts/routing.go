@@ -23,6 +23,9 @@ var (
 	ofBackends = []string{`hop="backends"`, `via!="gateway"`}
 )
 
+const effectsOfABurn = "SLOSlowBurn RequestsFailing LatencyRegression LatencyCreep " +
+	"StreamsStalling StreamsStuttering QueueFull KVCacheFull Skipping BackedOff Busier"
+
 // No warning mutes a page. A page that mutes LLMLoadQueueFull names the queue itself.
 var mutes = []mute{
 	{
@@ -34,11 +37,23 @@ var mutes = []mute{
 		spared: "NoReplicas",
 		equal:  []string{"target"},
 	},
+	// One model's burn says nothing of another model.
 	{
-		causes: "SLOFastBurn",
-		effects: "SLOSlowBurn RequestsFailing LatencyRegression LatencyCreep " +
-			"StreamsStalling StreamsStuttering QueueFull KVCacheFull Skipping BackedOff Busier",
-		equal: []string{"target"},
+		causes:     "SLOFastBurn",
+		causesWith: []string{`model=""`},
+		effects:    effectsOfABurn,
+		equal:      []string{"target"},
+	},
+	{
+		causes:  "SLOFastBurn",
+		effects: effectsOfABurn,
+		equal:   []string{"target", "model"},
+	},
+	{
+		causes:      "SLOFastBurn",
+		effects:     effectsOfABurn,
+		effectsWith: []string{`model=""`},
+		equal:       []string{"target"},
 	},
 	{
 		causes: "ReplicaDown",

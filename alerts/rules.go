@@ -61,6 +61,8 @@ var trendsGroup = group{
 		missedRatio,
 		burningSlowly.verdict(),
 		burningSlowly.hop(),
+		overSlowLimit,
+		modelsApart(burningSlowly),
 		slowBurn,
 		creeping.verdict(),
 		creeping.hop(),

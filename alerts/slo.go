@@ -2,13 +2,16 @@ package alerts
 
 import "slices"
 
+// Each model has a budget of its own. The counts are by model, and each share comes twice: for the whole target with
+// no model label, and for each model where there are several. Only the whole has enough requests to see a thin spread.
 var sloGroup = group{
 	name:     "llmload-slo",
 	interval: "30s",
 	rules: slices.Concat(
 		[]rule{errorBudget},
 		sloWindows("5m", "30m", "1h", "6h"),
-		[]rule{missedWithoutWorstReplica, burningFast.verdict(), burningFast.hop(), fastBurn},
+		[]rule{worstReplica, missedWithoutWorstReplica, burningFast.verdict(), burningFast.hop()},
+		[]rule{overFastLimit, modelsApart(burningFast), fastBurn},
 	),
 }
 
@@ -30,16 +33,19 @@ func sloWindows(windows ...string) []rule {
 	return rules
 }
 
+// sloJudged leaves out a model that has gone, whose misses would be held against those that stay.
 var sloJudged = rule{
 	record: "llmload:slo_judged:increase",
-	expr:   `sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total[{{.Window}}]))`,
+	expr: `
+		sum by (target, model, profile, slo, replica) (increase(llmload_slo_requests_total[{{.Window}}]))
+		and on (target, model, profile, slo) llmload_slo_objective_ratio`,
 }
 
 // sloFailures reads two series a replica, where llmload_errors_total has one for each class.
 var sloFailures = rule{
 	record: "llmload:slo_failures:increase",
 	expr: `
-		sum by (target, profile, replica) (
+		sum by (target, model, profile, replica) (
 		  increase(llmload_requests_total{outcome="error"}[{{.Window}}])
 		  or -increase(llmload_errors_total{class="auth"}[{{.Window}}])
 		)`,
@@ -51,84 +57,135 @@ var sloMissed = rule{
 	record: "llmload:slo_missed:increase",
 	expr: `
 		clamp_min(
-		  sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[{{.Window}}]))
+		  sum by (target, model, profile, slo, replica) (
+		    increase(llmload_slo_requests_total{result="missed"}[{{.Window}}])
+		  )
 		  - sum without (window) (llmload:slo_judged:increase{window="{{.Window}}"})
 		    * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[{{.Window}}]))
-		  - on (target, profile, replica) group_left ()
+		  - on (target, model, profile, replica) group_left ()
 		    sum without (window) (llmload:slo_failures:increase{window="{{.Window}}"}),
 		  0
 		)
-		+ on (target, profile, replica) group_left ()
+		+ on (target, model, profile, replica) group_left ()
 		  sum without (window) (llmload:slo_failures:increase{window="{{.Window}}"})`,
 }
 
-// missedWithoutWorstReplica takes a gateway's backends for replicas. The misses that name none always count.
+// worstReplica takes a gateway's backends for replicas. A model that only one replica serves has no worst.
+var worstReplica = rule{
+	record: "llmload:slo_worst_replica:increase",
+	expr: `
+		topk by (target, profile, slo, window) (1, sum without (model) (llmload:slo_missed:increase{replica!=""}))
+		and on (target) (
+		  llmload_target_replicas > 1
+		  or count by (target, profile, slo) (
+		    sum without (model) (llmload:slo_judged:increase{window="1h", replica!=""}) > 0
+		  ) > 1
+		)
+		or topk by (target, model, profile, slo, window) (1, llmload:slo_missed:increase{model!="", replica!=""})
+		and on (target, model) count by (target, model, profile, slo) (
+		  llmload:slo_judged:increase{window="1h", replica!=""} > 0
+		) > 1`,
+}
+
+// missedWithoutWorstReplica always counts the misses that name no replica.
 var missedWithoutWorstReplica = rule{
 	record: "llmload:slo_missed_without_worst_replica:ratio",
 	expr: `
-		sum by (target, profile, slo, window) (
-		  llmload:slo_missed:increase unless (
-		    topk by (target, profile, slo, window) (1, llmload:slo_missed:increase{replica!=""})
-		    and on (target) (
-		      llmload_target_replicas > 1
-		      or count by (target, profile, slo) (llmload:slo_judged:increase{window="1h", replica!=""} > 0) > 1
-		    )
-		  )
+		sum without (model, replica) (
+		  llmload:slo_missed:increase unless ignoring (model) llmload:slo_worst_replica:increase{model=""}
 		)
-		/ sum by (target, profile, slo, window) (
-		  llmload:slo_judged:increase > 0
-		  and (
-		    llmload:slo_missed:increase unless (
-		      topk by (target, profile, slo, window) (1, llmload:slo_missed:increase{replica!=""})
-		      and on (target) (
-		        llmload_target_replicas > 1
-		        or count by (target, profile, slo) (llmload:slo_judged:increase{window="1h", replica!=""} > 0) > 1
-		      )
-		    )
-		  )
-		)`,
+		/ sum without (model, replica) (
+		  llmload:slo_judged:increase > 0 unless ignoring (model) llmload:slo_worst_replica:increase{model=""}
+		)
+		or sum without (replica) (llmload:slo_missed:increase{model!=""} unless llmload:slo_worst_replica:increase)
+		  / sum without (replica) (llmload:slo_judged:increase > 0 unless llmload:slo_worst_replica:increase)
+		and on (target, profile, slo) count by (target, profile, slo) (
+		  group by (target, model, profile, slo) (llmload_slo_objective_ratio{model!=""})
+		) > 1`,
 }
 
-// fastBurn holds while a long window and a short one both miss more than a multiple of the budget. The long one
+// overFastLimit holds while a long window and a short one both miss more than a multiple of the budget. The long one
 // makes it matter, and the short one says that it is still going on. With a loose objective that multiple could be
 // over 100%, so the limit is at most halfway from the budget to total failure.
+var overFastLimit = rule{
+	record: "llmload:slo_burning:ratio",
+	labels: map[string]string{"symptom": burningFast.name},
+	expr: `
+		(
+		  llmload:slo_missed_without_worst_replica:ratio{window="1h"} > on (target, profile, slo) group_left () (
+		    14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+		    or (1 + llmload:slo_budget:ratio) / 2
+		  )
+		  and ignoring (window)
+		  llmload:slo_missed_without_worst_replica:ratio{window="5m"} > on (target, profile, slo) group_left () (
+		    14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+		    or (1 + llmload:slo_budget:ratio) / 2
+		  )
+		  or
+		  llmload:slo_missed_without_worst_replica:ratio{window="6h"} > on (target, profile, slo) group_left () (
+		    6 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+		    or (1 + llmload:slo_budget:ratio) / 2
+		  )
+		  and ignoring (window)
+		  llmload:slo_missed_without_worst_replica:ratio{window="30m"} > on (target, profile, slo) group_left () (
+		    6 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+		    or (1 + llmload:slo_budget:ratio) / 2
+		  )
+		)
+		and (
+		  sum without (model, replica) (llmload:slo_missed:increase)
+		  or sum without (replica) (llmload:slo_missed:increase)
+		) >= {{.MinMissed}}`,
+}
+
+// modelsApart has the burning models that miss over 3.5 times the mean share of the others, which is
+// share × (count + 2.5) > 3.5 × sum. It compares the long window, in which the models of a sick target stay alike from
+// before the first one burns until after the last one has stopped. So none of them gets an alert of its own.
+func modelsApart(burning symptom) rule {
+	shares := map[symptom]string{burningFast: missedWithoutWorstReplica.record, burningSlowly: missedRatio.record}
+	return rule{
+		record: "llmload:slo_burning_apart:ratio",
+		labels: map[string]string{"symptom": burning.name},
+		with:   variant{Symptom: burning.name, Metric: shares[burning]},
+		expr: `
+			llmload:slo_burning:ratio{symptom="{{.Symptom}}", model!=""}
+			and ignoring (symptom)
+			  {{.Metric}}{model!=""}
+			  * ignoring (model) group_left () (count without (model) ({{.Metric}}{model!=""}) + 2.5)
+			  > ignoring (model) group_left () 3.5 * sum without (model) ({{.Metric}}{model!=""})`,
+	}
+}
+
+// burnQuery names each model that burns apart. The whole target gets one alert, with its own share, for any other
+// model that burns, or for burning itself while no model explains that.
+const burnQuery = `
+	(
+	  max by (target, model, profile, slo) (llmload:slo_burning_apart:ratio{symptom="{{.Symptom}}"})
+	  or max by (target, profile, slo) (
+	    {{.Metric}}{model=""} and on (target, profile, slo, window) (
+	      llmload:slo_burning:ratio{symptom="{{.Symptom}}", model!=""}
+	        unless on (target, model, profile, slo) llmload:slo_burning_apart:ratio{symptom="{{.Symptom}}"}
+	      or llmload:slo_burning:ratio{symptom="{{.Symptom}}", model=""}
+	        unless on (target, profile, slo) llmload:slo_burning_apart:ratio{symptom="{{.Symptom}}"}
+	    )
+	  )
+	)
+	* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="{{.Symptom}}"})
+	unless on (target) llmload_target_paused == 1`
+
 var fastBurn = rule{
 	alert:    "LLMLoadSLOFastBurn",
 	severity: critical,
 	wait:     "2m",
-	with:     variant{Window: "30m"},
-	expr: `
-		(
-		  (
-		    llmload:slo_missed_without_worst_replica:ratio{window="1h"} > on (target, profile, slo) (
-		      14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-		      or (1 + llmload:slo_budget:ratio) / 2
-		    )
-		    and llmload:slo_missed_without_worst_replica:ratio{window="5m"} > on (target, profile, slo) (
-		      14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-		      or (1 + llmload:slo_budget:ratio) / 2
-		    )
-		    and sum by (target, profile, slo) (llmload:slo_missed:increase{window="1h"}) >= {{.MinMissed}}
-		  )
-		  or (
-		    llmload:slo_missed_without_worst_replica:ratio{window="6h"} > on (target, profile, slo) (
-		      6 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-		      or (1 + llmload:slo_budget:ratio) / 2
-		    )
-		    and llmload:slo_missed_without_worst_replica:ratio{window="30m"} > on (target, profile, slo) (
-		      6 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-		      or (1 + llmload:slo_budget:ratio) / 2
-		    )
-		    and sum by (target, profile, slo) (llmload:slo_missed:increase{window="6h"}) >= {{.MinMissed}}
-		  )
-		)
-		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="burning_fast"})
-		unless on (target) llmload_target_paused == 1`,
-	summary: `{{ $labels.target }} is missing SLO {{ $labels.slo }}<<template "failing or slow" .>>`,
+	with:     variant{Window: "30m", Symptom: burningFast.name, Metric: missedWithoutWorstReplica.record},
+	expr:     burnQuery,
+	summary: `<<template "whose budget">> is missing SLO {{ $labels.slo }}<<template "failing or slow" .>>`,
 	description: `
-		{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }})
+		{{ $value | humanizePercentage }} of the requests to <<template "whose budget">>
+		(profile {{ $labels.profile }})
 		missed SLO {{ $labels.slo }} in the last <<duration "1h">> or <<duration "6h">><<template "objective" .>>.
 		Of several replicas, the worst is not counted.
+		<<- template "burning models" .>>
 		<<- template "kinds of miss" .>>
 		<<- template "queue" .>>
 		<<- template "hop" .>>
@@ -138,35 +195,42 @@ var fastBurn = rule{
 var missedRatio = rule{
 	record: "llmload:slo_missed:ratio",
 	expr: `
-		sum without (replica) (llmload:slo_missed:increase)
-		/ (sum without (replica) (llmload:slo_judged:increase) > 0)`,
+		sum without (model, replica) (llmload:slo_missed:increase)
+		/ (sum without (model, replica) (llmload:slo_judged:increase) > 0)
+		or sum without (replica) (llmload:slo_missed:increase{model!=""})
+		  / (sum without (replica) (llmload:slo_judged:increase) > 0)
+		and on (target, profile, slo) count by (target, profile, slo) (
+		  group by (target, model, profile, slo) (llmload_slo_objective_ratio{model!=""})
+		) > 1`,
 }
 
-// slowBurn is fastBurn with a multiple of 1, over all replicas.
+// overSlowLimit is overFastLimit with a multiple of 1, over all replicas.
+var overSlowLimit = rule{
+	record: "llmload:slo_burning:ratio",
+	labels: map[string]string{"symptom": burningSlowly.name},
+	expr: `
+		llmload:slo_missed:ratio{window="3d"} > on (target, profile, slo) group_left () llmload:slo_budget:ratio
+		and ignoring (window)
+		llmload:slo_missed:ratio{window="6h"} > on (target, profile, slo) group_left () llmload:slo_budget:ratio
+		and (
+		  sum without (model, replica) (llmload:slo_missed:increase{window="3d"})
+		  or sum without (replica) (llmload:slo_missed:increase{window="3d"})
+		) >= {{.MinMissed}}`,
+}
+
 var slowBurn = rule{
 	alert:    "LLMLoadSLOSlowBurn",
 	severity: warning,
 	wait:     "30m",
-	with:     variant{Window: "6h"},
-	expr: `
-		(
-		  llmload:slo_missed:ratio{window="3d"} > on (target, profile, slo) (
-		    1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-		    or (1 + llmload:slo_budget:ratio) / 2
-		  )
-		  and llmload:slo_missed:ratio{window="6h"} > on (target, profile, slo) (
-		    1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-		    or (1 + llmload:slo_budget:ratio) / 2
-		  )
-		  and sum by (target, profile, slo) (llmload:slo_missed:increase{window="3d"}) >= {{.MinMissed}}
-		)
-		* on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="burning_slowly"})
-		unless on (target) llmload_target_paused == 1`,
+	with:     variant{Window: "6h", Symptom: burningSlowly.name, Metric: missedRatio.record},
+	expr:     burnQuery,
 	summary: `
-		{{ $labels.target }} is using up the error budget of SLO {{ $labels.slo }}<<template "failing or slow" .>>`,
+		<<template "whose budget">> is using up the error budget of SLO {{ $labels.slo }}<<template "failing or slow" .>>`,
 	description: `
-		{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }})
+		{{ $value | humanizePercentage }} of the requests to <<template "whose budget">>
+		(profile {{ $labels.profile }})
 		missed SLO {{ $labels.slo }} in the last <<duration "3d">><<template "objective" .>>.
+		<<- template "burning models" .>>
 		<<- template "kinds of miss" .>>
 		<<- template "hop" .>>
 		<<- template "link" .>>`,

@@ -222,3 +222,81 @@ tests:
                 50% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows
                 1%. Of several replicas, the worst is not counted. Of the misses in the last 30m, all were slow.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
+
+  - name: one model burns, though the whole target keeps its objective
+    interval: 1m
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x40'}
+      - {series: 'llmload_slo_objective_ratio{target="a", model="big", profile="p", slo="fast"}', values: '0.99x40'}
+      - {series: 'llmload_slo_requests_total{target="a", model="big", profile="p", slo="fast", result="met"}', values: '0+9000x40'}
+      - {series: 'llmload_slo_requests_total{target="a", model="big", profile="p", slo="fast", result="missed"}', values: '0+3x40'}
+      - {series: 'llmload_requests_total{target="a", model="big", profile="p", outcome="error"}', values: '0+3x40'}
+      - {series: 'llmload_slo_objective_ratio{target="a", model="small", profile="p", slo="fast"}', values: '0.99x40'}
+      - {series: 'llmload_slo_requests_total{target="a", model="small", profile="p", slo="fast", result="met"}', values: '0+48x40'}
+      - {series: 'llmload_slo_requests_total{target="a", model="small", profile="p", slo="fast", result="missed"}', values: '0+12x40'}
+      - {series: 'llmload_requests_total{target="a", model="small", profile="p", outcome="error"}', values: '0+0x40'}
+    alert_rule_test:
+      - eval_time: 40m
+        alertname: LLMLoadSLOFastBurn
+        exp_alerts:
+          - exp_labels: {severity: critical, target: a, model: small, profile: p, slo: fast}
+            exp_annotations:
+              summary: "small on a is missing SLO fast: requests are slow"
+              description: >-
+                20% of the requests to small on a (profile p) missed SLO fast in the last 1h or 6h, where the objective
+                allows 1%. Of several replicas, the worst is not counted. Of the misses in the last 30m, all were slow.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
+      - eval_time: 40m
+        alertname: LLMLoadSLOSlowBurn
+        exp_alerts:
+          - exp_labels: {severity: warning, target: a, model: small, profile: p, slo: fast}
+            exp_annotations:
+              summary: "small on a is using up the error budget of SLO fast: requests are slow"
+              description: >-
+                20% of the requests to small on a (profile p) missed SLO fast in the last 3d, where the objective allows
+                1%. Of the misses in the last 6h, all were slow.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadsloslowburn
+
+  - name: all models burn, and are one alert
+    interval: 1m
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x40'}
+      - {series: 'llmload_slo_objective_ratio{target="a", model="m0", profile="p", slo="fast"}', values: '0.99x40'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m0", profile="p", slo="fast", result="met"}', values: '0+80x40'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m0", profile="p", slo="fast", result="missed"}', values: '0+20x40'}
+      - {series: 'llmload_requests_total{target="a", model="m0", profile="p", outcome="error"}', values: '0+20x40'}
+      - {series: 'llmload_slo_objective_ratio{target="a", model="m1", profile="p", slo="fast"}', values: '0.99x40'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m1", profile="p", slo="fast", result="met"}', values: '0+70x40'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m1", profile="p", slo="fast", result="missed"}', values: '0+30x40'}
+      - {series: 'llmload_requests_total{target="a", model="m1", profile="p", outcome="error"}', values: '0+30x40'}
+      - {series: 'llmload_slo_objective_ratio{target="a", model="m2", profile="p", slo="fast"}', values: '0.99x40'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m2", profile="p", slo="fast", result="met"}', values: '0+60x40'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m2", profile="p", slo="fast", result="missed"}', values: '0+40x40'}
+      - {series: 'llmload_requests_total{target="a", model="m2", profile="p", outcome="error"}', values: '0+40x40'}
+      - {series: 'llmload_slo_objective_ratio{target="a", model="m3", profile="p", slo="fast"}', values: '0.99x40'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m3", profile="p", slo="fast", result="met"}', values: '0+50x40'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m3", profile="p", slo="fast", result="missed"}', values: '0+50x40'}
+      - {series: 'llmload_requests_total{target="a", model="m3", profile="p", outcome="error"}', values: '0+50x40'}
+    alert_rule_test:
+      - eval_time: 40m
+        alertname: LLMLoadSLOFastBurn
+        exp_alerts:
+          - exp_labels: {severity: critical, target: a, profile: p, slo: fast}
+            exp_annotations:
+              summary: "a is missing SLO fast: requests fail"
+              description: >-
+                35% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows
+                1%. Of several replicas, the worst is not counted. It burns the budget of m1, m2, m3 and 1 more.
+                Of the misses in the last 30m, all failed.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
+      - eval_time: 40m
+        alertname: LLMLoadSLOSlowBurn
+        exp_alerts:
+          - exp_labels: {severity: warning, target: a, profile: p, slo: fast}
+            exp_annotations:
+              summary: "a is using up the error budget of SLO fast: requests fail"
+              description: >-
+                35% of the requests to a (profile p) missed SLO fast in the last 3d, where the objective allows 1%.
+                It burns the budget of m1, m2, m3 and 1 more.
+                Of the misses in the last 6h, all failed.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadsloslowburn
