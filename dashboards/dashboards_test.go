@@ -16,6 +16,7 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/heatmap"
 	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
 	"github.com/grafana/grafana-foundation-sdk/go/stat"
+	"github.com/grafana/grafana-foundation-sdk/go/table"
 	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
 
 	"github.com/llmload/llmload/internal/testkit"
@@ -30,6 +31,7 @@ func decodeStrictly(text []byte) (d classic, err error) {
 	runtime.RegisterDataqueryVariant(prometheus.VariantConfig())
 	runtime.RegisterPanelcfgVariant(heatmap.VariantConfig())
 	runtime.RegisterPanelcfgVariant(stat.VariantConfig())
+	runtime.RegisterPanelcfgVariant(table.VariantConfig())
 	runtime.RegisterPanelcfgVariant(timeseries.VariantConfig())
 	if err := new(classic).UnmarshalJSONStrict(text); err != nil && err.Error() != "" {
 		return d, err
@@ -72,6 +74,10 @@ func panels(d classic) (all []*dashboard.Panel) {
 	for _, p := range d.Panels {
 		if p.Panel != nil {
 			all = append(all, p.Panel)
+			continue
+		}
+		for i := range p.RowPanel.Panels {
+			all = append(all, &p.RowPanel.Panels[i])
 		}
 	}
 	return all

@@ -21,8 +21,8 @@ import (
 type grafanaDashboard struct {
 	UID    string
 	Panels []struct {
-		Title   string
-		Targets []struct {
+		Title, TimeFrom string
+		Targets         []struct {
 			Expr, LegendFormat, Format string
 			Exemplar                   bool
 		}
@@ -90,7 +90,11 @@ func (p prometheusServer) fillPanels(dashboard grafanaDashboard, form string, va
 		for _, target := range panel.Targets {
 			// The simulator drafts no tokens, has no system fingerprint, and can always be scraped.
 			expr, legend := variables.Replace(target.Expr), strings.Replace(target.LegendFormat, "{{system_fingerprint}}", "", 1)
-			if strings.Contains(expr, "draft_tokens") || panel.Title == "Metrics unreadable" {
+			if panel.TimeFrom != "" {
+				expr = variables.Replace(strings.ReplaceAll(target.Expr, "$__range", panel.TimeFrom))
+			}
+			// Nor has the demo run for an hour.
+			if strings.Contains(expr, "draft_tokens") || panel.Title == "Metrics unreadable" || strings.Contains(expr, ":1h]") {
 				must(p.query(expr))(p.t)
 				continue
 			}

@@ -21,6 +21,9 @@ type board struct {
 type row struct {
 	title, repeat string
 	lines         [][]panel
+	// timeFrom and timeShift give its panels a period of their own, unless the dashboard's is set by dates.
+	timeFrom, timeShift string
+	collapsed           bool
 }
 
 func datasource() common.DataSourceRef {
@@ -94,20 +97,39 @@ func (b board) build(edits []promql.Edit) (dashboard.Dashboard, error) {
 		if r.repeat != "" {
 			header.Repeat(r.repeat)
 		}
-		builder.WithRow(header)
+		var panels []placedPanel
 		for _, line := range r.lines {
 			for _, p := range line {
 				id++
-				builder.WithPanel(placedPanel{
+				panels = append(panels, placedPanel{
 					panel: p,
 					id:    id,
 					width: 24 / uint32(len(line)),
+					in:    r,
 					edits: edits,
 				})
 			}
 		}
+		addRow(builder, header, r.collapsed, panels)
 	}
 	built, err := builder.Build()
 	built.SchemaVersion = grafana10Schema
 	return built, err
+}
+
+// addRow puts the panels inside a collapsed row, and after an open one.
+//
+//nolint:staticcheck // as for build
+func addRow(builder *dashboard.DashboardBuilder, header *dashboard.RowBuilder, collapsed bool, panels []placedPanel) {
+	if collapsed {
+		for _, p := range panels {
+			header.WithPanel(p)
+		}
+		builder.WithRow(header.Collapsed(true))
+		return
+	}
+	builder.WithRow(header)
+	for _, p := range panels {
+		builder.WithPanel(p)
+	}
 }

@@ -41,7 +41,7 @@ func replicaMedian(title, histogram string) panel {
 				  llmload_requests_in_flight{target=~"$target", replica!=""}
 				)`,
 			with:   fields{Metric: histogram},
-			legend: "{{target}} {{replica}} {{profile}}",
+			legend: "{{target}} {{replica}} {{model}} {{profile}}",
 			worst:  true,
 		}},
 	}

@@ -63,24 +63,29 @@ const quantileQuery = `
 
 func percentiles(title, histogram, description string) panel {
 	return panel{
-		title:       title,
-		description: description + " At a canary's rate, p99 rests on one or two requests: trust the median.",
-		unit:        units.Seconds,
+		title: title,
+		description: description + `
+			Each percentile shows its eight highest lines. At a canary's rate, p99 rests on one or two requests: trust
+			the median.`,
+		unit: units.Seconds,
 		queries: []query{
 			{
 				expr:   quantileQuery,
 				with:   fields{Metric: histogram, Quantile: 0.5},
 				legend: "{{target}} {{model}} {{profile}} p50",
+				worst:  true,
 			},
 			{
 				expr:   quantileQuery,
 				with:   fields{Metric: histogram, Quantile: 0.9},
 				legend: "{{target}} {{model}} {{profile}} p90",
+				worst:  true,
 			},
 			{
 				expr:      quantileQuery,
 				with:      fields{Metric: histogram, Quantile: 0.99},
 				legend:    "{{target}} {{model}} {{profile}} p99",
+				worst:     true,
 				exemplars: true,
 			},
 		},

@@ -7,6 +7,7 @@ var nowRow = row{
 	title: "Now",
 	lines: [][]panel{
 		{worstTargets, firingAlerts, worstReplicas},
+		{modelStates, modelsOverTime},
 		{failures, slowFirstTokens, longestQueue, lateness},
 	},
 }

@@ -32,6 +32,7 @@ type placedPanel struct {
 	panel panel
 	id    uint32
 	width uint32
+	in    row
 	edits []promql.Edit
 }
 
@@ -48,9 +49,17 @@ func (placed placedPanel) Build() (dashboard.Panel, error) {
 	built.Title = &p.title
 	built.Description = new(oneLine(p.description))
 	built.Datasource = new(datasource())
-	built.GridPos.W = placed.width
+	built.GridPos = &dashboard.GridPos{W: placed.width, H: built.GridPos.H} // rows may share a look
 	built.FieldConfig.Defaults.Unit = &p.unit
-	built.FieldConfig.Overrides = []dashboard.DashboardFieldConfigSourceOverrides{}
+	if built.FieldConfig.Overrides == nil {
+		built.FieldConfig.Overrides = []dashboard.DashboardFieldConfigSourceOverrides{}
+	}
+	if placed.in.timeFrom != "" {
+		built.TimeFrom = &placed.in.timeFrom
+	}
+	if placed.in.timeShift != "" {
+		built.TimeShift = &placed.in.timeShift
+	}
 	if built.Type == "stat" && p.unit == units.PercentUnit {
 		built.FieldConfig.Defaults.Decimals = new(2.0)
 	}
@@ -58,7 +67,7 @@ func (placed placedPanel) Build() (dashboard.Panel, error) {
 		built.FieldConfig.Defaults.NoValue = &p.empty
 	}
 	for i, q := range p.queries {
-		target, err := q.build(string(rune('A'+i)), placed.edits)
+		target, err := q.build(i, placed.edits)
 		if err != nil {
 			return built, fmt.Errorf("%s: %w", p.title, err)
 		}

@@ -27,6 +27,7 @@ type query struct {
 	instant   bool
 	exemplars bool
 	heatmap   bool
+	table     bool
 }
 
 // fields is what differs between the panels or lines that share a query.
@@ -77,13 +78,16 @@ func fill[T fields | string](text string, data T) (string, error) {
 	return out.String(), err
 }
 
-func (q query) build(refID string, edits []promql.Edit) (variants.Dataquery, error) {
+// refID names a panel's query by its place.
+func refID(index int) string { return string(rune('A' + index)) }
+
+func (q query) build(index int, edits []promql.Edit) (variants.Dataquery, error) {
 	text, err := q.text(edits)
 	if err != nil {
 		return nil, err
 	}
 	target := prometheus.NewDataqueryBuilder().
-		RefId(refID).
+		RefId(refID(index)).
 		Datasource(datasource()).
 		Expr(text).
 		LegendFormat(q.legend)
@@ -97,6 +101,9 @@ func (q query) build(refID string, edits []promql.Edit) (variants.Dataquery, err
 	}
 	if q.heatmap {
 		target.Format(prometheus.PromQueryFormatHeatmap)
+	}
+	if q.table {
+		target.Format(prometheus.PromQueryFormatTable)
 	}
 	return target.Build()
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/units"
 )
@@ -12,10 +14,10 @@ func sloBoard() board {
 		title: "llmload / SLO",
 		from:  "now-24h",
 		description: `
-			What is wrong now, how many of the canary's requests meet each SLO, and how fast the error budget is
-			going.`,
+			What is wrong now, each model's availability, error budget and spend for a month, and how fast the budget
+			is going.`,
 		variables: []*dashboard.QueryVariableBuilder{eachValue("slo", "SLO", objectives)},
-		rows:      []row{nowRow, sloRow},
+		rows:      slices.Concat([]row{nowRow}, periodRows, []row{sloRow}),
 	}
 }
 
@@ -23,7 +25,7 @@ var sloRow = row{
 	title:  "SLO $slo",
 	repeat: "slo",
 	lines: [][]panel{
-		{attainment, skipped, budgetLeft, hourlyBurn},
+		{attainment, skipped, hourlyBurn},
 		{attainmentOverTime, skippedOverTime, burnOverTime, goodput},
 	},
 }
@@ -53,15 +55,26 @@ const skippedQuery = `
 	)`
 
 const burnQuery = `
-	sum by (target, profile) (rate(llmload_slo_requests_total{
+	sum by (target, model, profile) (rate(llmload_slo_requests_total{
 	  target=~"$target", model=~"$model", profile=~"$profile", result="missed", slo=~"$slo"
 	}[{{.Window}}]))
-	/ (sum by (target, profile) (rate(llmload_slo_requests_total{
+	/ (sum by (target, model, profile) (rate(llmload_slo_requests_total{
 	  target=~"$target", model=~"$model", profile=~"$profile", slo=~"$slo"
 	}[{{.Window}}])) > 0)
-	/ (1 - min by (target, profile) (
+	/ (1 - min by (target, model, profile) (
 	  llmload_slo_objective_ratio{target=~"$target", model=~"$model", profile=~"$profile", slo=~"$slo"}
 	))`
+
+// mostMissed chooses a graph's lines. The query's own peak, which query.worst takes, would read hours at each step.
+const mostMissed = `
+	and topk(4,
+	  sum by (target, model, profile) (rate(llmload_slo_requests_total{
+	    target=~"$target", model=~"$model", profile=~"$profile", result="missed", slo=~"$slo"
+	  }[$__range] @ end()))
+	  / (sum by (target, model, profile) (rate(llmload_slo_requests_total{
+	    target=~"$target", model=~"$model", profile=~"$profile", slo=~"$slo"
+	  }[$__range] @ end())) > 0)
+	)`
 
 var attainment = panel{
 	title:       "Attainment",
@@ -91,40 +104,17 @@ var skipped = panel{
 	}},
 }
 
-var budgetLeft = panel{
-	title: "Error budget left, 30 days",
-	description: `
-		Share of the allowed misses not yet used, over the last 30 days or as much of them as is stored. Below zero,
-		the objective is broken.`,
-	unit: units.PercentUnit,
-	look: figure("red", from(0, "orange"), from(0.25, "green")),
-	queries: []query{{
-		expr: `
-			1 - sum by (target, profile) (rate(llmload_slo_requests_total{
-			  target=~"$target", model=~"$model", profile=~"$profile", result="missed", slo=~"$slo"
-			}[30d]))
-			/ (sum by (target, profile) (rate(
-			  llmload_slo_requests_total{target=~"$target", model=~"$model", profile=~"$profile", slo=~"$slo"}[30d]
-			)) > 0)
-			/ (1 - min by (target, profile) (
-			  llmload_slo_objective_ratio{target=~"$target", model=~"$model", profile=~"$profile", slo=~"$slo"}
-			))`,
-		legend:  "{{target}} {{profile}}",
-		instant: true,
-	}},
-}
-
 var hourlyBurn = panel{
 	title: "Burn rate, 1 hour",
 	description: `
 		Misses in the last hour, as a multiple of what the objective allows. At 14.4, a month's budget lasts two
-		days.`,
+		days. It shows the four models that burn fastest.`,
 	unit: units.Short,
-	look: figure("green", from(1, "orange"), from(14.4, "red")),
+	look: list("green", from(1, "orange"), from(14.4, "red")).Height(5),
 	queries: []query{{
-		expr:    burnQuery,
+		expr:    `topk(4, ` + burnQuery + `)`,
 		with:    fields{Window: "1h"},
-		legend:  "{{target}} {{profile}}",
+		legend:  "{{target}} {{model}} {{profile}}",
 		instant: true,
 	}},
 }
@@ -164,19 +154,19 @@ var skippedOverTime = panel{
 var burnOverTime = panel{
 	title: "Burn rate",
 	description: `
-		Misses as a multiple of what the objective allows. Unlike the alerts, this counts every miss, also on the
-		worst replica and while llmload was late.`,
+		Misses as a multiple of what the objective allows, for the four models that missed most in the time range.
+		Unlike the alerts, this counts every miss, also on the worst replica and while llmload was late.`,
 	unit: units.Short,
 	queries: []query{
 		{
-			expr:   burnQuery,
+			expr:   burnQuery + mostMissed,
 			with:   fields{Window: "1h"},
-			legend: "{{target}} {{profile}} 1h",
+			legend: "{{target}} {{model}} {{profile}} 1h",
 		},
 		{
-			expr:   burnQuery,
+			expr:   burnQuery + mostMissed,
 			with:   fields{Window: "6h"},
-			legend: "{{target}} {{profile}} 6h",
+			legend: "{{target}} {{model}} {{profile}} 6h",
 		},
 	},
 }
