@@ -15,9 +15,10 @@ var sloGroup = group{
 	),
 }
 
+// errorBudget looks back, as each reader of the objective does, so that a failed scrape ends no alert.
 var errorBudget = rule{
 	record: "llmload:slo_budget:ratio",
-	expr:   `1 - min by (target, profile, slo) (llmload_slo_objective_ratio)`,
+	expr:   `1 - min by (target, profile, slo) (last_over_time(llmload_slo_objective_ratio[5m]))`,
 }
 
 // sloWindows gives the three counts for each window.
@@ -38,7 +39,7 @@ var sloJudged = rule{
 	record: "llmload:slo_judged:increase",
 	expr: `
 		sum by (target, model, profile, slo, replica) (increase(llmload_slo_requests_total[{{.Window}}]))
-		and on (target, model, profile, slo) llmload_slo_objective_ratio`,
+		and on (target, model, profile, slo) last_over_time(llmload_slo_objective_ratio[5m])`,
 }
 
 // sloFailures reads two series a replica, where llmload_errors_total has one for each class.
@@ -52,7 +53,8 @@ var sloFailures = rule{
 }
 
 // sloMissed counts the misses that are the server's. A failure always is. A slow request may be llmload's doing,
-// so as many are excused as were sent while it was late, and all of them while it still is.
+// so as many are excused as were sent while it was late, and all of them while it still is. It is never more
+// than llmload counted, since there may be failures that no SLO judged.
 var sloMissed = rule{
 	record: "llmload:slo_missed:increase",
 	expr: `
@@ -67,7 +69,15 @@ var sloMissed = rule{
 		  0
 		)
 		+ on (target, model, profile, replica) group_left ()
-		  sum without (window) (llmload:slo_failures:increase{window="{{.Window}}"})`,
+		  sum without (window) (llmload:slo_failures:increase{window="{{.Window}}"})
+		<= sum by (target, model, profile, slo, replica) (
+		  increase(llmload_slo_requests_total{result="missed"}[{{.Window}}])
+		)
+		or sum by (target, model, profile, slo, replica) (
+		  increase(llmload_slo_requests_total{result="missed"}[{{.Window}}])
+		)
+		and ignoring (window) llmload:slo_judged:increase{window="{{.Window}}"}
+		and on (target) llmload:late:bool`,
 }
 
 // worstReplica takes a gateway's backends for replicas. A model that only one replica serves has no worst.
@@ -100,7 +110,7 @@ var missedWithoutWorstReplica = rule{
 		or sum without (replica) (llmload:slo_missed:increase{model!=""} unless llmload:slo_worst_replica:increase)
 		  / sum without (replica) (llmload:slo_judged:increase > 0 unless llmload:slo_worst_replica:increase)
 		and on (target, profile, slo) count by (target, profile, slo) (
-		  group by (target, model, profile, slo) (llmload_slo_objective_ratio{model!=""})
+		  group by (target, model, profile, slo) (last_over_time(llmload_slo_objective_ratio{model!=""}[5m]))
 		) > 1`,
 }
 
@@ -200,7 +210,7 @@ var missedRatio = rule{
 		or sum without (replica) (llmload:slo_missed:increase{model!=""})
 		  / (sum without (replica) (llmload:slo_judged:increase) > 0)
 		and on (target, profile, slo) count by (target, profile, slo) (
-		  group by (target, model, profile, slo) (llmload_slo_objective_ratio{model!=""})
+		  group by (target, model, profile, slo) (last_over_time(llmload_slo_objective_ratio{model!=""}[5m]))
 		) > 1`,
 }
 

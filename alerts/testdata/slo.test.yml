@@ -300,3 +300,23 @@ tests:
                 It burns the budget of m1, m2, m3 and 1 more.
                 Of the misses in the last 6h, all failed.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadsloslowburn
+
+  - name: a failed scrape does not end the page
+    interval: 1m
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x8 stale 1'}
+      - {series: 'llmload_slo_objective_ratio{target="a", profile="p", slo="fast"}', values: '0.99x8 stale 0.99'}
+      - {series: 'llmload_slo_requests_total{target="a", profile="p", slo="fast", result="met"}', values: '0x8 stale 0'}
+      - {series: 'llmload_slo_requests_total{target="a", profile="p", slo="fast", result="missed"}', values: '0+60x8 stale 600'}
+      - {series: 'llmload_requests_total{target="a", profile="p", outcome="error"}', values: '0+60x8 stale 600'}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: LLMLoadSLOFastBurn
+        exp_alerts:
+          - exp_labels: {severity: critical, target: a, profile: p, slo: fast}
+            exp_annotations:
+              summary: "a is missing SLO fast: requests fail"
+              description: >-
+                100% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows
+                1%. Of several replicas, the worst is not counted. Of the misses in the last 30m, all failed.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
