@@ -18,6 +18,14 @@ type blindSpot struct {
 	Lost bool   `json:"lost"`
 }
 
+// rank puts a spot that one model has lost before the same spot that another never had.
+func (b blindSpot) rank() int {
+	if b.Lost {
+		return 0
+	}
+	return 1
+}
+
 func (f *flow) sights() []loadgen.Sight {
 	if f.Sights == nil {
 		return nil
@@ -29,26 +37,26 @@ func (f *flow) sights() []loadgen.Sight {
 func (f *flow) noteWatched(now time.Duration) {
 	for _, sight := range f.sights() {
 		if sight.Reason == "" {
-			f.profile.watched[sight.What] = now
+			f.model.watched[sight.What] = now
 		}
 	}
 }
 
-// blindSpots needs the profile's lock.
-func (p *profile) blindSpots(now time.Duration) []blindSpot {
+// blindSpots needs the lock of the flows' profile.
+func blindSpots(flows []*flow, now time.Duration) []blindSpot {
 	spots := []blindSpot{}
-	for f := range p.flows {
+	for _, f := range flows {
 		for _, sight := range f.sights() {
-			if last, ever := p.watched[sight.What]; sight.Reason != "" {
+			if last, ever := f.model.watched[sight.What]; sight.Reason != "" {
 				lost := ever && now-last < lostTime
 				spots = append(spots, blindSpot{What: string(sight.What), Why: sight.Explain(), Lost: lost})
 			}
 		}
 	}
 	slices.SortFunc(spots, func(a, b blindSpot) int {
-		return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why))
+		return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why), cmp.Compare(a.rank(), b.rank()))
 	})
-	return slices.Compact(spots)
+	return slices.CompactFunc(spots, func(a, b blindSpot) bool { return a.What == b.What && a.Why == b.Why })
 }
 
 // sayBlindSpotsOnce leaves what several profiles share, such as backoff, to the first.

@@ -17,12 +17,12 @@ type health int
 
 const (
 	noReplicas health = iota
-	keyRefused
 	failing
+	modelsFailing
+	keyRefused
 	failingChecks
 	spareAnswering
 	replicasFailing
-	modelsFailing
 	hanging
 	ownTrouble
 	someErrors
@@ -40,7 +40,8 @@ const (
 	// remarked is healthy too, but has something to say.
 	remarked
 	healthy
-	// idle is last: a profile between two stages says nothing against those that succeed.
+	// These are last: a profile between two requests or stages says nothing against those that succeed.
+	betweenProbes
 	idle
 )
 
@@ -49,10 +50,10 @@ var healthLooks = [...]struct{ name, tone string }{
 	noReplicas:      {"No replicas", "bad"},
 	keyRefused:      {"Key refused", "bad"},
 	failing:         {"Failing", "bad"},
+	modelsFailing:   {"Some models failing", "bad"},
 	failingChecks:   {"Failing checks", "bad"},
 	spareAnswering:  {"A spare is answering", "warn"},
 	replicasFailing: {"Some replicas failing", "warn"},
-	modelsFailing:   {"Some models failing", "warn"},
 	hanging:         {"Requests waiting", "warn"},
 	ownTrouble:      {"Cannot probe", "warn"},
 	someErrors:      {"Some errors", "warn"},
@@ -69,11 +70,17 @@ var healthLooks = [...]struct{ name, tone string }{
 	noDataYet:       {"No data yet", "unknown"},
 	remarked:        {"Healthy", "good"},
 	healthy:         {"Healthy", "good"},
+	betweenProbes:   {"Between probes", "unknown"},
 	idle:            {"Idle", "unknown"},
 }
 
+func (h health) isTrouble() bool { return h < asleep }
+
+func (h health) isWell() bool { return h == healthy || h == remarked }
+
 const (
 	shortestWindow = 30 * time.Second
+	sendsInAWindow = 8
 	// Requests hang if none has ended for this long, and for four times as long as the last one took.
 	leastHang = 5 * time.Second
 	// A flow has failed for good, and not by chance, after this many failures in a row.
@@ -94,6 +101,14 @@ func found(h health, format string, args ...any) finding {
 	return finding{h, fmt.Sprintf(format, args...)}
 }
 
+// in says which profile a reason is about.
+func (f finding) in(profile string) finding {
+	if f.reason != "" {
+		f.reason = profile + ": " + f.reason
+	}
+	return f
+}
+
 func worst(findings []finding) finding {
 	return slices.MinFunc(findings, func(a, b finding) int { return cmp.Compare(a.health, b.health) })
 }
@@ -102,7 +117,7 @@ func worst(findings []finding) finding {
 func (p *pulse) window(rate float64) time.Duration {
 	seconds := 2 * p.lastDuration.Seconds()
 	if rate > 0 {
-		seconds += 8 / rate
+		seconds += sendsInAWindow / rate
 	}
 	return max(shortestWindow, time.Duration(min(seconds, span.Seconds())*float64(time.Second)))
 }
@@ -115,10 +130,11 @@ func (p *pulse) isFailing(window, now time.Duration) bool {
 	return p.failuresInARow >= failingStreak || p.failuresInARow > 0 && !p.isFresh(window, now)
 }
 
-// census sorts a profile's flows by their latest news.
+// census sorts the flows of a profile, or of one of its models, by their latest news.
 type census struct {
+	flows                            []*flow
 	window                           time.Duration
-	succeeding, starting             int
+	succeeding, starting, resting    int
 	failing, silent, hanging, asleep []*flow
 	blind                            int
 	// waiting counts the requests of the hanging flows, and trouble is why a flow's latest told nothing.
@@ -130,7 +146,7 @@ type census struct {
 
 // takeCensus is given each flow's rate, or -1 if it has none. The caller holds the profile's lock.
 func takeCensus(rates map[*flow]float64, now time.Duration) census {
-	c := census{window: shortestWindow}
+	c := census{flows: slices.Collect(maps.Keys(rates)), window: shortestWindow}
 	for f, rate := range rates {
 		// A backend has no rate, and gets a share of its gateway's requests.
 		window := f.pulse.window(rates[f.sender()])
@@ -160,6 +176,8 @@ func takeCensus(rates map[*flow]float64, now time.Duration) census {
 		case rate == 0:
 		case now-f.pulse.expectedSince <= window:
 			c.starting++
+		case rate > 0 && (now-max(f.pulse.lastSuccess, f.pulse.expectedSince)).Seconds() <= sendsInAWindow/rate:
+			c.resting++ // so rare that the window, which ends with the history, need hold no request
 		default:
 			c.silent = append(c.silent, f)
 		}
@@ -218,6 +236,8 @@ func (c census) judgeFlows() finding {
 		return found(asleep, "nothing is sent to %s while it is asleep", cmp.Or(nameFlows(c.asleep), "the server"))
 	case c.succeeding > 0:
 		return finding{health: healthy}
+	case c.resting > 0:
+		return found(betweenProbes, "it is asked seldom, and was not in the last %s", c.period())
 	case c.blind > 0:
 		return finding{idle, "the server does not take what it would ask"}
 	case c.starting > 0:
@@ -236,38 +256,41 @@ func (c census) period() string {
 
 // nameFlows names a few of the flows' replicas, or their models where there is no discovery.
 func nameFlows(flows []*flow) string {
-	const shown = 3
 	distinct := make(map[string]bool)
 	for _, f := range flows {
 		distinct[cmp.Or(f.Replica, f.Model)] = true
 	}
-	names := slices.Sorted(maps.Keys(distinct))
+	return nameSome(slices.Sorted(maps.Keys(distinct)))
+}
+
+func nameSome(names []string) string {
+	const shown = 3
 	if len(names) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}
 	return strings.Join(names, ", ")
 }
 
-// judge finds the worst that can be said of a profile. The caller holds its lock.
-func (p *profile) judge(c census, now time.Duration) finding {
+// judge finds the worst that can be said of the flows that were counted. The caller holds their profile's lock.
+func (n *counts) judge(c census, now time.Duration) finding {
 	findings := []finding{c.judgeFlows()}
 	note := func(h health, counted tally, what string) {
 		if counted.share() >= notableShare {
 			findings = append(findings, found(h, "%d of %d %s in the last %s", counted.Some, counted.Total, what, c.period()))
 		}
 	}
-	note(failingChecks, p.wrong.sum(c.window, now), "answers were wrong")
-	note(spareAnswering, p.spared.sum(c.window, now), "replies came from another model")
-	note(someErrors, p.failed.sum(c.window, now), "requests failed")
-	note(remarked, p.odd.sum(c.window, now), "replies were odd ("+p.lastRemark.Explain()+")")
-	lossHealth, what := p.lastLoss.explain()
-	note(lossHealth, p.lost.sum(c.window, now), what)
-	for _, spot := range p.blindSpots(now) {
+	note(failingChecks, n.wrong.sum(c.window, now), "answers were wrong")
+	note(spareAnswering, n.spared.sum(c.window, now), "replies came from another model")
+	note(someErrors, n.failed.sum(c.window, now), "requests failed")
+	note(remarked, n.odd.sum(c.window, now), "replies were odd ("+n.lastRemark.Explain()+")")
+	lossHealth, what := n.lastLoss.explain()
+	note(lossHealth, n.lost.sum(c.window, now), what)
+	for _, spot := range blindSpots(c.flows, now) {
 		if spot.Lost {
 			findings = append(findings, found(wentBlind, "%s can no longer be watched", spot.What))
 		}
 	}
-	for _, a := range p.slos {
+	for _, a := range n.slos {
 		if missed := a.missed.sum(c.window, now); a.isMissed(missed) {
 			miss := found(missingSLO, "%d of %d requests missed the SLO %s in the last %s", missed.Some, missed.Total, a.slo.Name, c.period())
 			if len(c.slow) > 0 {

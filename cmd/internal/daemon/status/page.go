@@ -75,7 +75,7 @@ func New(options Options) *Page {
 	routes.Handle("GET /status/request", serveAsset("request.html", "text/html; charset=utf-8"))
 	routes.Handle("GET /status/style.css", serveAsset("style.css", "text/css; charset=utf-8"))
 	routes.Handle("GET /status/icon.svg", serveAsset("icon.svg", "image/svg+xml"))
-	for _, script := range []string{"page.js", "chart.js", "elements.js", "request.js"} {
+	for _, script := range []string{"page.js", "chart.js", "elements.js", "models.js", "request.js"} {
 		routes.Handle("GET /status/"+script, serveAsset(script, "text/javascript; charset=utf-8"))
 	}
 	routes.HandleFunc("GET /status/data.json", p.serveData)

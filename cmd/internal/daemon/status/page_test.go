@@ -100,8 +100,18 @@ func TestHealth(t *testing.T) {
 			repeat(s.open(), 1, fast)
 			s.state.Targets["llm"] = Target{Replicas: 1, DiscoveryError: "bad file"}
 		}, "Discovery failing"},
-		"a low rate":    {func(s *scene) { s.rate = 0.01; repeat(s.open(), 1, fast); time.Sleep(5 * time.Minute) }, "Healthy"},
-		"a tiny rate":   {func(s *scene) { s.rate = 1e-300; repeat(s.open(), 1, fast); time.Sleep(time.Hour) }, "No recent success"},
+		"a low rate":  {func(s *scene) { s.rate = 0.01; repeat(s.open(), 1, fast); time.Sleep(5 * time.Minute) }, "Healthy"},
+		"a tiny rate": {func(s *scene) { s.rate = 1e-300; repeat(s.open(), 1, fast); time.Sleep(time.Hour) }, "Between probes"},
+		"a rare probe that has stopped": {func(s *scene) {
+			s.rate = 1.0 / 3600
+			repeat(s.open(), 1, fast)
+			time.Sleep(9 * time.Hour)
+		}, "No recent success"},
+		"a rare probe that failed": {func(s *scene) {
+			s.rate = 1.0 / 3600
+			repeat(s.open(), 1, failed(loadgen.ClassStall))
+			time.Sleep(50 * time.Minute)
+		}, "Failing"},
 		"a zero rate":   {func(s *scene) { s.rate = 0; repeat(s.open(), 1, fast); time.Sleep(time.Minute) }, "Idle"},
 		"paused":        {func(s *scene) { repeat(s.open(), 1, fast); s.state.Paused = true }, "Paused"},
 		"just resumed":  {func(s *scene) { f := s.open(); time.Sleep(time.Hour); f.Skipped(loadgen.SkipPaused, 1) }, "No data yet"},
@@ -146,7 +156,7 @@ func TestHealth(t *testing.T) {
 		"a bad model": {func(s *scene) {
 			repeat(s.open(onModel("base")), 1, fast)
 			repeat(s.open(onModel("lora")), 1, failed(loadgen.ClassClientError))
-		}, "Some models failing chat: requests are failing for lora"},
+		}, "Some models failing 1 of 2 models: lora"},
 		"asleep": {func(s *scene) { repeat(s.open(), 1, fast).Skipped(loadgen.SkipAsleep, 9) }, "Asleep"},
 		"a refusal of llmload's own": {func(s *scene) {
 			f := repeat(s.open(), 1, fast)

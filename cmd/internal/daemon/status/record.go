@@ -8,7 +8,6 @@ import (
 
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
-	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
 
 type profileKey struct{ target, profile string }
@@ -21,37 +20,26 @@ type profile struct {
 
 	mu sync.Mutex
 	// flows are those that are not retired.
-	flows      map[*flow]struct{}
-	slos       []*attainment
+	flows map[*flow]struct{}
+	counts
+	models     map[string]*model
 	ttft, tpot latencies
 	// duration is for replies that are not streamed.
 	duration latencies
-	failures map[string]failure
+	failures map[failureKey]failure
 	// byName has the latest flow of each name, whose pulse a reload hands on.
 	byName map[flowName]*flow
-	// failed is out of the requests that say something of the server, wrong out of the answers
-	// that were checked, and lost, the sends skipped or incomplete, out of all that were planned.
-	failed, wrong, lost tallies
-	// odd and spared, those that a spare answered, are out of the successes.
-	odd, spared tallies
-	lastRemark  loadgen.Remark
-	lastLoss    loss
 	// newBaseline is when a reload last changed its hash, if one has.
 	newBaseline time.Time
+}
+
+// model is one model's part of a profile. It lasts while any of its flows is open.
+type model struct {
+	counts
+	name string
+	open int
 	// watched has when each subject was last seen to be watched.
 	watched map[loadgen.Subject]time.Duration
-}
-
-// loss is why a planned send told nothing of the server.
-type loss struct {
-	// reason is empty for a request that was incomplete.
-	reason  loadgen.SkipReason
-	message string
-}
-
-type attainment struct {
-	slo    loadconfig.SLO
-	missed tallies
 }
 
 // flow is the loadgen.Recorder of one flow. It holds no history, so a replica costs little.
@@ -60,7 +48,7 @@ type flow struct {
 	loadgen.Flow
 	page    *Page
 	profile *profile
-	slos    []*attainment
+	model   *model
 	// pulse is guarded by the profile's lock.
 	pulse *pulse
 }
@@ -102,8 +90,13 @@ func (p *Page) Open(opened loadgen.Flow) loadgen.Recorder {
 	defer p.mu.Unlock()
 	shared := p.profiles[key]
 	if shared == nil {
-		shared = &profile{profileKey: key, flows: make(map[*flow]struct{}), byName: make(map[flowName]*flow), failures: make(map[string]failure)}
-		shared.watched = make(map[loadgen.Subject]time.Duration)
+		shared = &profile{
+			profileKey: key,
+			flows:      make(map[*flow]struct{}),
+			models:     make(map[string]*model),
+			byName:     make(map[flowName]*flow),
+			failures:   make(map[failureKey]failure),
+		}
 		p.profiles[key] = shared
 	}
 	shared.open++
@@ -111,7 +104,14 @@ func (p *Page) Open(opened loadgen.Flow) loadgen.Recorder {
 	shared.mu.Lock()
 	defer shared.mu.Unlock()
 	shared.slos = attainmentsFor(opened.SLOs, shared.slos)
-	f := &flow{Flow: opened, page: p, profile: shared, slos: shared.slos, pulse: &pulse{expectedSince: p.now()}}
+	own := shared.models[opened.Model]
+	if own == nil {
+		own = &model{name: opened.Model, watched: make(map[loadgen.Subject]time.Duration)}
+		shared.models[opened.Model] = own
+	}
+	own.open++
+	own.slos = attainmentsFor(opened.SLOs, own.slos)
+	f := &flow{Flow: opened, page: p, profile: shared, model: own, pulse: &pulse{expectedSince: p.now()}}
 	name := flowName{opened.Replica, opened.Model}
 	if before := shared.byName[name]; before != nil {
 		f.pulse = before.pulse
@@ -124,19 +124,6 @@ func (p *Page) Open(opened loadgen.Flow) loadgen.Recorder {
 	return f
 }
 
-// attainmentsFor keeps the history of each SLO whose limits have not changed.
-func attainmentsFor(slos []loadconfig.SLO, before []*attainment) []*attainment {
-	after := make([]*attainment, len(slos))
-	for i, slo := range slos {
-		if kept := slices.IndexFunc(before, func(a *attainment) bool { return a.slo == slo }); kept >= 0 {
-			after[i] = before[kept]
-		} else {
-			after[i] = &attainment{slo: slo}
-		}
-	}
-	return after
-}
-
 func (f *flow) Skipped(reason loadgen.SkipReason, count int) {
 	f.profile.mu.Lock()
 	defer f.profile.mu.Unlock()
@@ -146,10 +133,8 @@ func (f *flow) Skipped(reason loadgen.SkipReason, count int) {
 		f.pulse.expectedSince = now
 		return
 	}
-	lost := f.profile.lost.at(now)
-	lost.Some += count
-	lost.Total += count
-	f.profile.lastLoss = loss{reason: reason}
+	f.profile.addSkipped(reason, count, now)
+	f.model.addSkipped(reason, count, now)
 }
 
 func (f *flow) Sent(time.Duration) {
@@ -185,26 +170,18 @@ func (f *flow) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 	case failedCheck >= 0:
 		f.noteFailure(result, "wrong answer", "The answer failed the check "+f.Checks[failedCheck]+".")
 	}
-	shared.lost.at(now).count(result.Outcome == loadgen.Incomplete)
+	shared.add(result, f.SLOs, now)
+	f.model.add(result, f.SLOs, now)
 	if result.Outcome == loadgen.Incomplete {
-		shared.lastLoss, sender.pulse.trouble = loss{message: result.Message}, result.Message
+		sender.pulse.trouble = result.Message
 		return
 	}
 	f.pulse.take(result, now)
-	shared.failed.at(now).count(result.Outcome == loadgen.Failure)
 	if result.Outcome == loadgen.Success {
 		if sender != f {
 			sender.pulse.take(result, now)
 		}
 		sender.pulse.relayed = sender != f
-		shared.odd.at(now).count(len(result.Remarks) > 0)
-		shared.spared.at(now).count(slices.Contains(result.Remarks, loadgen.RemarkFallback))
-	}
-	if len(result.Remarks) > 0 {
-		shared.lastRemark = result.Remarks[0]
-	}
-	if len(result.Checks) > 0 {
-		shared.wrong.at(now).count(failedCheck >= 0)
 	}
 	if !result.Untimed {
 		shared.ttft.add(result.TTFT, now)
@@ -213,12 +190,9 @@ func (f *flow) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 			shared.duration.add(result.Duration, now)
 		}
 	}
-	for _, a := range f.slos {
-		if judgement := result.Against(a.slo); judgement.Judged {
-			a.missed.at(now).count(!judgement.Met)
-			if !judgement.Met {
-				f.pulse.lastMiss = now
-			}
+	for _, slo := range f.SLOs {
+		if judgement := result.Against(slo); judgement.Judged && !judgement.Met {
+			f.pulse.lastMiss = now
 		}
 	}
 }
@@ -260,6 +234,9 @@ func (f *flow) Close() {
 	f.profile.mu.Lock()
 	if name := (flowName{f.Replica, f.Model}); f.profile.byName[name] == f {
 		delete(f.profile.byName, name)
+	}
+	if f.model.open--; f.model.open == 0 {
+		delete(f.profile.models, f.Model)
 	}
 	f.profile.mu.Unlock()
 	f.page.mu.Lock()

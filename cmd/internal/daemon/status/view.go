@@ -34,21 +34,38 @@ type demoView struct {
 	Servers []SimulatedServer `json:"servers"`
 }
 
+// verdictView is a finding as it is shown. A lower Rank is worse.
+type verdictView struct {
+	Health string `json:"health"`
+	Tone   string `json:"tone"`
+	Reason string `json:"reason"`
+	Rank   health `json:"rank"`
+}
+
+func (f finding) view() verdictView {
+	looks := healthLooks[f.health]
+	return verdictView{Health: looks.name, Tone: looks.tone, Reason: f.reason, Rank: f.health}
+}
+
+type modelView struct {
+	Name string `json:"name"`
+	verdictView
+}
+
 type targetView struct {
-	Name     string        `json:"name"`
-	Replicas int           `json:"replicas"`
-	Health   string        `json:"health"`
-	Tone     string        `json:"tone"`
-	Reason   string        `json:"reason"`
+	Name     string `json:"name"`
+	Replicas int    `json:"replicas"`
+	verdictView
+	// Models has the worst first. Like Profiles, it is absent for a target that is not charted.
+	Models   []modelView   `json:"models,omitempty"`
 	Profiles []profileView `json:"profiles,omitempty"`
 
-	health   health
+	models   []modelVerdict
 	profiles []*profile
 }
 
 type profileView struct {
-	Name   string   `json:"name"`
-	Models []string `json:"models"`
+	Name string `json:"name"`
 	// Window is how long, in seconds, its results count as recent.
 	Window   float64      `json:"window"`
 	Failed   tally        `json:"failed"`
@@ -68,9 +85,10 @@ type profileView struct {
 }
 
 type replicaView struct {
-	Name string  `json:"name"`
-	TTFT float64 `json:"ttft"`
-	TPOT float64 `json:"tpot"`
+	Name  string  `json:"name"`
+	Model string  `json:"model"`
+	TTFT  float64 `json:"ttft"`
+	TPOT  float64 `json:"tpot"`
 	// Waiting is absent for a backend, which is not known until it replies.
 	Waiting *int `json:"waiting,omitempty"`
 }
@@ -83,6 +101,8 @@ type sloView struct {
 	// Missed is over the window that the target's health is judged by, so that the two agree.
 	Missed tally `json:"missed"`
 	Met    bool  `json:"met"`
+	// MissedBy names a few of the models that miss it, if there are others that do not.
+	MissedBy string `json:"missedBy"`
 }
 
 // view describes one target, or all for "".
@@ -104,13 +124,16 @@ func (p *Page) view(only string) view {
 	}
 	v.Failures = latestFailures(v.Targets)
 	if len(v.Targets) > maxCharted {
-		slices.SortStableFunc(v.Targets, func(a, b targetView) int { return cmp.Compare(a.health, b.health) })
+		slices.SortStableFunc(v.Targets, func(a, b targetView) int { return cmp.Compare(a.Rank, b.Rank) })
 	}
 	for i := range min(len(v.Targets), maxCharted) {
 		for _, shared := range v.Targets[i].profiles {
 			v.Targets[i].Profiles = append(v.Targets[i].Profiles, p.viewProfile(shared))
 		}
 		sayBlindSpotsOnce(v.Targets[i].Profiles)
+		for _, m := range v.Targets[i].models {
+			v.Targets[i].Models = append(v.Targets[i].Models, modelView{m.name, m.view()})
+		}
 	}
 	return v
 }
@@ -129,23 +152,22 @@ func (p *Page) profilesByTarget() map[string][]*profile {
 
 func (p *Page) viewTarget(name string, state State, profiles []*profile) targetView {
 	var findings []finding
+	var models []modelVerdict
 	for _, shared := range profiles {
 		if rates := shared.rates(); len(rates) > 0 {
 			shared.mu.Lock()
 			now := p.now()
-			f := shared.judge(takeCensus(rates, now), now)
+			findings = append(findings, shared.judge(takeCensus(rates, now), now).in(shared.profile))
+			models = append(models, shared.judgeModels(rates, now)...)
 			shared.mu.Unlock()
-			if f.reason != "" {
-				f.reason = shared.profile + ": " + f.reason
-			}
-			findings = append(findings, f)
 		}
 	}
-	var verdict finding
+	models = worstOfEach(models)
 	known := state.Targets[name]
 	if known.DiscoveryError != "" {
 		findings = append(findings, finding{staleReplicas, known.DiscoveryError})
 	}
+	var verdict finding
 	switch {
 	case !known.PausedUntil.IsZero():
 		verdict = found(paused, "Planned work, for another %s", time.Until(known.PausedUntil).Round(time.Second))
@@ -156,10 +178,20 @@ func (p *Page) viewTarget(name string, state State, profiles []*profile) targetV
 	case len(findings) == 0:
 		verdict = finding{noTraffic, "No profile sends to it from this process"}
 	default:
-		verdict = worst(findings)
+		verdict = judgeTarget(worst(findings), models)
 	}
-	looks := healthLooks[verdict.health]
-	return targetView{Name: name, Replicas: known.Replicas, Health: looks.name, Tone: looks.tone, Reason: verdict.reason, health: verdict.health, profiles: profiles}
+	if verdict.health == paused {
+		for i := range models {
+			models[i].finding = verdict
+		}
+	}
+	return targetView{
+		Name:        name,
+		Replicas:    known.Replicas,
+		verdictView: verdict.view(),
+		models:      models,
+		profiles:    profiles,
+	}
 }
 
 // rates has each running flow's rate, or -1 if it has none. The engine is asked with no lock held.
@@ -179,37 +211,33 @@ func (p *profile) rates() map[*flow]float64 {
 
 func (p *Page) viewProfile(shared *profile) profileView {
 	rates := shared.rates()
-	models := make(map[string]bool)
-	for f := range rates {
-		models[f.Model] = true
-	}
-	delete(models, "")
-
 	shared.mu.Lock()
 	defer shared.mu.Unlock()
 	now := p.now()
-	window := takeCensus(rates, now).window
+	all := takeCensus(rates, now)
 	v := profileView{
-		Name: shared.profile, Models: slices.AppendSeq([]string{}, maps.Keys(models)), Window: window.Seconds(), Duration: shared.duration.points(now), Replicas: []replicaView{},
+		Name: shared.profile, Window: all.window.Seconds(), Duration: shared.duration.points(now), Replicas: []replicaView{},
 		Failed: shared.failed.sum(span, now), Wrong: shared.wrong.sum(span, now), Lost: shared.lost.sum(span, now),
-		SLOs: []sloView{}, TTFT: shared.ttft.points(now), TPOT: shared.tpot.points(now), FailedAt: []float32{},
+		TTFT: shared.ttft.points(now), TPOT: shared.tpot.points(now), FailedAt: []float32{},
 	}
-	slices.Sort(v.Models)
-	v.Blind = shared.blindSpots(now)
+	v.Blind = blindSpots(all.flows, now)
 	v.NewBaseline = shared.newBaseline
-	for _, a := range shared.slos {
-		missed := a.missed.sum(window, now)
-		v.SLOs = append(v.SLOs, sloView{a.slo.Name, a.slo.Objective, a.slo.TTFT.Seconds(), a.slo.TPOT.Seconds(), missed, !a.isMissed(missed)})
-	}
-	several := countReplicas(rates) > 1
+	v.SLOs = shared.viewSLOs(rates, all.window, now)
+	replicas := make(map[string]bool)
 	for f := range rates {
-		if f.Replica != "" && several {
+		replicas[f.Replica] = true
+	}
+	delete(replicas, "")
+	for f := range rates {
+		if f.Replica != "" && len(replicas) > 1 {
 			v.Replicas = append(v.Replicas, f.viewReplica())
 		}
 	}
 	slices.SortFunc(v.Replicas, func(a, b replicaView) int { return cmp.Compare(b.TTFT+b.TPOT, a.TTFT+a.TPOT) })
 	v.Replicas = v.Replicas[:min(len(v.Replicas), maxReplicasShown)]
-	slices.SortFunc(v.Replicas, func(a, b replicaView) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(v.Replicas, func(a, b replicaView) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Model, b.Model))
+	})
 	for start, failed := range shared.failed.last(span, now) {
 		if failed.Some > 0 {
 			v.FailedAt = append(v.FailedAt, age(start, now))
@@ -218,12 +246,44 @@ func (p *Page) viewProfile(shared *profile) profileView {
 	return v
 }
 
+// viewSLOs calls an SLO missed if any model misses it, as the target's verdict does. It needs the profile's lock.
+func (p *profile) viewSLOs(rates map[*flow]float64, window, now time.Duration) []sloView {
+	models, missedBy := byModel(rates), make(map[string][]string)
+	for m, own := range models {
+		ownWindow := takeCensus(own, now).window
+		for _, a := range m.slos {
+			if a.isMissed(a.missed.sum(ownWindow, now)) {
+				missedBy[a.slo.Name] = append(missedBy[a.slo.Name], m.name)
+			}
+		}
+	}
+	views := []sloView{}
+	for _, a := range p.slos {
+		missed, by := a.missed.sum(window, now), missedBy[a.slo.Name]
+		v := sloView{
+			Name:      a.slo.Name,
+			Objective: a.slo.Objective,
+			TTFT:      a.slo.TTFT.Seconds(),
+			TPOT:      a.slo.TPOT.Seconds(),
+			Missed:    missed,
+			Met:       !a.isMissed(missed) && len(by) == 0,
+		}
+		if len(by) < len(models) {
+			slices.Sort(by)
+			v.MissedBy = nameSome(by)
+		}
+		views = append(views, v)
+	}
+	return views
+}
+
 // viewReplica needs the profile's lock.
 func (f *flow) viewReplica() replicaView {
 	v := replicaView{
-		Name: f.Replica,
-		TTFT: f.pulse.ttft,
-		TPOT: f.pulse.tpot,
+		Name:  f.Replica,
+		Model: f.Model,
+		TTFT:  f.pulse.ttft,
+		TPOT:  f.pulse.tpot,
 	}
 	if !f.Backend {
 		v.Waiting = new(f.pulse.waiting)

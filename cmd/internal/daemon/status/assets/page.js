@@ -1,26 +1,32 @@
 // @ts-check
 import { chart, colour } from "./chart.js";
 import { ask, byId, figure, html, latency, notice, patch, period } from "./elements.js";
+import { badge, modelStates } from "./models.js";
 
 /** @typedef {import("./chart.js").Point} Point */
 /** @typedef {{some: number, total: number}} Tally */
-/** @typedef {{name: string, objective: number, ttft: number, tpot: number, missed: Tally, met: boolean}} SLO */
-/** @typedef {{name: string, ttft: number, tpot: number, waiting?: number}} Replica */
+/** @typedef {import("./models.js").Judged} Judged */
+/**
+ * @typedef {{name: string, objective: number, ttft: number, tpot: number, missed: Tally, met: boolean,
+ *   missedBy: string}} SLO
+ */
+/** @typedef {{name: string, model: string, ttft: number, tpot: number, waiting?: number}} Replica */
 /** @typedef {{what: string, why: string, lost: boolean}} BlindSpot */
 /** @typedef {import("./request.js").Kept} Kept */
 /**
- * @typedef {{name: string, models: string[], window: number, failed: Tally, wrong: Tally, lost: Tally,
+ * @typedef {{name: string, window: number, failed: Tally, wrong: Tally, lost: Tally,
  *   slos: SLO[], ttft: Point[], tpot: Point[], duration: Point[], replicas: Replica[], blind: BlindSpot[],
  *   newBaseline?: string, failedAt: number[]}} Profile
- * @typedef {{name: string, replicas: number, health: string, tone: string, reason: string, profiles?: Profile[]}} Target
- * @typedef {{target: string, profile: string, replica: string, class: string, count: number, at: string,
- *   status: number, message: string, requestId: string}} Failure
+ * @typedef {Judged & {replicas: number, models?: Judged[], profiles?: Profile[]}} Target
+ * @typedef {{target: string, profile: string, model: string, otherModels: number, replica: string, class: string,
+ *   count: number, at: string, status: number, message: string, requestId: string}} Failure
  * @typedef {{kinds: string[], servers: {name: string, fault: string}[]}} Demo
  * @typedef {{version: string, now: string, uptime: number, span: number, paused: boolean, configFile: string,
  *   loadedAt?: string, reloadError: string, targets: Target[], failures: Failure[], demo?: Demo}} View
  */
 
 const refreshMilliseconds = 2000;
+const maxInAttention = 5;
 const onlyTarget = new URLSearchParams(location.search).get("target");
 
 const number = (/** @type {number} */ value) => value.toLocaleString("en");
@@ -43,10 +49,11 @@ const ago = (time, view) => html("time", { datetime: time, title: time }, `${per
  * @param {SLO} slo
  * @param {number} window
  */
-function attainment({ name, objective, missed, met }, window) {
+function attainment({ name, objective, missed, met, missedBy }, window) {
   const facts = `${number(missed.total - missed.some)} of ${number(missed.total)} requests met it in the last ${period(window)}; the objective is ${percent(objective)}`;
   const [verdict, tone] = missed.total === 0 ? ["not judged", "quiet"] : met ? [missed.some ? "too few misses to tell" : "met", "good"] : ["missed", "bad"];
-  return html("p", { class: "slo" }, `SLO ${name}: `, html("strong", { class: tone }, verdict), html("span", { class: "quiet" }, ` (${facts})`));
+  return html("p", { class: "slo" }, `SLO ${name}: `, html("strong", { class: tone }, verdict, missedBy && ` by ${missedBy}`),
+    html("span", { class: "quiet" }, ` (${missedBy && "over all models, "}${facts})`));
 }
 
 /** @param {BlindSpot} spot */
@@ -61,9 +68,13 @@ function baselineLine(since) {
   return html("p", { class: "baseline" }, html("strong", {}, "New baseline"), html("span", { class: "quiet" }, why));
 }
 
-/** @param {Replica} replica */
-function replicaLine({ name, ttft, tpot, waiting }) {
+/**
+ * @param {Replica} replica
+ * @param {boolean} severalModels
+ */
+function replicaLine({ name, model, ttft, tpot, waiting }, severalModels) {
   const figures = [
+    severalModels && model,
     ttft > 0 && `first output in ${latency(ttft)}`,
     tpot > 0 && `TPOT ${latency(tpot)}`,
     waiting !== undefined && `${number(waiting)} open`,
@@ -74,8 +85,9 @@ function replicaLine({ name, ttft, tpot, waiting }) {
 /**
  * @param {Profile} profile
  * @param {number} index
+ * @param {boolean} severalModels
  */
-function profileRow(profile, index) {
+function profileRow(profile, index, severalModels) {
   const latest = (/** @type {string} */ label, /** @type {Point[]} */ points) => {
     const point = points.at(-1);
     return point && point[0] <= profile.window ? figure(label, latency(point[1]), "", "The latest median") : figure(label, "–", "quiet");
@@ -96,7 +108,7 @@ function profileRow(profile, index) {
     ),
     html("div", { class: "lines" },
       ...profile.slos.map((slo) => attainment(slo, profile.window)),
-      ...profile.replicas.map(replicaLine),
+      ...profile.replicas.map((replica) => replicaLine(replica, severalModels)),
       ...profile.blind.map(blindLine),
       ...(profile.newBaseline ? [baselineLine(profile.newBaseline)] : []),
     ),
@@ -109,21 +121,46 @@ function profileRow(profile, index) {
  */
 function targetCard(target, span) {
   const profiles = target.profiles ?? [];
-  const models = new Set(profiles.flatMap((profile) => profile.models));
-  const facts = [...models, ...(target.replicas === 1 ? [] : [plural(target.replicas, "replica")])];
+  const models = target.models ?? [];
+  const severalModels = models.length > 1;
+  const facts = [
+    severalModels ? plural(models.length, "model") : models[0]?.name,
+    target.replicas !== 1 && plural(target.replicas, "replica"),
+  ];
   return html("section", { class: "card target", "data-target": target.name, "data-key": target.name },
     html("div", { class: "heading" },
-      html("h2", {}, html("a", { href: `?target=${encodeURIComponent(target.name)}` }, target.name)),
-      html("span", { class: `health ${target.tone}` }, target.health),
+      html("h2", {}, targetLink(target)),
+      badge(target),
       html("span", { class: "reason" }, target.reason),
-      html("span", { class: "facts quiet" }, facts.join(" · ")),
+      html("span", { class: "facts quiet" }, facts.filter(Boolean).join(" · ")),
     ),
+    severalModels && modelStates(models),
     profiles.length > 0 && html("div", { class: "charts" },
       chart("Time to first token", "ttft", profiles, span),
       chart("Time per output token", "tpot", profiles, span),
     ),
-    ...profiles.map(profileRow),
+    ...profiles.map((profile, index) => profileRow(profile, index, severalModels)),
   );
+}
+
+/** @param {Target} target */
+function targetLink({ name }) {
+  return html("a", { href: `?target=${encodeURIComponent(name)}` }, name);
+}
+
+/**
+ * Names the worst targets at the top, since their cards may be far below. A lone target's card is there already.
+ * @param {Target[]} targets
+ */
+function showAttention(targets) {
+  const troubled = targets.filter(({ tone }) => tone === "bad" || tone === "warn").sort((a, b) => a.rank - b.rank);
+  const lines = troubled.slice(0, maxInAttention).map((target) =>
+    html("p", { class: "heading", "data-key": target.name },
+      html("strong", {}, targetLink(target)), badge(target), html("span", {}, target.reason)));
+  const more = troubled.length - lines.length;
+  const shown = targets.length > 1 && lines.length > 0;
+  byId("attention").hidden = !shown;
+  patch(byId("attention"), shown ? [...lines, more > 0 && html("p", { class: "quiet" }, `and ${more} more`)] : []);
 }
 
 /**
@@ -142,10 +179,13 @@ function requestLink(id, like, label) {
  */
 function failureRow(failure, view) {
   const like = { "wrong answer": { kind: "wrong" }, "llmload's own trouble": { kind: "failed" } }[failure.class] ?? { class: failure.class };
-  return html("div", { class: "failure", "data-key": [failure.target, failure.profile, failure.class].join("\n") },
+  const folded = failure.otherModels > 0;
+  const model = folded ? plural(failure.otherModels + 1, "model") : failure.model;
+  const key = [failure.target, failure.profile, failure.class, folded ? "" : model].join("\n");
+  return html("div", { class: "failure", "data-key": key },
     html("div", { class: "heading" },
       html("span", { class: "class bad" }, failure.class),
-      html("strong", {}, [failure.target, failure.replica, failure.profile].filter(Boolean).join(" · ")),
+      html("strong", {}, [failure.target, model, failure.replica, failure.profile].filter(Boolean).join(" · ")),
       failure.status > 0 && html("span", { class: "quiet" }, `HTTP ${failure.status}`),
       html("span", { class: "facts quiet" }, failure.count > 1 && `${number(failure.count)} times, latest `, ago(failure.at, view)),
     ),
@@ -217,6 +257,7 @@ function show(view, kept) {
   ]);
   byId("demo").hidden = !view.demo;
   if (view.demo) showSwitches(view.demo);
+  showAttention(view.targets);
   patch(byId("targets"), view.targets.map((target) => targetCard(target, span)));
   const rows = view.failures.map((failure) => failureRow(failure, view));
   patch(byId("failures"), rows.length ? rows : [html("p", { class: "quiet" }, "None since llmload started.")]);
@@ -236,7 +277,9 @@ function show(view, kept) {
 function showOutOfTouch(error) {
   showSummary("Out of touch");
   patch(byId("notices"), [notice("bad", "llmload is not answering. What follows is out of date.", String(error))]);
-  for (const badge of document.querySelectorAll(".health")) badge.replaceWith(html("span", { class: "health unknown" }, "Unknown"));
+  for (const stale of document.querySelectorAll(".health")) {
+    stale.replaceWith(badge({ health: "Unknown", tone: "unknown" }));
+  }
 }
 
 async function refresh() {
