@@ -7,8 +7,7 @@ import (
 
 var modelStates = modelTable(
 	"Which model? Each one's state, worst first",
-	`A model is failing if it has had a failure, and no success since two minutes before that. The other states are of
-	the last five minutes.`,
+	`A model is failing if its latest requests all failed. The other states are of the last five minutes.`,
 	8,
 	modelState,
 	column{
@@ -89,7 +88,8 @@ var modelState = column{
 		and on (target, model) llmload_profile_info{target=~"$target", model=~"$model", profile=~"$profile"}`,
 }
 
-// failedLastQuery has the models with a failure of these classes after their last success.
+// failedLastQuery has the models with failures of these classes after their last success. The second half is sooner
+// for a model that gets many requests.
 func failedLastQuery(classes string) string {
 	return `
 		    max_over_time(timestamp(
@@ -99,7 +99,13 @@ func failedLastQuery(classes string) string {
 		    )[2h:1m]) - 120
 		    > max by (target, model) (max_over_time(
 		      llmload_last_success_timestamp_seconds{target=~"$target", model=~"$model", profile=~"$profile"}[2h]
-		    ))`
+		    ))
+		    or sum by (target, model) (increase(llmload_errors_total{
+		      target=~"$target", model=~"$model", profile=~"$profile", ` + classes + `
+		    }[1m])) >= 3
+		    unless on (target, model) increase(
+		      llmload_requests_total{target=~"$target", model=~"$model", profile=~"$profile", outcome="success"}[1m]
+		    ) > 0`
 }
 
 // badShareQuery counts failures too, since a profile with no SLO can still fail.
@@ -123,8 +129,9 @@ var modelsOverTime = panel{
 	title:       "Failed or missed an SLO, by model",
 	description: "Share of each model's requests, for the eight with the highest peak.",
 	unit:        units.PercentUnit,
+	empty:       "None",
 	queries: []query{{
-		expr:   badShareQuery,
+		expr:   badShareQuery + ` > 0`,
 		with:   fields{Window: "$__rate_interval"},
 		legend: "{{target}} {{model}}",
 		worst:  true,

@@ -61,7 +61,7 @@ func modelTable(title, description string, height uint32, columns ...column) pan
 	}
 	layout.add("target", "Target")
 	layout.add("model", "Model")
-	look.OverrideByName("Model", []dashboard.DynamicConfigValue{{Id: "custom.minWidth", Value: 260}})
+	look.OverrideByName("Model", []dashboard.DynamicConfigValue{{Id: "custom.minWidth", Value: 340}})
 	var queries []query
 	for i, c := range columns {
 		queries = append(queries, query{expr: c.expr, with: c.with, instant: true, table: true})

@@ -1,13 +1,16 @@
 // Draws /dashboard.json from the Prometheus at /api, for the target and the seconds in the page's query.
-// Grafana's packages have its graphs and figures, but not its heat map or its layout.
-import { FieldColorModeId, FieldType, applyFieldOverrides, createDataFrame, createTheme, dateTime, getFieldDisplayValues, ThemeContext } from "@grafana/data";
-import { BigValue, PanelChrome, TimeSeries, VizRepeater } from "@grafana/ui";
+// Grafana's packages have its graphs, tables and figures, but not its heat map or its layout.
+import {
+  FieldColorModeId, FieldType, applyFieldOverrides, createDataFrame, createTheme, dateTime, getFieldDisplayValues,
+  standardTransformers, standardTransformersRegistry, ThemeContext, transformDataFrame,
+} from "@grafana/data";
+import { BigValue, PanelChrome, Table, TimeSeries, VizRepeater } from "@grafana/ui";
 import React from "react";
 import { createRoot } from "react-dom/client";
 import "uplot/dist/uPlot.min.css";
 
 /** @typedef {import("@grafana/schema").Panel & {gridPos: import("@grafana/schema").GridPos, targets?: Query[]}} Panel */
-/** @typedef {{expr: string, legendFormat: string, instant?: boolean}} Query */
+/** @typedef {{expr: string, legendFormat: string, instant?: boolean, refId: string}} Query */
 /** @typedef {{width: number, height: number}} Size */
 
 const theme = createTheme({ colors: { mode: "dark" } });
@@ -22,12 +25,57 @@ const [column, line, gutter] = [innerWidth / 24, 38, 8];
 const variables = { __rate_interval: "30s", __range: `${seconds}s`, target: asked.get("target"), slo: "interactive" };
 const fill = (/** @type {string} */ text) => text.replace(/\$(\w+)/g, (_, name) => variables[name] ?? ".*");
 
-/** @param {Query} query */
-async function framesOf({ expr, legendFormat, instant }) {
-  const range = new URLSearchParams({ query: fill(expr), start: `${end - seconds}`, end: `${end}`, step: "5" });
+standardTransformersRegistry.setInit(() =>
+  [standardTransformers.mergeTransformer, standardTransformers.organizeFieldsTransformer]
+    .map((transformation) => ({ id: transformation.id, name: transformation.name, transformation })));
+
+/**
+ * @param {Query} query
+ * @param {Panel} panel
+ */
+async function ask({ expr, instant }, { timeFrom }) {
+  const query = fill(timeFrom ? expr.replaceAll("$__range", timeFrom) : expr);
+  const range = new URLSearchParams({ query, start: `${end - seconds}`, end: `${end}`, time: `${end}`, step: "5" });
   const answer = await (await fetch(`/api/v1/${instant ? "query" : "query_range"}`, { method: "POST", body: range })).json();
   if (answer.status !== "success") throw new Error(`${expr}: ${answer.error}`);
-  return answer.data.result.map(({ metric, values, value }) => createDataFrame({
+  return answer.data.result;
+}
+
+/**
+ * Gives each query's frame the fields that Grafana's data source does, and then transforms them.
+ * @param {Panel} panel
+ */
+async function tableOf(panel) {
+  const frames = await Promise.all(panel.targets.map(async (query) => {
+    const rows = await ask(query, panel);
+    const labels = [...new Set(rows.flatMap(({ metric }) => Object.keys(metric)))];
+    return createDataFrame({
+      fields: rows.length === 0 ? [] : [
+        { name: "Time", type: FieldType.time, values: rows.map(() => 1000 * end) },
+        ...labels.map((name) => ({ name, type: FieldType.string, values: rows.map(({ metric }) => metric[name]) })),
+        { name: `Value #${query.refId}`, type: FieldType.number, values: rows.map(({ value }) => Number(value[1])) },
+      ],
+    });
+  }));
+  const data = await new Promise((done) => transformDataFrame(panel.transformations, frames).subscribe(done));
+  for (const field of data[0]?.fields ?? []) {
+    field.config = { ...structuredClone(panel.fieldConfig.defaults), ...field.config };
+    const override = panel.fieldConfig.overrides.find(({ matcher }) => matcher.options === field.config.displayName);
+    for (const { id, value } of override?.properties ?? []) {
+      const [holder, key] = id.startsWith("custom.") ? [field.config.custom, id.split(".")[1]] : [field.config, id];
+      holder[key] = value;
+    }
+  }
+  return applyFieldOverrides({ data, fieldConfig: { defaults: {}, overrides: [] }, replaceVariables: fill, theme });
+}
+
+/**
+ * @param {Query} query
+ * @param {Panel} panel
+ */
+async function framesOf(query, panel) {
+  const { legendFormat } = query;
+  return (await ask(query, panel)).map(({ metric, values, value }) => createDataFrame({
     fields: [
       { name: "time", type: FieldType.time, values: (values ?? [value]).map(([at]) => 1000 * at), config: { interval: 5000 } },
       {
@@ -40,7 +88,8 @@ async function framesOf({ expr, legendFormat, instant }) {
 
 /** @param {Panel} panel */
 async function dataOf(panel) {
-  const data = (await Promise.all((panel.targets ?? []).map(framesOf))).flat();
+  if (panel.type === "table") return tableOf(panel);
+  const data = (await Promise.all((panel.targets ?? []).map((query) => framesOf(query, panel)))).flat();
   const color = { mode: panel.type === "stat" ? FieldColorModeId.Thresholds : FieldColorModeId.PaletteClassic };
   for (const { fields } of data) fields[1].config = { color, ...structuredClone(panel.fieldConfig?.defaults), ...fields[1].config };
   return applyFieldOverrides({ data, fieldConfig: { defaults: {}, overrides: [] }, replaceVariables: fill, theme });
@@ -52,6 +101,9 @@ function Content({ panel, data, ...size }) {
   if (type === "heatmap" || data.length === 0) {
     const words = type === "heatmap" ? "(heat maps are not drawn here)" : fieldConfig?.defaults.noValue ?? "No data";
     return <div style={{ ...size, display: "grid", placeItems: "center", color: theme.colors.text.secondary }}>{words}</div>;
+  }
+  if (type === "table") {
+    return <Table {...size} data={data[0]} initialSortBy={options.sortBy} cellHeight={options.cellHeight} />;
   }
   if (type === "timeseries") return <TimeSeries {...size} frames={data} timeRange={{ from, to, raw: { from, to } }} timeZone="utc" legend={options.legend} />;
   const values = getFieldDisplayValues({ data, fieldConfig, reduceOptions: options.reduceOptions, replaceVariables: fill, theme });
@@ -81,6 +133,11 @@ function Placed({ panel, data }) {
 async function draw() {
   /** @type {{panels: Panel[]}} */
   const { panels } = await (await fetch("/dashboard.json")).json();
+  // Grafana closes the gap that a collapsed row leaves.
+  for (const row of panels.filter(({ collapsed }) => collapsed)) {
+    const gap = Math.max(...row.panels.map(({ gridPos }) => gridPos.y + gridPos.h)) - row.panels[0].gridPos.y;
+    for (const { gridPos } of panels) if (gridPos.y > row.gridPos.y) gridPos.y -= gap;
+  }
   const data = await Promise.all(panels.map(dataOf));
   Object.assign(document.body.style, { background: theme.colors.background.canvas, color: theme.colors.text.primary, font: "14px sans-serif", overflow: "hidden" });
   createRoot(document.body.appendChild(document.createElement("div"))).render(
