@@ -32,7 +32,7 @@ lint:
 	scripts/install-tools golangci-lint
 	go build ./...
 	go vet ./...
-	go vet -tags e2e,kubernetes,vllm,pictures,gateways ./...
+	go vet -tags e2e,kubernetes,vllm,pictures,gateways,sloth ./...
 	'$(LLMLOAD_TOOLS)/bin/golangci-lint' run --allow-serial-runners
 
 # `make e2e RUN=Prometheus` runs the tests whose names match.
@@ -43,6 +43,12 @@ e2e: tools
 e2e-prometheus3: tools
 	scripts/install-tools prometheus3
 	go test -tags e2e -count=1 -timeout=1h -run '$(RUN)' ./e2e/...
+
+# Builds Sloth, once, and runs the manual's example for it.
+.PHONY: e2e-sloth
+e2e-sloth:
+	scripts/install-tools prometheus sloth
+	go test -tags e2e,sloth -count=1 -run Sloth ./e2e
 
 # Builds vLLM for the CPU, once, and runs the daemon on it. `WATCH=10m` runs it that long, here or in e2e.
 e2e-vllm:
