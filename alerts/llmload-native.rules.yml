@@ -432,14 +432,16 @@ groups:
     interval: 30s
     rules:
       - record: llmload:slo_budget:ratio
-        expr: 1 - min by (target, profile, slo) (llmload_slo_objective_ratio)
+        expr: 1 - min by (target, profile, slo) (last_over_time(llmload_slo_objective_ratio[5m]))
       - record: llmload:slo_judged:increase
-        expr: sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total[5m]))
+        expr: |-
+          sum by (target, model, profile, slo, replica) (increase(llmload_slo_requests_total[5m]))
+          and on (target, model, profile, slo) last_over_time(llmload_slo_objective_ratio[5m])
         labels:
           window: 5m
       - record: llmload:slo_failures:increase
         expr: |-
-          sum by (target, profile, replica) (
+          sum by (target, model, profile, replica) (
             increase(llmload_requests_total{outcome="error"}[5m])
             or -increase(llmload_errors_total{class="auth"}[5m])
           )
@@ -448,24 +450,36 @@ groups:
       - record: llmload:slo_missed:increase
         expr: |-
           clamp_min(
-            sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[5m]))
+            sum by (target, model, profile, slo, replica) (
+              increase(llmload_slo_requests_total{result="missed"}[5m])
+            )
             - sum without (window) (llmload:slo_judged:increase{window="5m"})
               * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[5m]))
-            - on (target, profile, replica) group_left ()
+            - on (target, model, profile, replica) group_left ()
               sum without (window) (llmload:slo_failures:increase{window="5m"}),
             0
           )
-          + on (target, profile, replica) group_left ()
+          + on (target, model, profile, replica) group_left ()
             sum without (window) (llmload:slo_failures:increase{window="5m"})
+          <= sum by (target, model, profile, slo, replica) (
+            increase(llmload_slo_requests_total{result="missed"}[5m])
+          )
+          or sum by (target, model, profile, slo, replica) (
+            increase(llmload_slo_requests_total{result="missed"}[5m])
+          )
+          and ignoring (window) llmload:slo_judged:increase{window="5m"}
+          and on (target) llmload:late:bool
         labels:
           window: 5m
       - record: llmload:slo_judged:increase
-        expr: sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total[30m]))
+        expr: |-
+          sum by (target, model, profile, slo, replica) (increase(llmload_slo_requests_total[30m]))
+          and on (target, model, profile, slo) last_over_time(llmload_slo_objective_ratio[5m])
         labels:
           window: 30m
       - record: llmload:slo_failures:increase
         expr: |-
-          sum by (target, profile, replica) (
+          sum by (target, model, profile, replica) (
             increase(llmload_requests_total{outcome="error"}[30m])
             or -increase(llmload_errors_total{class="auth"}[30m])
           )
@@ -474,24 +488,36 @@ groups:
       - record: llmload:slo_missed:increase
         expr: |-
           clamp_min(
-            sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[30m]))
+            sum by (target, model, profile, slo, replica) (
+              increase(llmload_slo_requests_total{result="missed"}[30m])
+            )
             - sum without (window) (llmload:slo_judged:increase{window="30m"})
               * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[30m]))
-            - on (target, profile, replica) group_left ()
+            - on (target, model, profile, replica) group_left ()
               sum without (window) (llmload:slo_failures:increase{window="30m"}),
             0
           )
-          + on (target, profile, replica) group_left ()
+          + on (target, model, profile, replica) group_left ()
             sum without (window) (llmload:slo_failures:increase{window="30m"})
+          <= sum by (target, model, profile, slo, replica) (
+            increase(llmload_slo_requests_total{result="missed"}[30m])
+          )
+          or sum by (target, model, profile, slo, replica) (
+            increase(llmload_slo_requests_total{result="missed"}[30m])
+          )
+          and ignoring (window) llmload:slo_judged:increase{window="30m"}
+          and on (target) llmload:late:bool
         labels:
           window: 30m
       - record: llmload:slo_judged:increase
-        expr: sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total[1h]))
+        expr: |-
+          sum by (target, model, profile, slo, replica) (increase(llmload_slo_requests_total[1h]))
+          and on (target, model, profile, slo) last_over_time(llmload_slo_objective_ratio[5m])
         labels:
           window: 1h
       - record: llmload:slo_failures:increase
         expr: |-
-          sum by (target, profile, replica) (
+          sum by (target, model, profile, replica) (
             increase(llmload_requests_total{outcome="error"}[1h])
             or -increase(llmload_errors_total{class="auth"}[1h])
           )
@@ -500,24 +526,36 @@ groups:
       - record: llmload:slo_missed:increase
         expr: |-
           clamp_min(
-            sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[1h]))
+            sum by (target, model, profile, slo, replica) (
+              increase(llmload_slo_requests_total{result="missed"}[1h])
+            )
             - sum without (window) (llmload:slo_judged:increase{window="1h"})
               * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[1h]))
-            - on (target, profile, replica) group_left ()
+            - on (target, model, profile, replica) group_left ()
               sum without (window) (llmload:slo_failures:increase{window="1h"}),
             0
           )
-          + on (target, profile, replica) group_left ()
+          + on (target, model, profile, replica) group_left ()
             sum without (window) (llmload:slo_failures:increase{window="1h"})
+          <= sum by (target, model, profile, slo, replica) (
+            increase(llmload_slo_requests_total{result="missed"}[1h])
+          )
+          or sum by (target, model, profile, slo, replica) (
+            increase(llmload_slo_requests_total{result="missed"}[1h])
+          )
+          and ignoring (window) llmload:slo_judged:increase{window="1h"}
+          and on (target) llmload:late:bool
         labels:
           window: 1h
       - record: llmload:slo_judged:increase
-        expr: sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total[6h]))
+        expr: |-
+          sum by (target, model, profile, slo, replica) (increase(llmload_slo_requests_total[6h]))
+          and on (target, model, profile, slo) last_over_time(llmload_slo_objective_ratio[5m])
         labels:
           window: 6h
       - record: llmload:slo_failures:increase
         expr: |-
-          sum by (target, profile, replica) (
+          sum by (target, model, profile, replica) (
             increase(llmload_requests_total{outcome="error"}[6h])
             or -increase(llmload_errors_total{class="auth"}[6h])
           )
@@ -526,46 +564,60 @@ groups:
       - record: llmload:slo_missed:increase
         expr: |-
           clamp_min(
-            sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[6h]))
+            sum by (target, model, profile, slo, replica) (
+              increase(llmload_slo_requests_total{result="missed"}[6h])
+            )
             - sum without (window) (llmload:slo_judged:increase{window="6h"})
               * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[6h]))
-            - on (target, profile, replica) group_left ()
+            - on (target, model, profile, replica) group_left ()
               sum without (window) (llmload:slo_failures:increase{window="6h"}),
             0
           )
-          + on (target, profile, replica) group_left ()
+          + on (target, model, profile, replica) group_left ()
             sum without (window) (llmload:slo_failures:increase{window="6h"})
+          <= sum by (target, model, profile, slo, replica) (
+            increase(llmload_slo_requests_total{result="missed"}[6h])
+          )
+          or sum by (target, model, profile, slo, replica) (
+            increase(llmload_slo_requests_total{result="missed"}[6h])
+          )
+          and ignoring (window) llmload:slo_judged:increase{window="6h"}
+          and on (target) llmload:late:bool
         labels:
           window: 6h
+      - record: llmload:slo_worst_replica:increase
+        expr: |-
+          topk by (target, profile, slo, window) (1, sum without (model) (llmload:slo_missed:increase{replica!=""}))
+          and on (target) (
+            llmload_target_replicas > 1
+            or count by (target, profile, slo) (
+              sum without (model) (llmload:slo_judged:increase{window="1h", replica!=""}) > 0
+            ) > 1
+          )
+          or topk by (target, model, profile, slo, window) (1, llmload:slo_missed:increase{model!="", replica!=""})
+          and on (target, model) count by (target, model, profile, slo) (
+            llmload:slo_judged:increase{window="1h", replica!=""} > 0
+          ) > 1
       - record: llmload:slo_missed_without_worst_replica:ratio
         expr: |-
-          sum by (target, profile, slo, window) (
-            llmload:slo_missed:increase unless (
-              topk by (target, profile, slo, window) (1, llmload:slo_missed:increase{replica!=""})
-              and on (target) (
-                llmload_target_replicas > 1
-                or count by (target, profile, slo) (llmload:slo_judged:increase{window="1h", replica!=""} > 0) > 1
-              )
-            )
+          sum without (model, replica) (
+            llmload:slo_missed:increase unless ignoring (model) llmload:slo_worst_replica:increase{model=""}
           )
-          / sum by (target, profile, slo, window) (
-            llmload:slo_judged:increase > 0
-            and (
-              llmload:slo_missed:increase unless (
-                topk by (target, profile, slo, window) (1, llmload:slo_missed:increase{replica!=""})
-                and on (target) (
-                  llmload_target_replicas > 1
-                  or count by (target, profile, slo) (llmload:slo_judged:increase{window="1h", replica!=""} > 0) > 1
-                )
-              )
-            )
+          / sum without (model, replica) (
+            llmload:slo_judged:increase > 0 unless ignoring (model) llmload:slo_worst_replica:increase{model=""}
           )
+          or sum without (replica) (llmload:slo_missed:increase{model!=""} unless llmload:slo_worst_replica:increase)
+            / sum without (replica) (llmload:slo_judged:increase > 0 unless llmload:slo_worst_replica:increase)
+          and on (target, profile, slo) count by (target, profile, slo) (
+            group by (target, model, profile, slo) (last_over_time(llmload_slo_objective_ratio{model!=""}[5m]))
+          ) > 1
       - record: llmload:symptom:bool
         expr: |-
           max by (target) (
-            sum by (target, profile, slo) (llmload:slo_missed:increase{window="5m"})
-            / (sum by (target, profile, slo) (llmload:slo_judged:increase{window="5m"}) > 0)
-            > bool (3 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or llmload:slo_budget:ratio)
+            sum by (target, model, profile, slo) (llmload:slo_missed:increase{window="5m"})
+            / (sum by (target, model, profile, slo) (llmload:slo_judged:increase{window="5m"}) > 0)
+            > bool on (target, profile, slo) group_left ()
+            (3 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2 or llmload:slo_budget:ratio)
           )
         labels:
           symptom: burning_fast
@@ -594,30 +646,55 @@ groups:
           )
         labels:
           symptom: burning_fast
+      - record: llmload:slo_burning:ratio
+        expr: |-
+          (
+            llmload:slo_missed_without_worst_replica:ratio{window="1h"} > on (target, profile, slo) group_left () (
+              14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+              or (1 + llmload:slo_budget:ratio) / 2
+            )
+            and ignoring (window)
+            llmload:slo_missed_without_worst_replica:ratio{window="5m"} > on (target, profile, slo) group_left () (
+              14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+              or (1 + llmload:slo_budget:ratio) / 2
+            )
+            or
+            llmload:slo_missed_without_worst_replica:ratio{window="6h"} > on (target, profile, slo) group_left () (
+              6 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+              or (1 + llmload:slo_budget:ratio) / 2
+            )
+            and ignoring (window)
+            llmload:slo_missed_without_worst_replica:ratio{window="30m"} > on (target, profile, slo) group_left () (
+              6 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
+              or (1 + llmload:slo_budget:ratio) / 2
+            )
+          )
+          and (
+            sum without (model, replica) (llmload:slo_missed:increase)
+            or sum without (replica) (llmload:slo_missed:increase)
+          ) >= 10
+        labels:
+          symptom: burning_fast
+      - record: llmload:slo_burning_apart:ratio
+        expr: |-
+          llmload:slo_burning:ratio{symptom="burning_fast", model!=""}
+          and ignoring (symptom)
+            llmload:slo_missed_without_worst_replica:ratio{model!=""}
+            * ignoring (model) group_left () (count without (model) (llmload:slo_missed_without_worst_replica:ratio{model!=""}) + 2.5)
+            > ignoring (model) group_left () 3.5 * sum without (model) (llmload:slo_missed_without_worst_replica:ratio{model!=""})
+        labels:
+          symptom: burning_fast
       - alert: LLMLoadSLOFastBurn
         expr: |-
           (
-            (
-              llmload:slo_missed_without_worst_replica:ratio{window="1h"} > on (target, profile, slo) (
-                14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-                or (1 + llmload:slo_budget:ratio) / 2
+            max by (target, model, profile, slo) (llmload:slo_burning_apart:ratio{symptom="burning_fast"})
+            or max by (target, profile, slo) (
+              llmload:slo_missed_without_worst_replica:ratio{model=""} and on (target, profile, slo, window) (
+                llmload:slo_burning:ratio{symptom="burning_fast", model!=""}
+                  unless on (target, model, profile, slo) llmload:slo_burning_apart:ratio{symptom="burning_fast"}
+                or llmload:slo_burning:ratio{symptom="burning_fast", model=""}
+                  unless on (target, profile, slo) llmload:slo_burning_apart:ratio{symptom="burning_fast"}
               )
-              and llmload:slo_missed_without_worst_replica:ratio{window="5m"} > on (target, profile, slo) (
-                14.4 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-                or (1 + llmload:slo_budget:ratio) / 2
-              )
-              and sum by (target, profile, slo) (llmload:slo_missed:increase{window="1h"}) >= 10
-            )
-            or (
-              llmload:slo_missed_without_worst_replica:ratio{window="6h"} > on (target, profile, slo) (
-                6 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-                or (1 + llmload:slo_budget:ratio) / 2
-              )
-              and llmload:slo_missed_without_worst_replica:ratio{window="30m"} > on (target, profile, slo) (
-                6 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-                or (1 + llmload:slo_budget:ratio) / 2
-              )
-              and sum by (target, profile, slo) (llmload:slo_missed:increase{window="6h"}) >= 10
             )
           )
           * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="burning_fast"})
@@ -626,9 +703,9 @@ groups:
         labels:
           severity: critical
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 1h or 6h{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}. Of several replicas, the worst is not counted.{{ with printf "sum(llmload:slo_failures:increase{window=''30m'',target=%[1]q,profile=%[2]q%[4]s}) / (sum(llmload:slo_missed:increase{window=''30m'',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s}) > 0)" $labels.target $labels.profile $labels.slo (printf "") | query }}{{ $failed := . | first | value }} Of the misses in the last 30m, {{ if gt $failed 0.999 }}all failed{{ else if lt $failed 0.001 }}all were slow{{ else }}{{ $failed | humanizePercentage }} failed and the rest were slow{{ end }}.{{ end }}{{ with printf "max(max_over_time(llmload_server_requests_waiting{target=%q}[5m])) > 8" $labels.target | query }} It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the requests to {{ with $labels.model }}{{ . }} on {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 1h or 6h{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}. Of several replicas, the worst is not counted.{{ if not $labels.model }}{{ $burning := printf "max by (model) ( llmload:slo_burning:ratio{symptom=''burning_fast'',model!='''',target=%q,profile=%q,slo=%q})" $labels.target $labels.profile $labels.slo }} {{- with printf "topk(3, %s)" $burning | query }} It burns the budget of {{ range $i, $model := sortByLabel "model" . }}{{ if $i }}, {{ end }}{{ label "model" $model }}{{ end }} {{- with printf "count(%s) - 3 > 0" $burning | query }} and {{ . | first | value }} more{{ end }}. {{- end }}{{ end }}{{ with printf "sum(llmload:slo_failures:increase{window=''30m'',target=%[1]q,profile=%[2]q%[4]s%[5]s}) / (sum(llmload:slo_missed:increase{window=''30m'',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s%[5]s}) > 0)" $labels.target $labels.profile $labels.slo (printf "") (and $labels.model (printf ",model=%q" $labels.model)) | query }}{{ $failed := . | first | value }} Of the misses in the last 30m, {{ if gt $failed 0.999 }}all failed{{ else if lt $failed 0.001 }}all were slow{{ else }}{{ $failed | humanizePercentage }} failed and the rest were slow{{ end }}.{{ end }}{{ with printf "max(max_over_time(llmload_server_requests_waiting{target=%q}[5m])) > 8" $labels.target | query }} It is probably overloaded: up to {{ . | first | value }} requests were in its queue.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
-          summary: '{{ $labels.target }} is missing SLO {{ $labels.slo }}{{ with printf "sum(llmload:slo_failures:increase{window=''30m'',target=%[1]q,profile=%[2]q%[4]s}) / (sum(llmload:slo_missed:increase{window=''30m'',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s}) > 0)" $labels.target $labels.profile $labels.slo (printf "") | query }}{{ $failed := . | first | value }}: requests {{ if gt $failed 0.9 }}fail{{ else if lt $failed 0.1 }}are slow{{ else }}fail or are slow{{ end }}{{ end }}'
+          summary: '{{ with $labels.model }}{{ . }} on {{ end }}{{ $labels.target }} is missing SLO {{ $labels.slo }}{{ with printf "sum(llmload:slo_failures:increase{window=''30m'',target=%[1]q,profile=%[2]q%[4]s%[5]s}) / (sum(llmload:slo_missed:increase{window=''30m'',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s%[5]s}) > 0)" $labels.target $labels.profile $labels.slo (printf "") (and $labels.model (printf ",model=%q" $labels.model)) | query }}{{ $failed := . | first | value }}: requests {{ if gt $failed 0.9 }}fail{{ else if lt $failed 0.1 }}are slow{{ else }}fail or are slow{{ end }}{{ end }}'
   - name: llmload-latency
     interval: 1m
     rules:
@@ -1701,12 +1778,14 @@ groups:
     interval: 2m
     rules:
       - record: llmload:slo_judged:increase
-        expr: sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total[3d]))
+        expr: |-
+          sum by (target, model, profile, slo, replica) (increase(llmload_slo_requests_total[3d]))
+          and on (target, model, profile, slo) last_over_time(llmload_slo_objective_ratio[5m])
         labels:
           window: 3d
       - record: llmload:slo_failures:increase
         expr: |-
-          sum by (target, profile, replica) (
+          sum by (target, model, profile, replica) (
             increase(llmload_requests_total{outcome="error"}[3d])
             or -increase(llmload_errors_total{class="auth"}[3d])
           )
@@ -1715,25 +1794,41 @@ groups:
       - record: llmload:slo_missed:increase
         expr: |-
           clamp_min(
-            sum by (target, profile, slo, replica) (increase(llmload_slo_requests_total{result="missed"}[3d]))
+            sum by (target, model, profile, slo, replica) (
+              increase(llmload_slo_requests_total{result="missed"}[3d])
+            )
             - sum without (window) (llmload:slo_judged:increase{window="3d"})
               * on (target) group_left () (llmload:late:bool == 1 or avg_over_time(llmload:late:bool[3d]))
-            - on (target, profile, replica) group_left ()
+            - on (target, model, profile, replica) group_left ()
               sum without (window) (llmload:slo_failures:increase{window="3d"}),
             0
           )
-          + on (target, profile, replica) group_left ()
+          + on (target, model, profile, replica) group_left ()
             sum without (window) (llmload:slo_failures:increase{window="3d"})
+          <= sum by (target, model, profile, slo, replica) (
+            increase(llmload_slo_requests_total{result="missed"}[3d])
+          )
+          or sum by (target, model, profile, slo, replica) (
+            increase(llmload_slo_requests_total{result="missed"}[3d])
+          )
+          and ignoring (window) llmload:slo_judged:increase{window="3d"}
+          and on (target) llmload:late:bool
         labels:
           window: 3d
       - record: llmload:slo_missed:ratio
         expr: |-
-          sum without (replica) (llmload:slo_missed:increase)
-          / (sum without (replica) (llmload:slo_judged:increase) > 0)
+          sum without (model, replica) (llmload:slo_missed:increase)
+          / (sum without (model, replica) (llmload:slo_judged:increase) > 0)
+          or sum without (replica) (llmload:slo_missed:increase{model!=""})
+            / (sum without (replica) (llmload:slo_judged:increase) > 0)
+          and on (target, profile, slo) count by (target, profile, slo) (
+            group by (target, model, profile, slo) (last_over_time(llmload_slo_objective_ratio{model!=""}[5m]))
+          ) > 1
       - record: llmload:symptom:bool
         expr: |-
           max by (target) (
-            llmload:slo_missed:ratio{window="6h"} > bool on (target, profile, slo) llmload:slo_budget:ratio / 2
+            llmload:slo_missed:ratio{window="6h"}
+            > bool on (target, profile, slo) group_left () llmload:slo_budget:ratio / 2
           )
         labels:
           symptom: burning_slowly
@@ -1762,18 +1857,38 @@ groups:
           )
         labels:
           symptom: burning_slowly
+      - record: llmload:slo_burning:ratio
+        expr: |-
+          llmload:slo_missed:ratio{window="3d"} > on (target, profile, slo) group_left () llmload:slo_budget:ratio
+          and ignoring (window)
+          llmload:slo_missed:ratio{window="6h"} > on (target, profile, slo) group_left () llmload:slo_budget:ratio
+          and (
+            sum without (model, replica) (llmload:slo_missed:increase{window="3d"})
+            or sum without (replica) (llmload:slo_missed:increase{window="3d"})
+          ) >= 10
+        labels:
+          symptom: burning_slowly
+      - record: llmload:slo_burning_apart:ratio
+        expr: |-
+          llmload:slo_burning:ratio{symptom="burning_slowly", model!=""}
+          and ignoring (symptom)
+            llmload:slo_missed:ratio{model!=""}
+            * ignoring (model) group_left () (count without (model) (llmload:slo_missed:ratio{model!=""}) + 2.5)
+            > ignoring (model) group_left () 3.5 * sum without (model) (llmload:slo_missed:ratio{model!=""})
+        labels:
+          symptom: burning_slowly
       - alert: LLMLoadSLOSlowBurn
         expr: |-
           (
-            llmload:slo_missed:ratio{window="3d"} > on (target, profile, slo) (
-              1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-              or (1 + llmload:slo_budget:ratio) / 2
+            max by (target, model, profile, slo) (llmload:slo_burning_apart:ratio{symptom="burning_slowly"})
+            or max by (target, profile, slo) (
+              llmload:slo_missed:ratio{model=""} and on (target, profile, slo, window) (
+                llmload:slo_burning:ratio{symptom="burning_slowly", model!=""}
+                  unless on (target, model, profile, slo) llmload:slo_burning_apart:ratio{symptom="burning_slowly"}
+                or llmload:slo_burning:ratio{symptom="burning_slowly", model=""}
+                  unless on (target, profile, slo) llmload:slo_burning_apart:ratio{symptom="burning_slowly"}
+              )
             )
-            and llmload:slo_missed:ratio{window="6h"} > on (target, profile, slo) (
-              1 * llmload:slo_budget:ratio < (1 + llmload:slo_budget:ratio) / 2
-              or (1 + llmload:slo_budget:ratio) / 2
-            )
-            and sum by (target, profile, slo) (llmload:slo_missed:increase{window="3d"}) >= 10
           )
           * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="burning_slowly"})
           unless on (target) llmload_target_paused == 1
@@ -1781,9 +1896,9 @@ groups:
         labels:
           severity: warning
         annotations:
-          description: '{{ $value | humanizePercentage }} of the requests to {{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 3d{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}.{{ with printf "sum(llmload:slo_failures:increase{window=''6h'',target=%[1]q,profile=%[2]q%[4]s}) / (sum(llmload:slo_missed:increase{window=''6h'',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s}) > 0)" $labels.target $labels.profile $labels.slo (printf "") | query }}{{ $failed := . | first | value }} Of the misses in the last 6h, {{ if gt $failed 0.999 }}all failed{{ else if lt $failed 0.001 }}all were slow{{ else }}{{ $failed | humanizePercentage }} failed and the rest were slow{{ end }}.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
+          description: '{{ $value | humanizePercentage }} of the requests to {{ with $labels.model }}{{ . }} on {{ end }}{{ $labels.target }} (profile {{ $labels.profile }}) missed SLO {{ $labels.slo }} in the last 3d{{ with printf "llmload:slo_budget:ratio{target=%q,profile=%q,slo=%q}" $labels.target $labels.profile $labels.slo | query }}, where the objective allows {{ . | first | value | humanizePercentage }}{{ end }}.{{ if not $labels.model }}{{ $burning := printf "max by (model) ( llmload:slo_burning:ratio{symptom=''burning_slowly'',model!='''',target=%q,profile=%q,slo=%q})" $labels.target $labels.profile $labels.slo }} {{- with printf "topk(3, %s)" $burning | query }} It burns the budget of {{ range $i, $model := sortByLabel "model" . }}{{ if $i }}, {{ end }}{{ label "model" $model }}{{ end }} {{- with printf "count(%s) - 3 > 0" $burning | query }} and {{ . | first | value }} more{{ end }}. {{- end }}{{ end }}{{ with printf "sum(llmload:slo_failures:increase{window=''6h'',target=%[1]q,profile=%[2]q%[4]s%[5]s}) / (sum(llmload:slo_missed:increase{window=''6h'',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s%[5]s}) > 0)" $labels.target $labels.profile $labels.slo (printf "") (and $labels.model (printf ",model=%q" $labels.model)) | query }}{{ $failed := . | first | value }} Of the misses in the last 6h, {{ if gt $failed 0.999 }}all failed{{ else if lt $failed 0.001 }}all were slow{{ else }}{{ $failed | humanizePercentage }} failed and the rest were slow{{ end }}.{{ end }}{{ if eq $labels.hop "gateway" }} The fault is in the gateway: its backends, {{ $labels.backends }}, do not show it when probed directly.{{ else if and $labels.hop $labels.via }} The fault is in the backends: {{ $labels.backends }} shows it too when probed directly.{{ else if $labels.hop }} The fault is in the backends: this target probes them without their gateway.{{ else if $labels.via }} Which hop is at fault is not known, since too little is known of {{ $labels.backends }}.{{ end }}{{ with or (printf "llmload_requests_in_flight{target=%q,replica=%q,instance!=\"\"}" $labels.target $labels.replica | query) (printf "llmload_target_replicas{target=%q,instance!=\"\"}" $labels.target | query) }} See http://{{ . | first | label "instance" }}/?target={{ $labels.target | urlquery }}{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadsloslowburn
-          summary: '{{ $labels.target }} is using up the error budget of SLO {{ $labels.slo }}{{ with printf "sum(llmload:slo_failures:increase{window=''6h'',target=%[1]q,profile=%[2]q%[4]s}) / (sum(llmload:slo_missed:increase{window=''6h'',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s}) > 0)" $labels.target $labels.profile $labels.slo (printf "") | query }}{{ $failed := . | first | value }}: requests {{ if gt $failed 0.9 }}fail{{ else if lt $failed 0.1 }}are slow{{ else }}fail or are slow{{ end }}{{ end }}'
+          summary: '{{ with $labels.model }}{{ . }} on {{ end }}{{ $labels.target }} is using up the error budget of SLO {{ $labels.slo }}{{ with printf "sum(llmload:slo_failures:increase{window=''6h'',target=%[1]q,profile=%[2]q%[4]s%[5]s}) / (sum(llmload:slo_missed:increase{window=''6h'',target=%[1]q,profile=%[2]q,slo=%[3]q%[4]s%[5]s}) > 0)" $labels.target $labels.profile $labels.slo (printf "") (and $labels.model (printf ",model=%q" $labels.model)) | query }}{{ $failed := . | first | value }}: requests {{ if gt $failed 0.9 }}fail{{ else if lt $failed 0.1 }}are slow{{ else }}fail or are slow{{ end }}{{ end }}'
       - record: llmload:symptom:bool
         expr: |-
           max by (target) (

@@ -42,8 +42,20 @@ inhibit_rules:
     equal: [target]
   - source_matchers:
       - alertname=~"LLMLoad(SLOFastBurn)"
+      - model=""
     target_matchers:
       - alertname=~"LLMLoad(SLOSlowBurn|RequestsFailing|LatencyRegression|LatencyCreep|StreamsStalling|StreamsStuttering|QueueFull|KVCacheFull|Skipping|BackedOff|Busier)"
+    equal: [target]
+  - source_matchers:
+      - alertname=~"LLMLoad(SLOFastBurn)"
+    target_matchers:
+      - alertname=~"LLMLoad(SLOSlowBurn|RequestsFailing|LatencyRegression|LatencyCreep|StreamsStalling|StreamsStuttering|QueueFull|KVCacheFull|Skipping|BackedOff|Busier)"
+    equal: [target, model]
+  - source_matchers:
+      - alertname=~"LLMLoad(SLOFastBurn)"
+    target_matchers:
+      - alertname=~"LLMLoad(SLOSlowBurn|RequestsFailing|LatencyRegression|LatencyCreep|StreamsStalling|StreamsStuttering|QueueFull|KVCacheFull|Skipping|BackedOff|Busier)"
+      - model=""
     equal: [target]
   - source_matchers:
       - alertname=~"LLMLoad(ReplicaDown)"
