@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e, kubernetes, vllm, pictures, gateways]
+  build-tags: [e2e, kubernetes, vllm, pictures, gateways, sloth]
 
 issues:
   max-issues-per-linter: 0

@@ -149,8 +149,8 @@ var overFastLimit = rule{
 }
 
 // modelsApart has the burning models that miss over 3.5 times the mean share of the others, which is
-// share × (count + 2.5) > 3.5 × sum. It compares the long window, in which the models of a sick target stay alike from
-// before the first one burns until after the last one has stopped. So none of them gets an alert of its own.
+// share × (count + 2.5) > 3.5 × sum. It compares the long window, in which the models of a sick target stay alike
+// from before the first one burns until after the last one has stopped. So none of them gets an alert of its own.
 func modelsApart(burning symptom) rule {
 	shares := map[symptom]string{burningFast: missedWithoutWorstReplica.record, burningSlowly: missedRatio.record}
 	return rule{
@@ -189,11 +189,11 @@ var fastBurn = rule{
 	wait:     "2m",
 	with:     variant{Window: "30m", Symptom: burningFast.name, Metric: missedWithoutWorstReplica.record},
 	expr:     burnQuery,
-	summary: `<<template "whose budget">> is missing SLO {{ $labels.slo }}<<template "failing or slow" .>>`,
+	summary:  `<<template "whose budget">> is missing SLO {{ $labels.slo }}<<template "failing or slow" .>>`,
 	description: `
 		{{ $value | humanizePercentage }} of the requests to <<template "whose budget">>
-		(profile {{ $labels.profile }})
-		missed SLO {{ $labels.slo }} in the last <<duration "1h">> or <<duration "6h">><<template "objective" .>>.
+		(profile {{ $labels.profile }}) missed SLO {{ $labels.slo }}
+		in the last <<duration "1h">> or <<duration "6h">><<template "objective" .>>.
 		Of several replicas, the worst is not counted.
 		<<- template "burning models" .>>
 		<<- template "kinds of miss" .>>
@@ -235,11 +235,12 @@ var slowBurn = rule{
 	with:     variant{Window: "6h", Symptom: burningSlowly.name, Metric: missedRatio.record},
 	expr:     burnQuery,
 	summary: `
-		<<template "whose budget">> is using up the error budget of SLO {{ $labels.slo }}<<template "failing or slow" .>>`,
+		<<template "whose budget">> is using up the error budget of SLO
+		{{ $labels.slo }}<<template "failing or slow" .>>`,
 	description: `
 		{{ $value | humanizePercentage }} of the requests to <<template "whose budget">>
-		(profile {{ $labels.profile }})
-		missed SLO {{ $labels.slo }} in the last <<duration "3d">><<template "objective" .>>.
+		(profile {{ $labels.profile }}) missed SLO {{ $labels.slo }}
+		in the last <<duration "3d">><<template "objective" .>>.
 		<<- template "burning models" .>>
 		<<- template "kinds of miss" .>>
 		<<- template "hop" .>>

@@ -94,7 +94,8 @@ func (p prometheusServer) fillPanels(dashboard grafanaDashboard, form string, va
 				expr = variables.Replace(strings.ReplaceAll(target.Expr, "$__range", panel.TimeFrom))
 			}
 			// Nor has the demo run for an hour.
-			if strings.Contains(expr, "draft_tokens") || panel.Title == "Metrics unreadable" || strings.Contains(expr, ":1h]") {
+			hourly := strings.Contains(expr, ":1h]")
+			if strings.Contains(expr, "draft_tokens") || panel.Title == "Metrics unreadable" || hourly {
 				must(p.query(expr))(p.t)
 				continue
 			}

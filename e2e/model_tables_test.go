@@ -322,7 +322,8 @@ func testEachModelHasItsStateOnTheDashboard(t *testing.T, release prometheusRele
 	states := past.serve(t, release).sloPanel("Which model?", day, start.Add(length))[0]
 	dashboard := strings.Join(strings.Fields(mustRun(t, llmload, "dashboards", "slo")), " ")
 	for name, c := range cases {
-		if code := figureOf(states, name); !strings.Contains(dashboard, fmt.Sprintf(`"%v": { "text": %q`, code, c.state)) {
+		code := figureOf(states, name)
+		if !strings.Contains(dashboard, fmt.Sprintf(`"%v": { "text": %q`, code, c.state)) {
 			t.Errorf("%s has the state %v, which is not %q", name, code, c.state)
 		}
 	}

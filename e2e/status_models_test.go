@@ -85,7 +85,7 @@ profiles: [{load: {rate: 30}}]`, well.target("a"), well.target("b"), sick.target
 			page.await(textOnPage(".failure strong")+fmt.Sprintf(".includes(%q)", deadModel), "true")
 		}
 	}
-	const states = `[...document.querySelectorAll('[data-target="last"] .models .health')].map(badge => badge.textContent)`
+	const states = `[...document.querySelectorAll('[data-target="last"] .models .health')].map(b => b.textContent)`
 	page.await(states, "Failing: 1,Healthy: 29")
 	daemon.kill()
 	page.await(states, "Unknown,Unknown")

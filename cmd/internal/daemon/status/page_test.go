@@ -100,8 +100,12 @@ func TestHealth(t *testing.T) {
 			repeat(s.open(), 1, fast)
 			s.state.Targets["llm"] = Target{Replicas: 1, DiscoveryError: "bad file"}
 		}, "Discovery failing"},
-		"a low rate":  {func(s *scene) { s.rate = 0.01; repeat(s.open(), 1, fast); time.Sleep(5 * time.Minute) }, "Healthy"},
-		"a tiny rate": {func(s *scene) { s.rate = 1e-300; repeat(s.open(), 1, fast); time.Sleep(time.Hour) }, "Between probes"},
+		"a low rate": {func(s *scene) { s.rate = 0.01; repeat(s.open(), 1, fast); time.Sleep(5 * time.Minute) }, "Healthy"},
+		"a tiny rate": {func(s *scene) {
+			s.rate = 1e-300
+			repeat(s.open(), 1, fast)
+			time.Sleep(time.Hour)
+		}, "Between probes"},
 		"a rare probe that has stopped": {func(s *scene) {
 			s.rate = 1.0 / 3600
 			repeat(s.open(), 1, fast)

@@ -216,7 +216,8 @@ func (p *Page) viewProfile(shared *profile) profileView {
 	now := p.now()
 	all := takeCensus(rates, now)
 	v := profileView{
-		Name: shared.profile, Window: all.window.Seconds(), Duration: shared.duration.points(now), Replicas: []replicaView{},
+		Name: shared.profile, Window: all.window.Seconds(),
+		Duration: shared.duration.points(now), Replicas: []replicaView{},
 		Failed: shared.failed.sum(span, now), Wrong: shared.wrong.sum(span, now), Lost: shared.lost.sum(span, now),
 		TTFT: shared.ttft.points(now), TPOT: shared.tpot.points(now), FailedAt: []float32{},
 	}

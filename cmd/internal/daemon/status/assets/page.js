@@ -52,7 +52,8 @@ const ago = (time, view) => html("time", { datetime: time, title: time }, `${per
 function attainment({ name, objective, missed, met, missedBy }, window) {
   const facts = `${number(missed.total - missed.some)} of ${number(missed.total)} requests met it in the last ${period(window)}; the objective is ${percent(objective)}`;
   const [verdict, tone] = missed.total === 0 ? ["not judged", "quiet"] : met ? [missed.some ? "too few misses to tell" : "met", "good"] : ["missed", "bad"];
-  return html("p", { class: "slo" }, `SLO ${name}: `, html("strong", { class: tone }, verdict, missedBy && ` by ${missedBy}`),
+  return html("p", { class: "slo" }, `SLO ${name}: `,
+    html("strong", { class: tone }, verdict, missedBy && ` by ${missedBy}`),
     html("span", { class: "quiet" }, ` (${missedBy && "over all models, "}${facts})`));
 }
 
