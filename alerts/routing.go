@@ -26,6 +26,9 @@ var (
 // An outage with no model label is the whole target's.
 var ofAllModels = []string{`model=""`}
 
+const effectsOfABurn = "SLOSlowBurn RequestsFailing LatencyRegression LatencyCreep " +
+	"StreamsStalling StreamsStuttering QueueFull KVCacheFull Skipping BackedOff Busier"
+
 // No warning mutes a page. A page that mutes LLMLoadQueueFull names the queue itself.
 var mutes = []mute{
 	{
@@ -43,11 +46,23 @@ var mutes = []mute{
 		spared: "NoReplicas",
 		equal:  []string{"target", "model"},
 	},
+	// One model's burn says nothing of another model.
 	{
-		causes: "SLOFastBurn",
-		effects: "SLOSlowBurn RequestsFailing LatencyRegression LatencyCreep " +
-			"StreamsStalling StreamsStuttering QueueFull KVCacheFull Skipping BackedOff Busier",
-		equal: []string{"target"},
+		causes:     "SLOFastBurn",
+		causesWith: []string{`model=""`},
+		effects:    effectsOfABurn,
+		equal:      []string{"target"},
+	},
+	{
+		causes:  "SLOFastBurn",
+		effects: effectsOfABurn,
+		equal:   []string{"target", "model"},
+	},
+	{
+		causes:      "SLOFastBurn",
+		effects:     effectsOfABurn,
+		effectsWith: []string{`model=""`},
+		equal:       []string{"target"},
 	},
 	{
 		causes: "ReplicaDown",
@@ -72,12 +87,12 @@ var mutes = []mute{
 	{
 		causes:  "ModelChanged",
 		effects: "ChecksRegressed ChecksFailing",
-		equal:   []string{"target"},
+		equal:   []string{"target", "model"},
 	},
 	{
 		causes:  "ChecksRegressed",
 		effects: "ChecksFailing",
-		equal:   []string{"target", "check"},
+		equal:   []string{"target", "model", "check"},
 	},
 	{
 		causes:  "KeyRefused",
