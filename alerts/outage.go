@@ -31,7 +31,8 @@ var outageGroup = group{
 // targetIsDown needs no success, and two requests that went wrong, so one failure never pages. Failures must be a
 // real share of the sends, since the rest may be long replies under way. At a low rate they may be all that was asked
 // of a target that is well, so they must also come from two models or all, and from two replicas or all. A failure
-// to connect is no model's. A target is left alone for its first 90s, and a refused key is no outage.
+// to connect is no model's. A target is left alone for its first 90s. A refused key is no outage, and ends one
+// when it takes the place of the failures.
 var targetIsDown = rule{
 	record: "llmload:target_down:bool",
 	expr: `
@@ -68,7 +69,12 @@ var targetIsDown = rule{
 		  llmload:target_down:bool
 		  and on (target) last_over_time(llmload_target_replicas[1h])
 		  unless sum by (target) (llmload:successes:increase90s) > 0
-		  unless on (target) llmload:failing_since:timestamp{class="auth"} > time() - {{seconds "90s"}}
+		  unless on (target) (
+		    llmload:failing_since:timestamp{class="auth"} > time() - {{seconds "90s"}}
+		    or llmload:flow_failures:increase3m{class="auth"}
+		      and on (target, model, profile, replica) llmload:failing_since:timestamp{class!="auth"}
+		      unless on (target) llmload:failures:increase3m
+		  )
 		  unless on (target) llmload_target_paused == 1
 		)`,
 }

@@ -163,6 +163,24 @@ tests:
       - {eval_time: 20m, alertname: LLMLoadTargetDown}
       - {eval_time: 35m, alertname: LLMLoadTargetDown}
 
+  - name: an outage from 2m gives way to a refused key at 6m
+    interval: 15s
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x52'}
+      - {series: 'llmload_requests_total{target="a", outcome="success"}', values: '0+15x8 120x43'}
+      - {series: 'llmload_errors_total{target="a", class="server_error"}', values: '0x8 15+15x15 240x27'}
+      - {series: 'llmload_errors_total{target="a", class="auth"}', values: '0x24 15+15x27'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: LLMLoadTargetDown}
+      - eval_time: 13m
+        alertname: LLMLoadKeyRefused
+        exp_alerts:
+          - exp_labels: {severity: warning, target: a}
+            exp_annotations:
+              summary: a refuses llmload's key
+              description: 100% of the latest requests to a were refused for its key or its account. They say nothing of the server's health.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadkeyrefused
+
   - name: discovery finds nothing from 5m
     interval: 15s
     input_series:
