@@ -123,7 +123,12 @@ groups:
             llmload:target_down:bool
             and on (target) last_over_time(llmload_target_replicas[1h])
             unless sum by (target) (llmload:successes:increase90s) > 0
-            unless on (target) llmload:failing_since:timestamp{class="auth"} > time() - 90
+            unless on (target) (
+              llmload:failing_since:timestamp{class="auth"} > time() - 90
+              or llmload:flow_failures:increase3m{class="auth"}
+                and on (target, model, profile, replica) llmload:failing_since:timestamp{class!="auth"}
+                unless on (target) llmload:failures:increase3m
+            )
             unless on (target) llmload_target_paused == 1
           )
       - record: llmload:key_refused:bool
