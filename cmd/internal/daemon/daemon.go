@@ -86,7 +86,7 @@ func New(options Options) *Daemon {
 		// A request is kept before anything links to it.
 		Observer: observe.All{
 			observe.Ends{Observer: observe.Results(d.evidence.Offer)},
-			observe.Ends{Observer: d.page},
+			observe.Firsts{Observer: d.page},
 			observe.Ends{Observer: newFailureLog(d.log)},
 			observe.Ends{Observer: newBaselineLog(d.log)},
 			d.traffic,
@@ -168,6 +168,7 @@ func (d *Daemon) state() status.State {
 			Replicas:       len(t.Replicas),
 			DiscoveryError: t.DiscoveryError,
 			ScaleToZero:    t.ScaleToZero,
+			Backends:       t.Backends,
 			Unprobed:       t.Unprobed,
 			PausedUntil:    d.engine.PausedUntil(t.Name),
 		}

@@ -13,19 +13,27 @@ type All []loadgen.Observer
 // Ends marks an observer in All that is told nothing of single outputs, so that they cost it nothing.
 type Ends struct{ loadgen.Observer }
 
+// Firsts marks one that is told only of each request's first output.
+type Firsts struct{ loadgen.Observer }
+
 // Open opens a flow with each.
 func (all All) Open(flow loadgen.Flow) loadgen.Recorder {
 	var r recorders
 	for _, observer := range all {
-		r.all = append(r.all, observer.Open(flow))
-		if _, onlyEnds := observer.(Ends); !onlyEnds {
-			r.ofOutputs = append(r.ofOutputs, r.all[len(r.all)-1])
+		opened := observer.Open(flow)
+		r.all = append(r.all, opened)
+		switch observer.(type) {
+		case Ends:
+		case Firsts:
+			r.ofFirsts = append(r.ofFirsts, opened)
+		default:
+			r.ofOutputs = append(r.ofOutputs, opened)
 		}
 	}
 	return &r
 }
 
-type recorders struct{ all, ofOutputs group }
+type recorders struct{ ofOutputs, ofFirsts, all group }
 
 type group []loadgen.Recorder
 
@@ -46,6 +54,11 @@ func (r *recorders) Sent(delay time.Duration) {
 func (r *recorders) Output(output loadgen.Output) {
 	for _, recorder := range r.ofOutputs {
 		recorder.Output(output)
+	}
+	if output.First {
+		for _, recorder := range r.ofFirsts {
+			recorder.Output(output)
+		}
 	}
 }
 

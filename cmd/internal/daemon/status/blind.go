@@ -33,38 +33,31 @@ func (f *flow) sights() []loadgen.Sight {
 	return f.Sights()
 }
 
-// noteWatched needs the profile's lock.
-func (f *flow) noteWatched(now time.Duration) {
-	for _, sight := range f.sights() {
+func (m *model) noteWatched(sights []loadgen.Sight, now time.Duration) {
+	for _, sight := range sights {
 		if sight.Reason == "" {
-			f.model.watched[sight.What] = now
+			m.watched[sight.What] = now
 		}
 	}
 }
 
-// blindSpots needs the lock of the flows' profile.
-func blindSpots(flows []*flow, now time.Duration) []blindSpot {
-	spots := []blindSpot{}
-	for _, f := range flows {
-		for _, sight := range f.sights() {
-			if last, ever := f.model.watched[sight.What]; sight.Reason != "" {
-				lost := ever && now-last < lostTime
-				spots = append(spots, blindSpot{What: string(sight.What), Why: sight.Explain(), Lost: lost})
-			}
+func (m *model) blindSpots(sights []loadgen.Sight, now time.Duration) (spots []blindSpot) {
+	for _, sight := range sights {
+		if last, ever := m.watched[sight.What]; sight.Reason != "" {
+			spots = append(spots, blindSpot{What: string(sight.What), Why: sight.Explain(), Lost: ever && now-last < lostTime})
 		}
+	}
+	return spots
+}
+
+// blindSpotsOf says once what several flows share.
+func blindSpotsOf(readings []reading) []blindSpot {
+	spots := []blindSpot{}
+	for _, r := range readings {
+		spots = append(spots, r.blind...)
 	}
 	slices.SortFunc(spots, func(a, b blindSpot) int {
 		return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why), cmp.Compare(a.rank(), b.rank()))
 	})
 	return slices.CompactFunc(spots, func(a, b blindSpot) bool { return a.What == b.What && a.Why == b.Why })
-}
-
-// sayBlindSpotsOnce leaves what several profiles share, such as backoff, to the first.
-func sayBlindSpotsOnce(profiles []profileView) {
-	var said []blindSpot
-	isSaid := func(spot blindSpot) bool { return slices.Contains(said, spot) }
-	for i := range profiles {
-		profiles[i].Blind = slices.DeleteFunc(profiles[i].Blind, isSaid)
-		said = append(said, profiles[i].Blind...)
-	}
 }

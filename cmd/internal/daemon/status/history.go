@@ -3,9 +3,13 @@ package status
 import (
 	"iter"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/DataDog/sketches-go/ddsketch"
+
+	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/loadgen"
 )
 
 const (
@@ -31,10 +35,10 @@ func (h *history[T]) at(now time.Duration) *T {
 	return &h.slots[index%steps]
 }
 
-// last yields the steps that overlap the window that ends now, oldest first, each with its start.
-func (h *history[T]) last(window, now time.Duration) iter.Seq2[time.Duration, T] {
+// last yields the steps of the span that ends now, oldest first, each with its start.
+func (h *history[T]) last(now time.Duration) iter.Seq2[time.Duration, T] {
 	return func(yield func(time.Duration, T) bool) {
-		for index := max(0, int64((now-window)/step), int64(now/step)-steps+1); index <= h.latest; index++ {
+		for index := max(0, int64(now/step)-steps+1); index <= h.latest; index++ {
 			if !yield(time.Duration(index)*step, h.slots[index%steps]) {
 				return
 			}
@@ -42,11 +46,38 @@ func (h *history[T]) last(window, now time.Duration) iter.Seq2[time.Duration, T]
 	}
 }
 
-// tally counts some of a total.
-type tally struct {
-	Some  int `json:"some"`
-	Total int `json:"total"`
+// past is what the charts and the counts show of a profile's last span. No verdict rests on it.
+type past struct {
+	failed, wrong, lost tallies
+	latencies           [measures]latencies
 }
+
+func (p *past) addSkipped(count int, now time.Duration) {
+	lost := p.lost.at(now)
+	lost.Some += count
+	lost.Total += count
+}
+
+func (p *past) add(result *loadgen.Result, now time.Duration) {
+	p.lost.at(now).count(result.Outcome == loadgen.Incomplete)
+	if result.Outcome == loadgen.Incomplete {
+		return
+	}
+	p.failed.at(now).count(result.Outcome == loadgen.Failure)
+	if len(result.Checks) > 0 {
+		p.wrong.at(now).count(slices.Contains(result.Checks, datasets.Fail))
+	}
+	if !result.Untimed {
+		p.latencies[ttft].add(result.TTFT, now)
+		p.latencies[tpot].add(result.TPOT, now)
+		if result.Outcome == loadgen.Success {
+			p.latencies[duration].add(result.Duration, now)
+		}
+	}
+}
+
+// tally counts some of a total.
+type tally struct{ Some, Total int }
 
 func (t *tally) count(isOne bool) {
 	t.Total++
@@ -55,13 +86,11 @@ func (t *tally) count(isOne bool) {
 	}
 }
 
-func (t tally) share() float64 { return float64(t.Some) / float64(max(t.Total, 1)) }
-
 // tallies is a history of one tally.
 type tallies struct{ history[tally] }
 
-func (t *tallies) sum(window, now time.Duration) (sum tally) {
-	for _, part := range t.last(window, now) {
+func (t *tallies) sum(now time.Duration) (sum tally) {
+	for _, part := range t.last(now) {
 		sum.Some += part.Some
 		sum.Total += part.Total
 	}
@@ -82,7 +111,8 @@ func (l *latencies) add(latency, now time.Duration) {
 		return
 	}
 	if l.sketch == nil {
-		l.sketch, _ = ddsketch.LogCollapsingLowestDenseDDSketch(0.01, 1024) // It fails only for an accuracy outside 0 to 1.
+		// It fails only for an accuracy outside 0 to 1.
+		l.sketch, _ = ddsketch.LogCollapsingLowestDenseDDSketch(0.01, 1024)
 	} else if int64(now/step) != l.latest {
 		l.settle()
 		l.sketch.Clear()
@@ -106,7 +136,7 @@ func (l *latencies) settle() {
 func (l *latencies) points(now time.Duration) [][3]float32 {
 	l.settle()
 	points := [][3]float32{}
-	for start, slot := range l.last(span, now) {
+	for start, slot := range l.last(now) {
 		if slot.slowest > 0 {
 			points = append(points, [3]float32{age(start, now), slot.median, slot.slowest})
 		}

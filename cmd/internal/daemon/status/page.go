@@ -37,7 +37,9 @@ type Target struct {
 	DiscoveryError string
 	PausedUntil    time.Time
 	ScaleToZero    bool
-	Unprobed       []loadgen.Unprobed
+	// Backends names the target that probes a gateway's servers directly.
+	Backends string
+	Unprobed []loadgen.Unprobed
 }
 
 // Faults lets the page break simulated servers.
@@ -79,7 +81,7 @@ func New(options Options) *Page {
 	routes.Handle("GET /status/request", serveAsset("request.html", "text/html; charset=utf-8"))
 	routes.Handle("GET /status/style.css", serveAsset("style.css", "text/css; charset=utf-8"))
 	routes.Handle("GET /status/icon.svg", serveAsset("icon.svg", "image/svg+xml"))
-	for _, script := range []string{"page.js", "chart.js", "elements.js", "models.js", "request.js"} {
+	for _, script := range []string{"page.js", "card.js", "chart.js", "elements.js", "verdict.js", "request.js"} {
 		routes.Handle("GET /status/"+script, serveAsset(script, "text/javascript; charset=utf-8"))
 	}
 	routes.HandleFunc("GET /status/data.json", p.serveData)

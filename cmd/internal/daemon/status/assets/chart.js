@@ -1,8 +1,10 @@
 // @ts-check
 import { html, latency, period, svg } from "./elements.js";
+import { clock } from "./verdict.js";
 
-/** @typedef {import("./page.js").Profile} Profile */
 /** @typedef {[age: number, median: number, slowest: number]} Point All in seconds. */
+/** @typedef {{profile: string, index: number, points: Point[], failedAt: number[], longestGap: number}} Line */
+/** @typedef {{title: string, limit: number, caption: string, lines: Line[]}} Chart */
 
 /** @param {number} index A profile's place in its target. */
 export const colour = (index) => `series-${index % 6}`;
@@ -17,17 +19,16 @@ function roundUp(value) {
 }
 
 /**
- * Splits a profile's points where it measured nothing, so that no line crosses an outage.
- * @param {Point[]} points
- * @param {Profile} profile
+ * Splits a line where it measured nothing, so that none crosses an outage.
+ * @param {Line} line
  */
-function unbrokenRuns(points, profile) {
+function unbrokenRuns({ points, failedAt, longestGap }) {
   /** @type {Point[][]} */
   const runs = [];
   let previous = Infinity;
   for (const point of points) {
     const [age] = point;
-    if (previous - age > profile.window || profile.failedAt.some((failed) => failed > age && failed < previous)) runs.push([]);
+    if (previous - age > longestGap || failedAt.some((failed) => failed > age && failed < previous)) runs.push([]);
     runs[runs.length - 1].push(point);
     previous = age;
   }
@@ -35,48 +36,48 @@ function unbrokenRuns(points, profile) {
 }
 
 /**
- * Draws one latency for each profile: its median as a line, shaded up to its slowest request.
- * @param {string} title
- * @param {"ttft" | "tpot"} metric
- * @param {Profile[]} profiles
- * @param {number} span Seconds across.
+ * Draws each profile's median as a line, shaded up to its slowest request.
+ * @param {Chart} chart
+ * @param {import("./card.js").Moment} moment
  */
-export function chart(title, metric, profiles, span) {
-  const highest = Math.max(0, ...profiles.map((profile) => Math.max(0, ...profile[metric].map((point) => point[2]))));
-  const limits = new Map(profiles.flatMap((profile) => profile.slos.map((slo) => [slo[metric], slo.name])));
-  limits.delete(0);
-  // The tightest limit is shown unless it would flatten the lines.
-  const top = roundUp(1.1 * Math.max(highest || 0.09, ...[Math.min(...limits.keys())].filter((limit) => limit < 5 * highest)));
+export function chart({ title, limit, caption, lines }, { span, now, stale }) {
+  const highest = Math.max(0, ...lines.flatMap((line) => line.points.map((point) => point[2])));
+  // The limit is drawn unless it would flatten the lines. The caption always has it.
+  const top = roundUp(1.1 * Math.max(highest || 0.09, limit < 8 * highest ? limit : 0));
   const x = (/** @type {number} */ age) => Math.max(0, 100 - (100 * age) / span).toFixed(2);
   const y = (/** @type {number} */ value) => (100 - (100 * value) / top).toFixed(2);
   const rule = (/** @type {number} */ value, /** @type {string} */ kind) =>
     svg("line", { class: kind, x1: 0, x2: "100%", y1: `${y(value)}%`, y2: `${y(value)}%` });
 
-  const lines = profiles.flatMap((profile, index) =>
-    unbrokenRuns(profile[metric], profile).flatMap((run) => {
+  const paths = lines.flatMap((line) =>
+    unbrokenRuns(line).flatMap((run) => {
       const median = run.map((point) => `${x(point[0])},${y(point[1])}`).join(" ");
       const slowest = run.map((point) => `${x(point[0])},${y(point[2])}`).reverse().join(" ");
       return [
-        svg("path", { class: `band ${colour(index)}`, d: `M${median} ${slowest}z` }),
-        svg("path", { class: `median ${colour(index)} ${run.length === 1 ? "lone" : ""}`, d: `M${median}h0` }),
+        svg("path", { class: `band ${colour(line.index)}`, d: `M${median} ${slowest}z` }),
+        svg("path", { class: `median ${colour(line.index)} ${run.length === 1 ? "lone" : ""}`, d: `M${median}h0` }),
       ];
     }),
   );
-  const errors = [...new Set(profiles.flatMap((profile) => profile.failedAt))].map((age) => `M${x(age + 5)},104H${x(age)}`);
+  const errors = [...new Set(lines.flatMap((line) => line.failedAt))].map((age) => `M${x(age + 5)},104H${x(age)}`);
+  const start = new Date(Date.parse(now) - 1000 * span).toISOString();
+  const drawsLimit = limit > 0 && highest > 0 && limit <= top;
 
-  const plot = svg("svg", { class: "plot", role: "img", "aria-label": `${title}, over the last ${period(span)}` },
+  const plot = svg("svg", { class: "plot", role: "img", "aria-label": `${title}, over ${period(span)}; ${caption}` },
     ...[0, top / 2, top].flatMap((value) => [
       rule(value, "grid"),
       highest > 0 && svg("text", { class: "end", x: -8, y: `${y(value)}%`, dy: 4 }, value ? latency(value) : "0"),
     ]),
-    svg("text", { x: 0, y: "100%", dy: 18 }, `${period(span)} ago`),
-    svg("text", { class: "end", x: "100%", y: "100%", dy: 18 }, "now"),
-    svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, ...lines, svg("path", { class: "errors", d: errors.join("") })),
-    ...[...limits].filter(([limit]) => highest > 0 && limit <= top).flatMap(([limit, name]) => [
-      rule(limit, "limit"),
-      svg("text", { class: "limit-name", x: 2, y: `${y(limit)}%`, dy: -5 }, `${name}: ${latency(limit)}`),
-    ]),
-    highest === 0 && svg("text", { class: "middle", x: "50%", y: "30%" }, "Nothing measured"),
+    svg("text", { x: 0, y: "100%", dy: 18 }, stale ? clock(start) : `${period(span)} ago`),
+    svg("text", { class: "end", x: "100%", y: "100%", dy: 18 }, stale ? clock(now) : "now"),
+    svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
+      ...paths, svg("path", { class: "errors", d: errors.join("") })),
+    drawsLimit && rule(limit, "limit"),
+    highest === 0 && svg("text", { class: "middle", x: "50%", y: "30%" }, "Nothing timed in this period"),
   );
-  return html("figure", {}, html("figcaption", {}, title, html("span", { class: "quiet" }, "median, shaded to the slowest")), plot);
+  const legend = lines.map((line) =>
+    html("span", { class: "quiet" }, html("span", { class: `swatch ${colour(line.index)}` }), line.profile));
+  return html("figure", {},
+    html("figcaption", {}, title, html("span", { class: `limit-name quiet ${drawsLimit ? "drawn" : ""}` }, caption), ...legend),
+    plot);
 }

@@ -35,26 +35,44 @@ export function svg(tag, attributes, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+/** @param {Node | undefined} node */
+const keyOf = (node) => (node instanceof Element ? node.getAttribute("data-key") : null);
+
+/**
+ * @param {Node} old
+ * @param {Node} wanted
+ */
+function update(old, wanted) {
+  if (old instanceof Element && wanted instanceof Element) {
+    for (const name of old.getAttributeNames()) if (!wanted.hasAttribute(name)) old.removeAttribute(name);
+    for (const { name, value } of wanted.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    patch(old, [...wanted.childNodes]);
+  } else if (old.nodeValue !== wanted.nodeValue) old.nodeValue = wanted.nodeValue;
+}
+
 /**
  * Makes parent's children like those wanted, touching only what differs, so that focus, selected
- * text and scroll positions outlast a refresh.
+ * text and scroll positions outlast a refresh. An element with a data-key is kept wherever it goes.
  * @param {Element} parent
  * @param {(Node | false)[]} wanted
  */
 export function patch(parent, wanted) {
+  const focused = document.activeElement;
   const nodes = wanted.filter((node) => node !== false);
+  const keyed = new Map([...parent.children].map((child) => [keyOf(child), child]));
+  keyed.delete(null);
   nodes.forEach((node, i) => {
-    // An element with a key is kept wherever it goes. Those before it move, since moving it would drop its focus.
-    const key = node instanceof HTMLElement && node.dataset.key;
-    const same = key && [...parent.children].slice(i).find((child) => child.getAttribute("data-key") === key);
-    while (same && parent.childNodes[i] !== same) parent.append(parent.childNodes[i]);
-    const old = parent.childNodes[i];
-    if (old && key && !same) parent.insertBefore(node, old);
-    else if (!old) parent.append(node);
-    else if (!old.cloneNode().isEqualNode(node.cloneNode())) old.replaceWith(node);
-    else if (old instanceof Element) patch(old, [...node.childNodes]);
+    /** @type {Node | undefined} */
+    const here = parent.childNodes[i];
+    const alike = keyOf(node) === null && keyOf(here) === null && here?.nodeName === node.nodeName;
+    const old = alike ? here : keyed.get(keyOf(node));
+    keyed.delete(keyOf(node));
+    if (!old || old !== here) parent.insertBefore(old ?? node, here ?? null);
+    if (old) update(old, node);
   });
   while (parent.childNodes.length > nodes.length) parent.lastChild?.remove();
+  // Moving an element drops its focus.
+  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
 }
 
 /**
