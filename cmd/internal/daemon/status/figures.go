@@ -104,10 +104,9 @@ func countsOf(v verdict, failed, wrong, lost tally) []figureView {
 func (p *Page) viewSLO(t judged, slo loadconfig.SLO, readings []reading, lastMiss time.Duration) sloView {
 	worst := t.verdict[0]
 	if t.probed {
-		worst = judgeBy(readings, func(s symptom) bool {
-			// The rest say whether there are requests to judge.
-			return s.slo == slo.Name || s.health == keyRefused || s.health == hanging || s.health >= asleep
-		})[0]
+		v := judgeBy(readings, func(s symptom) bool { return s.slo == slo.Name || s.bearsOnJudging(slo) })
+		// A miss in one place is not undone by what can't be judged in another.
+		worst = v[max(0, slices.IndexFunc(v, func(f finding) bool { return f.health == missingSLO }))]
 	}
 	v := sloView{Name: slo.Name, Terms: termsOf(slo)}
 	switch {
@@ -129,6 +128,12 @@ func (p *Page) viewSLO(t judged, slo loadconfig.SLO, readings []reading, lastMis
 		v.Reason = "on " + nameSome(worst.who)
 	}
 	return v
+}
+
+// bearsOnJudging is for a symptom that says whether there are requests for an SLO to judge.
+func (s symptom) bearsOnJudging(slo loadconfig.SLO) bool {
+	return s.health == keyRefused || s.health == hanging || s.health >= asleep ||
+		s.health == spareAnswering && slo.HasLimits() && 2*s.count.Some > s.count.Total
 }
 
 func termsOf(slo loadconfig.SLO) string {

@@ -50,8 +50,8 @@ type flow struct {
 	pulse   *pulse
 	// sender is the pulse of the flow that sends its requests: the gateway's for a backend, and else its own.
 	sender *pulse
-	// sightsOfSender is that flow's too.
-	sightsOfSender func() []loadgen.Sight
+	// gateway is nil but for a backend.
+	gateway *flow
 }
 
 type flowName struct{ replica, model string }
@@ -60,7 +60,7 @@ type flowName struct{ replica, model string }
 type pulse struct {
 	record
 	// expectedSince is when it opened, or last had no request to send.
-	expectedSince, lastSent, lastSuccess time.Duration
+	expectedSince, lastSent, lastSuccess, lastTimed time.Duration
 	// longestReply is about the longest of the latest successes.
 	longestReply time.Duration
 	latest       [measures]latest
@@ -115,9 +115,9 @@ func (p *Page) Open(opened loadgen.Flow) loadgen.Recorder {
 	if opened.Replica != "" {
 		f.pulse.leastAllowed = allowedOnAReplica
 	}
-	f.sender, f.sightsOfSender = f.pulse, f.sights
+	f.sender = f.pulse
 	if gateway := shared.byName[flowName{model: opened.Model}]; opened.Backend && gateway != nil {
-		f.sender, f.sightsOfSender = gateway.pulse, gateway.sights
+		f.sender, f.gateway = gateway.pulse, gateway
 	}
 	for _, r := range f.records() {
 		r.setSLOs(opened.SLOs)
@@ -193,7 +193,11 @@ func (f *flow) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 	if result.Refused != "" {
 		return
 	}
-	sights := f.sightsOfSender()
+	if f.gateway != nil && slices.Contains(result.Remarks, loadgen.RemarkFallback) {
+		f.gateway.Done(result, nil) // A spare is no backend of this model.
+		return
+	}
+	sights := cmp.Or(f.gateway, f).sights()
 	f.profile.mu.Lock()
 	defer f.profile.mu.Unlock()
 	now := f.page.now()
@@ -227,6 +231,7 @@ func (f *flow) noteSuccess(result *loadgen.Result, now time.Duration) {
 		f.pulse.remark, f.pulse.remarkedAt = result.Remarks[0], now
 	}
 	if !result.Untimed {
+		f.pulse.lastTimed = now
 		f.pulse.latest[ttft].add(result.TTFT)
 		f.pulse.latest[tpot].add(result.TPOT)
 		f.pulse.latest[duration].add(result.Duration)

@@ -26,8 +26,8 @@ type reading struct {
 	waiting int
 	recent  time.Duration
 	// relayed is for a gateway's flow whose backends are answering.
-	relayed bool
-	blind   []blindSpot
+	answering, relayed bool
+	blind              []blindSpot
 }
 
 // symptom is one thing that can be said of a flow.
@@ -80,6 +80,7 @@ func (p *profile) read(clock func() time.Duration) []reading {
 		p.mu.Unlock()
 	}
 	keepNarrowest(readings)
+	blameRefusedModels(readings)
 	for i := range readings {
 		readings[i].settle()
 	}
@@ -118,6 +119,24 @@ func keepNarrowest(readings []reading) {
 			return s.breadth == modelWide && explained[scope{s.origin, r.flow.model}] ||
 				s.breadth == profileWide && explained[scope{s.origin, nil}]
 		})
+	}
+}
+
+// blameRefusedModels calls a model down if it refuses a key that is good for another, as LLMLoadTargetDown does.
+func blameRefusedModels(readings []reading) {
+	answering := make(map[*model]bool)
+	for _, r := range readings {
+		if r.answering {
+			answering[r.flow.model] = true
+		}
+	}
+	for i, r := range readings {
+		if len(answering) > 0 && !answering[r.flow.model] && len(r.symptoms) > 0 && r.symptoms[0].health == keyRefused {
+			down := r.symptoms[0]
+			down.health, down.state, down.detail = failing, "failing", "auth, though the key works for other models"
+			r.symptoms[0].implied = true
+			readings[i].symptoms = append(r.symptoms, down)
+		}
 	}
 }
 
@@ -164,11 +183,11 @@ func (e examination) isBackendInUse() bool {
 func (e examination) read(sights []loadgen.Sight) reading {
 	r := reading{flow: e.flow, waiting: e.pulse.waiting, recent: e.recent, blind: e.model.blindSpots(sights, e.now)}
 	standing, answering := e.standing()
-	r.symptoms, r.relayed = standing, answering && e.pulse.relayed
+	r.symptoms, r.answering, r.relayed = standing, answering, answering && e.pulse.relayed
 	if answering {
 		r.symptoms = append(r.symptoms, e.ofReplies()...)
 		for m := range measures {
-			if !e.pulse.relayed && !e.sender.untimed {
+			if !e.pulse.relayed && e.isRecent(e.pulse.lastTimed) {
 				r.seconds[m] = e.pulse.latest[m].typical()
 			}
 		}

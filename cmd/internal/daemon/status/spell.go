@@ -14,10 +14,12 @@ const (
 	leastMended, leastOver = 10 * time.Second, time.Minute
 	// Rare probes would take days to outlast a spell's gaps. These are the windows of the burn alerts.
 	mostMended, mostOver = time.Hour, 6 * time.Hour
+	// pagingRun is how long LLMLoadTargetDown waits after a success.
+	pagingRun = 90 * time.Second
 	// convincingRun is how many good requests in a row outweigh a bad one or two.
 	convincingRun = 10
 	// fading is the weight that the longest gap or run keeps each time that there is a new one.
-	fading = 0.9
+	fading = 0.95
 )
 
 // spell follows one way in which requests go bad, such as failing, by a cumulative sum (CUSUM) of the bad ones over
@@ -100,7 +102,8 @@ func (s *spell) isLongRun(now time.Duration) bool { return s.run >= 2 && now-s.r
 // isTotal reports whether every request is bad now, and not just a few in a row of a partial fault.
 func (s *spell) isTotal(now time.Duration) bool {
 	standsOut := s.earlierRun == 0 || float32(s.run) > 3*s.earlierRun && now-s.runSince >= leastMended
-	return s.confirmed && s.run >= 3 && standsOut || s.isLongRun(now)
+	wouldPage := s.isLongRun(now) && (s.earlierRun == 0 || now-s.runSince >= pagingRun)
+	return s.confirmed && s.run >= 3 && standsOut || wouldPage
 }
 
 func (s *spell) hasBeenGoodFor(length, now time.Duration) bool {
@@ -114,11 +117,11 @@ func (s *spell) isOver(now time.Duration) bool {
 	if !s.confirmed {
 		return s.paid
 	}
-	return now-s.last >= leastOver && (s.paid || float32(s.clean) >= 3+6*s.gap)
+	return now-s.last >= leastOver && (s.paid || float32(s.clean) >= 3+8*s.gap)
 }
 
 func (s *spell) phase(now time.Duration) phase {
-	outlastsGaps := s.paid || float32(s.clean) > 3*s.gap || s.hasBeenGoodFor(mostMended, now)
+	outlastsGaps := s.paid || float32(s.clean) > 4*s.gap || s.hasBeenGoodFor(mostMended, now)
 	switch {
 	case s.bad == 0 || s.isOver(now):
 		return calm

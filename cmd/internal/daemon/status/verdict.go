@@ -150,9 +150,6 @@ func (f *finding) place(where extent, someAreWell bool) {
 	f.who = where.names
 	switch {
 	case len(where.names) == 0:
-	case f.health == keyRefused && where.wholeModels && someAreWell:
-		// The key is good for another model, so this one is down, as LLMLoadTargetDown has it.
-		f.health, f.state, f.detail = modelsFailing, "failing", "auth, though the key works for other models"
 	case f.health == failing && where.wholeModels:
 		f.health = modelsFailing
 	case f.health == failing:
