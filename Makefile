@@ -44,6 +44,12 @@ e2e-prometheus3: tools
 	scripts/install-tools prometheus3
 	go test -tags e2e -count=1 -timeout=1h -run '$(RUN)' ./e2e/...
 
+# Runs the pages' tests in a second browser.
+.PHONY: e2e-firefox
+e2e-firefox:
+	scripts/install-tools firefox
+	LLMLOAD_BROWSER=firefox go test -tags e2e -count=1 -run '$(or $(RUN),StatusPage|KeptRequest)' ./e2e
+
 # Builds Sloth, once, and runs the manual's example for it.
 .PHONY: e2e-sloth
 e2e-sloth:

@@ -22,6 +22,8 @@ type browser struct {
 	session           string
 	// complaints are the script errors and the violations of the page's security policy so far.
 	complaints []string
+	// instead is set for another browser, and takes each call.
+	instead func(method string, params devtoolsParams) devtoolsResult
 }
 
 type devtoolsParams map[string]any
@@ -34,6 +36,9 @@ func startBrowser(t *testing.T) *browser {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(profile) })
+	if os.Getenv("LLMLOAD_BROWSER") == "firefox" {
+		return startFirefox(t, profile)
+	}
 	cmd := exec.Command(tool(t, "chromium"),
 		"--headless", "--remote-debugging-pipe", "--user-data-dir="+profile, "--no-first-run", "--disable-gpu", "--disable-quic",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--hide-scrollbars",
@@ -69,6 +74,9 @@ type devtoolsResult struct {
 
 func (b *browser) call(method string, params devtoolsParams) devtoolsResult {
 	b.t.Helper()
+	if b.instead != nil {
+		return b.instead(method, params)
+	}
 	b.lastID++
 	command := devtoolsParams{"id": b.lastID, "method": method, "params": params}
 	if b.session != "" {

@@ -63,6 +63,13 @@ func TestLiteLLMsModelsComeGoAndDie(t *testing.T) {
 	before := daemon.scrape()
 	doomed.kill()
 	rules.await(`ALERTS{alertstate="firing", severity="critical", model="dies"}`)
+	page := startBrowser(t)
+	page.visit(daemon.url)
+	page.await(textOnPage(".target .health"), "Some models failing")
+	page.await(textOnPage(".lead .reason")+`.startsWith("dies is failing")`, "true")
+	page.await(textOnPage(".models")+`.includes("steady")`, "true")
+	page.await(textOnPage(".failure strong")+`.includes("dies")`, "true")
+	page.await(textOnPage(".findings")+`.match(/no longer lists retired|none of the profiles: painter/g).length`, "2")
 	others := rules.alertsSoFar(`severity="critical", alertstate="firing", model!="dies", target!=""`)
 	if len(others) > 0 {
 		t.Errorf("also paged for %v", others)

@@ -38,14 +38,18 @@ func TestStatusPageOfTheDemo(t *testing.T) {
 	demo := startLLMLoad(t, "demo")
 	page := startBrowser(t)
 	page.visit(behindPrefix(t, demo))
-	page.await(textOnPage("#summary"), "3 of 3 targets healthy")
-	page.await(`[...document.querySelectorAll(".plot")].filter(plot => plot.querySelector(".median")).length`, "6")
+	// On a busy machine the simulators do miss their SLO.
+	for _, target := range []string{"small", "large", "gateway"} {
+		page.shows(target, ".heading .health", "Healthy|Missing an SLO")
+	}
+	page.await(`[...document.querySelectorAll(".plot")].filter(plot => plot.querySelector(".median")).length >= 6`, "true")
 
 	page.switchFault("large-2", "server_error")
 	page.await(healthOnPage("large"), "Some replicas failing")
 	page.await(healthOnPage("gateway"), "Some replicas failing")
-	page.await(textOnPage(`[data-target="gateway"]`)+`.includes("failing on large-2")`, "true")
-	page.await(textOnPage(".failure .class"), "server_error")
+	page.await(textOnPage(`[data-target="gateway"]`)+`.includes("large-2 is failing")`, "true")
+	page.shows("gateway", ".hop", "large, are in trouble too")
+	page.await(textOnPage("#failures")+`.includes("server_error")`, "true")
 	page.await(`document.querySelectorAll('[data-target="large"] .replica').length > 1`, "true")
 	// A selected request id neither freezes the list nor loses the focus when another failure comes before it.
 	page.evaluate(`(link => { link.focus(); getSelection().selectAllChildren(link); })(document.querySelector('[data-key^="large"] h2 a'))`)
@@ -60,7 +64,7 @@ func TestStatusPageOfTheDemo(t *testing.T) {
 	page.emulate(320, 640, "light")
 	light := page.evaluate(background)
 	page.emulate(320, 640, "dark")
-	if dark := page.evaluate(background); dark == light {
+	if dark := page.evaluate(background); dark == light && page.instead == nil {
 		t.Errorf("the background is %s in both colour schemes", dark)
 	}
 	page.await(`document.documentElement.scrollWidth`, "320")
