@@ -37,7 +37,7 @@ func TestStatusPageGivesOneAnswer(t *testing.T) {
 
 func (r *verdictRig) slownessIsNamed() {
 	r.shows("fifth", ".lead", `^fifth is slow: TTFT [\d.]+ s, limit 2 s \d+ of \d+ requests.*since \d`)
-	r.shows("hung", ".lead", `^hung is not answering: \d+ requests open; TTFT over \d+ s, limit 2 s`)
+	r.shows("hung", ".lead", `^hung is not answering: \d+ requests open for up to \d+ s.*TTFT limit 2 s`)
 	r.shows("hung", ".latest", `^TTFT over \d+ s TPOT –`)
 	r.shows("decode", ".lead", `^large-2 is slow: TPOT [\d.]+ m?s, limit 400 ms`)
 	r.shows("prefill", ".lead", `^prefill is slow: TTFT`)

@@ -50,10 +50,7 @@ func plotOf(index int, readings []reading, v verdict) plot {
 	p.isSlow = slices.ContainsFunc(v, func(f finding) bool { return f.slo != "" && f.health.isTrouble() })
 	for _, slo := range f.SLOs {
 		for m := range measures {
-			drawnAs := m
-			if m == ttft && !f.Streamed {
-				drawnAs = duration
-			}
+			drawnAs := f.shownAs(m)
 			if value, tightest := m.limitIn(slo), p.limits[drawnAs].value; value > 0 && (tightest == 0 || value < tightest) {
 				p.limits[drawnAs] = limit{value, slo.Name}
 			}

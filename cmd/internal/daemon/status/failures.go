@@ -99,7 +99,7 @@ func (p *Page) latestFailures(targets []judged) []failureRow {
 			kept := slices.Collect(maps.Values(shared.failures))
 			shared.mu.Unlock()
 			for _, row := range foldFailures(kept) {
-				row.Tone = target.verdict.toneOfFailure(row.failure, row.At.Sub(p.started)+time.Second)
+				row.Tone = target.verdict.toneOfFailure(row.failure, p.clockAt(row.At))
 				rows = append(rows, row)
 			}
 		}

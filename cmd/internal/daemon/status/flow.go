@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/llmload/llmload/datasets"
@@ -72,11 +71,9 @@ type pulse struct {
 	remark loadgen.Remark
 	// remarkedAt is when that remark was made.
 	remarkedAt time.Duration
-	// waiting counts the requests in flight, and quietSince is when the first of them left, or the last one ended.
-	waiting    int
-	quietSince time.Duration
-	// unansweredSince is the first send since any request had its first output, or ended. It needs no lock.
-	unansweredSince atomic.Int64
+	// waiting counts the requests in flight. open needs no lock of the profile's.
+	waiting int
+	open    openRequests
 	// relayed says that the last success was a backend's, and untimed that its outputs went untold.
 	relayed, untimed bool
 	// asleep and blind say why the latest send was skipped, if it was.
@@ -91,7 +88,10 @@ type loss struct {
 }
 
 // now is never 0.
-func (p *Page) now() time.Duration { return time.Since(p.started) + 1 }
+func (p *Page) now() time.Duration { return p.clockAt(time.Now()) }
+
+// clockAt takes the zero time, that of a request which never left, for now.
+func (p *Page) clockAt(at time.Time) time.Duration { return cmp.Or(at, time.Now()).Sub(p.started) + 1 }
 
 // Open starts to watch a flow.
 func (p *Page) Open(opened loadgen.Flow) loadgen.Recorder {
@@ -173,20 +173,20 @@ func (f *flow) Sent(time.Duration) {
 	defer f.profile.mu.Unlock()
 	now := f.page.now()
 	f.pulse.asleep, f.pulse.blind, f.pulse.lastSent = false, false, now
-	if f.pulse.waiting++; f.pulse.waiting == 1 {
-		f.pulse.quietSince = now
-	}
-	f.pulse.unansweredSince.CompareAndSwap(0, int64(now))
+	f.pulse.waiting++
+	f.pulse.open.add(now)
 }
 
 // Output needs to hear only of each request's first.
-func (f *flow) Output(loadgen.Output) { f.sender.unansweredSince.Store(0) }
+func (f *flow) Output(output loadgen.Output) {
+	f.sender.open.answer(f.page.clockAt(output.Of.Start), f.pulse)
+}
 
 func (f *flow) Ended() {
 	f.profile.mu.Lock()
 	defer f.profile.mu.Unlock()
-	f.pulse.waiting, f.pulse.quietSince = max(0, f.pulse.waiting-1), f.page.now()
-	f.pulse.unansweredSince.Store(0)
+	f.pulse.waiting = max(0, f.pulse.waiting-1)
+	f.pulse.open.keepNewest(f.pulse.waiting)
 }
 
 func (f *flow) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
@@ -201,6 +201,7 @@ func (f *flow) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 	f.profile.mu.Lock()
 	defer f.profile.mu.Unlock()
 	now := f.page.now()
+	f.sender.open.end(f.page.clockAt(result.Start))
 	f.model.noteWatched(sights, now)
 	f.profile.past.add(result, now)
 	for _, r := range f.records() {
@@ -236,8 +237,9 @@ func (f *flow) noteSuccess(result *loadgen.Result, now time.Duration) {
 		f.pulse.latest[tpot].add(result.TPOT)
 		f.pulse.latest[duration].add(result.Duration)
 	}
-	f.pulse.lastSuccess, f.sender.lastSuccess = now, now
-	f.sender.longestReply = max(result.Duration, time.Duration(fading*float64(f.sender.longestReply)))
+	for _, p := range slices.Compact([]*pulse{f.pulse, f.sender}) {
+		p.lastSuccess, p.longestReply = now, max(result.Duration, time.Duration(fading*float64(p.longestReply)))
+	}
 	f.sender.relayed, f.sender.untimed = f.sender != f.pulse, result.Untimed
 	if f.sender.relayed {
 		f.sender.addRelayed(now)

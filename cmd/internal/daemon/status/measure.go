@@ -33,6 +33,14 @@ func (m measure) limitIn(slo loadconfig.SLO) time.Duration {
 	return [measures]time.Duration{ttft: slo.TTFT, tpot: slo.TPOT, duration: slo.E2E}[m]
 }
 
+// shownAs is for a reply that is not streamed, which shows nothing until its end.
+func (f *flow) shownAs(m measure) measure {
+	if m == ttft && !f.Streamed {
+		return duration
+	}
+	return m
+}
+
 // latest has the last few values of a measure, in seconds, the newest first.
 type latest [3]float32
 

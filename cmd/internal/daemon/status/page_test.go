@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/llmload/llmload/loadgen"
 )
 
 func serve(page *Page, method, target string, header http.Header) *httptest.ResponseRecorder {
@@ -98,8 +96,7 @@ func TestViewsAndTrafficGoOnAtOnce(t *testing.T) {
 		group.Go(func() {
 			for range 50 {
 				f := s.open(onReplica(fmt.Sprint(i)))
-				f.Sent(0)
-				f.Output(loadgen.Output{First: true})
+				begin(f, f)
 				repeat(repeat(f, 1, slow), 1, broken).Close()
 			}
 		})

@@ -176,8 +176,9 @@ func (e examination) isRecent(at time.Duration) bool { return at > 0 && e.now-at
 // whose news is older than its gateway's outage or pause.
 func (e examination) isBackendInUse() bool {
 	latest := e.pulse.lost.seen
-	return e.isRecent(latest) && !(e.sender.isFailing(e.now) && latest <= e.sender.failed.lastBad) &&
-		(e.sender.lastSuccess > 0 || latest >= e.sender.expectedSince)
+	beforeOutage := e.sender.isFailing(e.now) && latest <= e.sender.failed.lastBad
+	beforePause := e.sender.lastSuccess == 0 && latest < e.sender.expectedSince
+	return (e.isRecent(latest) || e.waitsOver(duration, 0).count > 0) && !beforeOutage && !beforePause
 }
 
 func (e examination) read(sights []loadgen.Sight) reading {

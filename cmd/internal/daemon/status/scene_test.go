@@ -173,6 +173,12 @@ func (s *scene) hang(length time.Duration, flow loadgen.Recorder) {
 	}
 }
 
+// begin has a request's first output come at once.
+func begin(sender, answerer loadgen.Recorder) {
+	sender.Sent(0)
+	answerer.Output(loadgen.Output{First: true, Of: &loadgen.Send{Start: time.Now()}})
+}
+
 func repeat(to loadgen.Recorder, times int, result loadgen.Result) loadgen.Recorder {
 	for range times {
 		to.Sent(0)

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// No open request is worth a word until it has waited this long.
-	leastWait = 5 * time.Second
 	// A fleet that others keep awake has sends and skips by turns, so it is asleep only after this long without a send.
 	leastSleep = 15 * time.Second
 	// mostlyWrong is the threshold of LLMLoadChecksFailing.
@@ -42,9 +40,16 @@ func (e examination) standing() (symptoms []symptom, answering bool) {
 	case p.isFailing(e.now):
 		return e.ofOutage(), false
 	}
-	if waits := e.ofOpenRequests(); waits != nil {
+	waits, stuck := e.ofOpenRequests()
+	if stuck {
 		return waits, false
 	}
+	symptoms, answering = e.ofLatestReply()
+	return append(symptoms, waits...), answering
+}
+
+func (e examination) ofLatestReply() (symptoms []symptom, answering bool) {
+	p := e.pulse
 	switch {
 	case p.lost.isTotal(e.now) && e.now-p.lastSuccess > leastRecent, p.lastSuccess == 0 && p.lost.run > 0:
 		return []symptom{{health: noDataYet, state: "not being probed"}}, false
@@ -91,74 +96,6 @@ func (s symptom) asRefusal() symptom {
 	return s
 }
 
-// ofOpenRequests judges the requests that have not ended, since a hung server ends none.
-func (e examination) ofOpenRequests() (symptoms []symptom) {
-	p := e.pulse
-	if p.waiting == 0 {
-		return nil
-	}
-	// Some open request has taken at least this long, by each measure.
-	waited := [measures]time.Duration{duration: e.now - p.quietSince}
-	if since := time.Duration(p.unansweredSince.Load()); since > 0 {
-		waited[ttft] = e.now - since
-	}
-	open := sayCount(p.waiting, "request") + " open"
-	// A request in warm-up, or one that wakes a server, is under no limit, and its outputs go untold.
-	if warm := p.lastSuccess >= p.expectedSince && !p.untimed; !warm {
-		if waited[ttft] <= max(leastRecent, 4*p.longestReply) {
-			return nil
-		}
-		detail := fmt.Sprintf("%s, and no reply for %s", open, sayWait(waited[ttft]))
-		return []symptom{{health: hanging, state: "not answering", detail: detail, since: e.now - waited[ttft]}}
-	}
-	for _, a := range p.slos {
-		for _, m := range []measure{ttft, duration} {
-			// Where replies are known to be this slow, their spell says more.
-			if limit := m.limitIn(a.slo); limit > 0 && waited[m] > max(limit, leastWait, a.expected(m, e.now)) {
-				overdue := symptom{
-					health: missingSLO,
-					state:  "not answering",
-					detail: fmt.Sprintf("%s; %v over %s, limit %s", open, m, sayWait(waited[m]), sayLatency(limit.Seconds())),
-					slo:    a.slo.Name,
-					since:  e.now - waited[m],
-					origin: "slo " + a.slo.Name,
-				}
-				overdue.over[m], overdue.stillOpen = waited[m].Seconds(), true
-				symptoms = append(symptoms, overdue)
-				break
-			}
-		}
-	}
-	if waited[duration] > max(leastWait, 4*p.longestReply) && !e.isKnownSlow() || symptoms != nil {
-		symptoms = append(symptoms, symptom{
-			health:  hanging,
-			state:   "not answering",
-			detail:  fmt.Sprintf("%s, and none has ended for %s", open, sayWait(waited[duration])),
-			since:   p.quietSince,
-			implied: symptoms != nil,
-		})
-	}
-	return symptoms
-}
-
-// expected is how long a request may take by a measure with no news in it, given the misses so far.
-func (a *attainment) expected(m measure, now time.Duration) time.Duration {
-	if a.phase(now) != ongoing {
-		return 0
-	}
-	return time.Duration(3 * float64(a.over[m].seconds) * float64(time.Second))
-}
-
-// isKnownSlow reports whether slow replies explain a silence, for now.
-func (e examination) isKnownSlow() bool {
-	for _, a := range e.pulse.slos {
-		if a.slow > 0 && a.phase(e.now) == ongoing && e.isRecent(a.last) {
-			return true
-		}
-	}
-	return false
-}
-
 // ofReplies is for a flow that is answering.
 func (e examination) ofReplies() (symptoms []symptom) {
 	p := e.pulse
@@ -189,7 +126,7 @@ func (e examination) ofReplies() (symptoms []symptom) {
 	for _, own := range p.slos {
 		symptoms = e.appendSpell(symptoms, "slo "+own.slo.Name, func(r *record) (*spell, symptom) {
 			a := cmp.Or(r.attainmentOf(own.slo), own)
-			return &a.spell, a.describe(e.now, e.Streamed)
+			return &a.spell, e.ofMisses(a)
 		})
 		if own.unjudged >= convincingRun || own.unjudged > 0 && own.seen == 0 {
 			symptoms = append(symptoms, symptom{
@@ -210,11 +147,11 @@ var phaseWords = map[string]string{
 	"path":        "on the path to the engine",
 }
 
-// describe names the limits that a good part of the slow requests passed.
-func (a *attainment) describe(now time.Duration, streamed bool) symptom {
+// ofMisses names the limits that a good part of the slow requests passed.
+func (e examination) ofMisses(a *attainment) symptom {
 	s := symptom{health: missingSLO, slo: a.slo.Name, state: "failing too many requests"}
 	s.counted = "requests missed " + a.slo.Name
-	if a.phase(now) == calm || a.slow < min(3, a.bad) {
+	if a.phase(e.now) == calm || a.slow < min(3, a.bad) {
 		return s
 	}
 	var passed []string
@@ -222,10 +159,7 @@ func (a *attainment) describe(now time.Duration, streamed bool) symptom {
 		if a.over[m].count == 0 || 4*a.over[m].count < a.slow {
 			continue
 		}
-		shown := m
-		if m == ttft && !streamed {
-			shown = duration
-		}
+		shown := e.shownAs(m)
 		s.over[shown] = float64(a.over[m].seconds)
 		words := fmt.Sprintf("%v %s, limit %s", shown, sayLatency(s.over[shown]), sayLatency(m.limitIn(a.slo).Seconds()))
 		if where := phaseWords[a.longestPhase]; m == ttft && where != "" {
@@ -254,7 +188,7 @@ func (e examination) ofLosses() []symptom {
 func (l loss) explain() (health, string) {
 	switch l.reason {
 	case loadgen.SkipBackoff:
-		return backedOff, "llmload holds back to spare a busy server"
+		return backedOff, "llmload holds back, since it is busy or has asked for a wait"
 	case loadgen.SkipBudget:
 		return overBudget, "its budget is spent"
 	case loadgen.SkipMaxInFlight:

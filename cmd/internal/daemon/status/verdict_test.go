@@ -108,17 +108,30 @@ func TestTheVerdictOnOneServer(t *testing.T) {
 			s.run(time.Minute, always(queued))
 		}, want: says("Missing an SLO | llm is slow: TTFT 1.5 s, limit 450 ms, mostly in the server's queue")},
 		"hung": {flows: one, play: func(s *scene) { s.hang(25*time.Second, s.flows["m@"]) }, want: says(
-			"Missing an SLO | llm is not answering: 25 requests open; TTFT over 25 s, limit 450 ms",
+			"Missing an SLO | llm is not answering: 21 requests open for up to 25 s with no output; TTFT limit 450 ms",
 			"TTFT over 25 s!, TPOT –", "SLO interactive missed | for 25s")},
 		"stalled after its first output": {flows: one, play: func(s *scene) {
-			s.flows["m@"].Sent(0)
-			s.flows["m@"].Output(loadgen.Output{First: true})
+			begin(s.flows["m@"], s.flows["m@"])
 			time.Sleep(25 * time.Second)
-		}, want: says("Requests waiting | llm is not answering: 1 request open", "TTFT –", "SLO interactive not judged")},
+		}, want: says("Requests waiting | llm is slow to finish: 1 request open", "TTFT –", "SLO interactive not judged")},
+		"half of the requests hang": {flows: one, play: func(s *scene) {
+			for range 10 {
+				s.flows["m@"].Sent(0)
+				s.run(0, always(fast))
+			}
+		}, want: says("Missing an SLO | llm is not answering some requests: 6 requests", "SLO interactive missed")},
+		"one of thousands hangs": {flows: one, rate: 100, play: func(s *scene) {
+			s.flows["m@"].Sent(0)
+			s.run(20*time.Second, always(fast))
+		}, want: says("Healthy")},
+		"a refusal whose result must wait": {flows: one, play: func(s *scene) {
+			s.flows["m@"].Sent(0)
+			s.flows["m@"].Ended()
+			time.Sleep(20 * time.Second)
+		}, want: says("Healthy")},
 		"a long first reply": {play: func(s *scene) {
 			f := s.open()
-			f.Sent(0)
-			f.Output(loadgen.Output{First: true})
+			begin(f, f)
 			time.Sleep(time.Minute)
 		}, want: says("No recent data | llm is yet to answer")},
 		"hung from the start": {play: func(s *scene) { s.hang(time.Minute, s.open()) }, want: says("Requests waiting")},
@@ -350,11 +363,13 @@ func TestTheVerdictOnAGateway(t *testing.T) {
 			}
 		}, "Some errors | llm is failing some requests: server_error | 9 of 36"),
 		"hung": behind(func(s *scene) { s.hang(9*time.Second, s.gateway) }, "Missing an SLO | llm is not answering"),
-		"a long reply of a backend": behind(func(s *scene) {
-			s.gateway.Sent(0)
-			s.flows["m@a"].Output(loadgen.Output{First: true})
-			time.Sleep(9 * time.Second)
-		}, "Requests waiting"),
+		"a backend whose replies do not end": behind(func(s *scene) {
+			s.names = s.names[1:]
+			for range 60 {
+				begin(s.gateway, s.flows["m@a"])
+				s.run(0, always(fast))
+			}
+		}, "Requests waiting | a is slow to finish: 56 requests open for up to 60 s"),
 		"a spare": behind(func(s *scene) { repeat(s.gateway, 9, spare) },
 			"A spare is answering | llm is answered by a spare: tiny"),
 		"a spare that has a name": behind(func(s *scene) {

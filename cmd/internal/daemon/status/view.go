@@ -26,12 +26,12 @@ type view struct {
 	LoadedAt    time.Time `json:"loadedAt,omitzero"`
 	ReloadError string    `json:"reloadError"`
 	Summary     string    `json:"summary"`
-	// Attention has the worst few of the targets in trouble, and Troubled counts them all.
-	Attention []namedView  `json:"attention"`
-	Troubled  int          `json:"troubled"`
-	Targets   []targetView `json:"targets"`
-	Failures  []failureRow `json:"failures"`
-	Demo      *demoView    `json:"demo,omitempty"`
+	// Attention has the worst few of the targets in trouble, and AlsoTroubled names the rest.
+	Attention    []namedView  `json:"attention"`
+	AlsoTroubled []string     `json:"alsoTroubled"`
+	Targets      []targetView `json:"targets"`
+	Failures     []failureRow `json:"failures"`
+	Demo         *demoView    `json:"demo,omitempty"`
 }
 
 type demoView struct {
@@ -90,16 +90,17 @@ func (t judged) judgePart(readings []reading) verdict {
 func (p *Page) view(only string) view {
 	state := p.options.State()
 	v := view{
-		Version:     p.options.Version,
-		Now:         time.Now(),
-		Uptime:      p.now().Seconds(),
-		Span:        span.Seconds(),
-		Paused:      state.Paused,
-		ConfigFile:  state.ConfigFile,
-		LoadedAt:    state.LoadedAt,
-		ReloadError: state.ReloadError,
-		Attention:   []namedView{},
-		Targets:     []targetView{},
+		Version:      p.options.Version,
+		Now:          time.Now(),
+		Uptime:       p.now().Seconds(),
+		Span:         span.Seconds(),
+		Paused:       state.Paused,
+		ConfigFile:   state.ConfigFile,
+		LoadedAt:     state.LoadedAt,
+		ReloadError:  state.ReloadError,
+		Attention:    []namedView{},
+		AlsoTroubled: []string{},
+		Targets:      []targetView{},
 	}
 	if faults := p.options.Faults; faults != nil {
 		v.Demo = &demoView{faults.Kinds(), faults.Servers()}
@@ -113,8 +114,10 @@ func (p *Page) view(only string) view {
 		if len(targets) == 1 || !t.verdict.health().isTrouble() {
 			break
 		}
-		if v.Troubled++; v.Troubled <= maxInAttention {
+		if len(v.Attention) < maxInAttention {
 			v.Attention = append(v.Attention, p.viewNamed(t.name, t.verdict))
+		} else {
+			v.AlsoTroubled = append(v.AlsoTroubled, t.name)
 		}
 	}
 	if len(targets) > maxCards {
@@ -196,7 +199,10 @@ func (p *Page) viewFinding(f finding, subject string) findingView {
 	v := findingView{Health: f.health.String(), Tone: f.health.tone(), Reason: f.sentence(subject)}
 	v.Since = p.timeOf(f.since)
 	if f.health.isTrouble() || f.count.Total > 0 || f.health == noDataYet {
-		v.Extent = joinSome(", in ", f.extent(), nameSome(f.profiles))
+		v.Extent = f.extent()
+		if len(f.profiles) > 0 {
+			v.Extent = joinSome(", ", v.Extent, "in "+nameSome(f.profiles))
+		}
 	}
 	switch {
 	case f.since > 0 && f.last > 0:

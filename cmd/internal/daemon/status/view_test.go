@@ -89,8 +89,8 @@ func TestOfManyTargetsTheWorstComeFirst(t *testing.T) {
 	if len(v.Targets) != 200 || v.Targets[0].Name != "t199" || cards != maxCards {
 		t.Errorf("%d targets, led by %s, %d with cards", len(v.Targets), v.Targets[0].Name, cards)
 	}
-	if v.Summary != "189 of 200 targets healthy" || v.Troubled != 11 || len(v.Attention) != 5 || v.Attention[0].Name != "t199" {
-		t.Errorf("%s, %d in trouble, and at the top %+v", v.Summary, v.Troubled, v.Attention)
+	if v.Summary != "189 of 200 targets healthy" || len(v.AlsoTroubled) != 6 || v.Attention[0].Name != "t199" {
+		t.Errorf("%s, with %v and at the top %+v", v.Summary, v.AlsoTroubled, v.Attention)
 	}
 	if alone := s.view("t150"); len(alone.Targets) != 1 || alone.Targets[0].Card == nil || len(alone.Failures) != 0 {
 		t.Errorf("got %+v", alone)

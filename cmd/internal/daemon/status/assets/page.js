@@ -11,10 +11,11 @@ import { badge, clock, pageLink, sentence, when } from "./verdict.js";
  * @typedef {{kinds: string[], servers: {name: string, fault: string}[]}} Demo
  * @typedef {{version: string, now: string, uptime: number, span: number, paused: boolean, configFile: string,
  *   loadedAt?: string, reloadError: string, summary: string, attention: import("./verdict.js").Named[],
- *   troubled: number, targets: Target[], failures: Failure[], demo?: Demo}} View
+ *   alsoTroubled: string[], targets: Target[], failures: Failure[], demo?: Demo}} View
  */
 
 const refreshMilliseconds = 2000;
+const maxAlsoNamed = 20;
 const onlyTarget = new URLSearchParams(location.search).get("target");
 
 /** @type {View | undefined} */
@@ -26,14 +27,16 @@ let asked = 0;
  * @param {View} view
  * @param {Moment} moment
  */
-function showAttention({ attention, troubled }, moment) {
+function showAttention({ attention, alsoTroubled }, moment) {
   const lines = attention.map((target) =>
     html("p", { class: "heading", "data-key": target.name },
       html("strong", {}, pageLink(target.name, { target: target.name })), badge(target, moment),
       html("span", {}, target.reason)));
-  const more = troubled - lines.length;
+  const named = alsoTroubled.slice(0, maxAlsoNamed).flatMap((name) => [pageLink(name, { target: name }), " "]);
+  const more = html("p", { class: "also quiet" }, `and ${alsoTroubled.length} more: `, ...named,
+    alsoTroubled.length > maxAlsoNamed && "…");
   byId("attention").hidden = lines.length === 0;
-  patch(byId("attention"), [...lines, more > 0 && html("p", { class: "quiet" }, `and ${more} more, below`)]);
+  patch(byId("attention"), [...lines, alsoTroubled.length > 0 && more]);
 }
 
 /**

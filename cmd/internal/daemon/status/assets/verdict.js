@@ -67,4 +67,7 @@ export function sentence(finding, moment) {
  * @param {string} label
  * @param {Record<string, string>} query
  */
-export const pageLink = (label, query) => html("a", { href: `?${new URLSearchParams(query)}` }, label);
+export function pageLink(label, query) {
+  const href = `?${new URLSearchParams(query)}`;
+  return html("a", { href, "data-key": href }, label);
+}
