@@ -103,27 +103,35 @@ func (p prometheusServer) fillPanels(dashboard grafanaDashboard, form string, va
 				p.await("histogram_count(" + expr + ") > 0")
 				continue
 			}
+			var labels []string
 			for _, label := range regexp.MustCompile(`\{\{(\w+)\}\}`).FindAllStringSubmatch(legend, -1) {
-				p.awaitLabel(expr, label[1])
+				labels = append(labels, label[1])
 			}
 			// Only a long gap between outputs gets an exemplar.
 			if target.Exemplar && !strings.Contains(expr, "inter_token") {
 				p.awaitExemplar(expr)
 			}
-			p.await(expr)
+			if labels == nil {
+				p.await(expr)
+			} else {
+				p.awaitLabel(expr, labels...)
+			}
 		}
 	}
 }
 
-// awaitLabel waits for an answer that is a number and has the label.
-func (p prometheusServer) awaitLabel(expr, label string) {
+// awaitLabel waits until each label has been seen on an answer that is a number.
+func (p prometheusServer) awaitLabel(expr string, labels ...string) {
 	p.t.Helper()
-	eventually(p.t, "the label "+label+" on "+expr, func() error {
+	eventually(p.t, fmt.Sprintf("the labels %v on %s", labels, expr), func() error {
 		answer, err := p.query(expr)
-		if !slices.ContainsFunc(answer, func(s *model.Sample) bool {
-			return s.Metric[model.LabelName(label)] != "" && !math.IsNaN(float64(s.Value))
-		}) {
-			return errors.Join(err, fmt.Errorf("the answer is %v", answer))
+		labels = slices.DeleteFunc(labels, func(label string) bool {
+			return slices.ContainsFunc(answer, func(s *model.Sample) bool {
+				return s.Metric[model.LabelName(label)] != "" && !math.IsNaN(float64(s.Value))
+			})
+		})
+		if len(labels) > 0 {
+			return errors.Join(err, fmt.Errorf("%v is missing: the answer is %v", labels, answer))
 		}
 		return nil
 	})

@@ -54,18 +54,24 @@ var requestsRow = row{
 	lines: [][]panel{{outcomes, errorClasses, requestLengths}},
 }
 
+// quantileQuery keeps the eight slowest flows. query.worst would read the histograms again at every step.
 const quantileQuery = `
 	histogram_quantile({{.Quantile}},
 	  sum by (target, model, profile, le) (
 	    increase({{.Metric}}_bucket{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval])
 	  )
-	)`
+	)
+	and topk(8, histogram_quantile(0.99,
+	  sum by (target, model, profile, le) (
+	    increase({{.Metric}}_bucket{target=~"$target", model=~"$model", profile=~"$profile"}[$__range] @ end())
+	  )
+	))`
 
 func percentiles(title, histogram, description string) panel {
 	return panel{
 		title: title,
 		description: description + `
-			Each percentile shows its eight highest lines. At a canary's rate, p99 rests on one or two requests: trust
+			It shows the eight slowest in the time range. At a canary's rate, p99 rests on one or two requests: trust
 			the median.`,
 		unit: units.Seconds,
 		queries: []query{
@@ -73,19 +79,16 @@ func percentiles(title, histogram, description string) panel {
 				expr:   quantileQuery,
 				with:   fields{Metric: histogram, Quantile: 0.5},
 				legend: "{{target}} {{model}} {{profile}} p50",
-				worst:  true,
 			},
 			{
 				expr:   quantileQuery,
 				with:   fields{Metric: histogram, Quantile: 0.9},
 				legend: "{{target}} {{model}} {{profile}} p90",
-				worst:  true,
 			},
 			{
 				expr:      quantileQuery,
 				with:      fields{Metric: histogram, Quantile: 0.99},
 				legend:    "{{target}} {{model}} {{profile}} p99",
-				worst:     true,
 				exemplars: true,
 			},
 		},
