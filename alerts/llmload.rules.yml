@@ -873,8 +873,10 @@ groups:
               llmload:slo_missed_without_worst_replica:ratio{model=""} and on (target, profile, slo, window) (
                 llmload:slo_burning:ratio{symptom="burning_fast", model!=""}
                   unless on (target, model, profile, slo) llmload:slo_burning_apart:ratio{symptom="burning_fast"}
+                  unless on (target, model) llmload:model_down:bool
                 or llmload:slo_burning:ratio{symptom="burning_fast", model=""}
                   unless on (target, profile, slo) llmload:slo_burning_apart:ratio{symptom="burning_fast"}
+                  unless on (target) llmload:model_down:bool
               )
             )
           )
@@ -2087,8 +2089,10 @@ groups:
               llmload:slo_missed:ratio{model=""} and on (target, profile, slo, window) (
                 llmload:slo_burning:ratio{symptom="burning_slowly", model!=""}
                   unless on (target, model, profile, slo) llmload:slo_burning_apart:ratio{symptom="burning_slowly"}
+                  unless on (target, model) llmload:model_down:bool
                 or llmload:slo_burning:ratio{symptom="burning_slowly", model=""}
                   unless on (target, profile, slo) llmload:slo_burning_apart:ratio{symptom="burning_slowly"}
+                  unless on (target) llmload:model_down:bool
               )
             )
           )

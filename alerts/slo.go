@@ -167,7 +167,7 @@ func modelsApart(burning symptom) rule {
 }
 
 // burnQuery names each model that burns apart. The whole target gets one alert, with its own share, for any other
-// model that burns, or for burning itself while no model explains that.
+// model that burns, or for burning itself while no model explains that. One that is down has its page already.
 const burnQuery = `
 	(
 	  max by (target, model, profile, slo) (llmload:slo_burning_apart:ratio{symptom="{{.Symptom}}"})
@@ -175,8 +175,10 @@ const burnQuery = `
 	    {{.Metric}}{model=""} and on (target, profile, slo, window) (
 	      llmload:slo_burning:ratio{symptom="{{.Symptom}}", model!=""}
 	        unless on (target, model, profile, slo) llmload:slo_burning_apart:ratio{symptom="{{.Symptom}}"}
+	        unless on (target, model) llmload:model_down:bool
 	      or llmload:slo_burning:ratio{symptom="{{.Symptom}}", model=""}
 	        unless on (target, profile, slo) llmload:slo_burning_apart:ratio{symptom="{{.Symptom}}"}
+	        unless on (target) llmload:model_down:bool
 	    )
 	  )
 	)

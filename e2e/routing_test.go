@@ -202,12 +202,14 @@ func chartsWording(t *testing.T) chatPost {
 		t.Fatal(err)
 	}
 	for _, receiver := range config.Spec.Receivers {
-		for _, fields := range receiver.Slack {
-			if !strings.Contains(fields.Text, `define "llmload.text"`) {
-				t.Errorf("the text calls a template that it does not define: %s", fields.Text)
-			}
-			return fields
+		if len(receiver.Slack) == 0 {
+			continue
 		}
+		fields := receiver.Slack[0]
+		if !strings.Contains(fields.Text, `define "llmload.text"`) {
+			t.Errorf("the text calls a template that it does not define: %s", fields.Text)
+		}
+		return fields
 	}
 	t.Fatalf("no Slack receiver is in %s", rendered)
 	return chatPost{}

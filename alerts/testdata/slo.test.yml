@@ -320,3 +320,32 @@ tests:
                 100% of the requests to a (profile p) missed SLO fast in the last 1h or 6h, where the objective allows
                 1%. Of several replicas, the worst is not counted. Of the misses in the last 30m, all failed.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadslofastburn
+
+  - name: half the models are down, and have their own pages
+    interval: 1m
+    input_series:
+      - {series: 'llmload_target_replicas{target="a"}', values: '1x30'}
+      - {series: 'llmload_slo_objective_ratio{target="a", model="m0", profile="p", slo="up"}', values: '0.99x30'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m0", profile="p", slo="up", result="met"}', values: '0+60x5 300x24'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m0", profile="p", slo="up", result="missed"}', values: '0x5 60+60x24'}
+      - {series: 'llmload_requests_total{target="a", model="m0", profile="p", outcome="success"}', values: '0+60x5 300x24'}
+      - {series: 'llmload_requests_total{target="a", model="m0", profile="p", outcome="error"}', values: '0x5 60+60x24'}
+      - {series: 'llmload_errors_total{target="a", model="m0", profile="p", class="server_error"}', values: '0x5 60+60x24'}
+      - {series: 'llmload_slo_objective_ratio{target="a", model="m1", profile="p", slo="up"}', values: '0.99x30'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m1", profile="p", slo="up", result="met"}', values: '0+60x5 300x24'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m1", profile="p", slo="up", result="missed"}', values: '0x5 60+60x24'}
+      - {series: 'llmload_requests_total{target="a", model="m1", profile="p", outcome="success"}', values: '0+60x5 300x24'}
+      - {series: 'llmload_requests_total{target="a", model="m1", profile="p", outcome="error"}', values: '0x5 60+60x24'}
+      - {series: 'llmload_errors_total{target="a", model="m1", profile="p", class="server_error"}', values: '0x5 60+60x24'}
+      - {series: 'llmload_slo_objective_ratio{target="a", model="m2", profile="p", slo="up"}', values: '0.99x30'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m2", profile="p", slo="up", result="met"}', values: '0+60x30'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m2", profile="p", slo="up", result="missed"}', values: '0x30'}
+      - {series: 'llmload_requests_total{target="a", model="m2", profile="p", outcome="success"}', values: '0+60x30'}
+      - {series: 'llmload_requests_total{target="a", model="m2", profile="p", outcome="error"}', values: '0x30'}
+      - {series: 'llmload_slo_objective_ratio{target="a", model="m3", profile="p", slo="up"}', values: '0.99x30'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m3", profile="p", slo="up", result="met"}', values: '0+60x30'}
+      - {series: 'llmload_slo_requests_total{target="a", model="m3", profile="p", slo="up", result="missed"}', values: '0x30'}
+      - {series: 'llmload_requests_total{target="a", model="m3", profile="p", outcome="success"}', values: '0+60x30'}
+      - {series: 'llmload_requests_total{target="a", model="m3", profile="p", outcome="error"}', values: '0x30'}
+    alert_rule_test:
+      - {eval_time: 30m, alertname: LLMLoadSLOFastBurn}
