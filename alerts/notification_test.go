@@ -44,7 +44,7 @@ func TestOnlyAPageMutesAPage(t *testing.T) {
 			if !amongAll && !slices.Contains(strings.Fields(m.effects), page) {
 				continue
 			}
-			for _, cause := range strings.Fields(m.causes) {
+			for cause := range strings.FieldsSeq(m.causes) {
 				if severities[cause] != critical {
 					t.Errorf("%s is no page, and mutes %s", cause, page)
 				}

@@ -151,6 +151,7 @@ func (m servedModel) play(into archive, name string, start time.Time, length tim
 			}
 			into.add(`slo_objective_ratio{slo="up",`+flow, start.Add(age), 0.995)
 			into.add(`slo_objective_ratio{slo="fast",`+flow, start.Add(age), 0.98)
+			into.add(`slo_threshold_seconds{slo="fast",metric="ttft",`+flow, start.Add(age), 0.5)
 		}
 		switch {
 		case m.probed != nil && !m.probed(age):

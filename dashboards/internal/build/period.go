@@ -64,12 +64,22 @@ const countedQuery = `
 	  ) > 0.5
 	)`
 
+// availability goes by an SLO without limits, if there is one, since that leaves out confirmations of a failure.
 var availability = column{
 	title:    "Availability",
 	unit:     units.PercentUnit,
 	decimals: 3,
 	expr: `
-		sum by (target, model) (increase(
+		min by (target, model) (
+		  sum by (target, model, slo) (increase(
+		    llmload_slo_requests_total{target=~"$target", model=~"$model", profile=~"$profile", result="met"}[$__range]
+		  ))
+		  / (sum by (target, model, slo) (increase(
+		    llmload_slo_requests_total{target=~"$target", model=~"$model", profile=~"$profile"}[$__range]
+		  )) > 0)
+		  unless on (target, slo) last_over_time(llmload_slo_threshold_seconds{target=~"$target"}[$__range])
+		)
+		or sum by (target, model) (increase(
 		  llmload_requests_total{target=~"$target", model=~"$model", profile=~"$profile", outcome="success"}[$__range]
 		))
 		/ ` + countedQuery,
