@@ -25,7 +25,7 @@ type reading struct {
 	seconds [measures]float64
 	waiting int
 	recent  time.Duration
-	// relayed is for a gateway's flow whose backends are answering.
+	// answering is false if its replies are no news. relayed is for a gateway's flow whose backends are answering.
 	answering, relayed bool
 	blind              []blindSpot
 }
@@ -106,10 +106,11 @@ func keepNarrowest(readings []reading) {
 	explained := make(map[scope]bool)
 	for _, r := range readings {
 		for _, s := range r.symptoms {
-			if s.origin != "" && s.health != unsure && s.breadth < profileWide {
-				explained[scope{s.origin, nil}] = true
+			if s.origin == "" || s.health == unsure || s.breadth == profileWide {
+				continue
 			}
-			if s.origin != "" && s.breadth == flowWide {
+			explained[scope{s.origin, nil}] = true
+			if s.breadth == flowWide {
 				explained[scope{s.origin, r.flow.model}] = true
 			}
 		}

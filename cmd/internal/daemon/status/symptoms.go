@@ -54,7 +54,7 @@ func (e examination) ofLatestReply() (symptoms []symptom, answering bool) {
 	case p.lost.isTotal(e.now) && e.now-p.lastSuccess > leastRecent, p.lastSuccess == 0 && p.lost.run > 0:
 		return []symptom{{health: noDataYet, state: "not being probed"}}, false
 	case p.lastSuccess == 0:
-		return []symptom{{health: noDataYet, state: "yet to answer a first request"}}, false
+		return []symptom{{health: noDataYet, state: "not yet heard from"}}, false
 	case !e.isRecent(p.lastSuccess) && p.failed.run == 0:
 		return []symptom{{health: noDataYet, state: "without a recent reply", last: p.lastSuccess}}, false
 	case p.relayed:
@@ -203,7 +203,8 @@ func (l loss) explain() (health, string) {
 }
 
 // appendSpell adds what the narrowest confirmed spell of a kind says, if the flow has a part in it. pick gives a
-// record's spell of that kind, and its symptom while it goes on. Doubt is the model's, since it has more to go by.
+// record's spell of that kind, and its symptom while it goes on. Doubt is the model's, since it has more to go by,
+// unless the flow's own latest request was bad.
 func (e examination) appendSpell(to []symptom, origin string, pick func(*record) (*spell, symptom)) []symptom {
 	own, _ := pick(&e.pulse.record)
 	if own.lastBad == 0 {
@@ -222,7 +223,7 @@ func (e examination) appendSpell(to []symptom, origin string, pick func(*record)
 			return append(to, s)
 		case phase == mended:
 			return append(to, s.lessened(recovering, "recovering from "))
-		case breadth == modelWide:
+		case breadth == modelWide, breadth == flowWide && own.run > 0:
 			doubt = []symptom{s.lessened(unsure, "perhaps ")}
 		}
 	}

@@ -133,7 +133,7 @@ func TestTheVerdictOnOneServer(t *testing.T) {
 			f := s.open()
 			begin(f, f)
 			time.Sleep(time.Minute)
-		}, want: says("No recent data | llm is yet to answer")},
+		}, want: says("No recent data | llm is not yet heard from")},
 		"hung from the start": {play: func(s *scene) { s.hang(time.Minute, s.open()) }, want: says("Requests waiting")},
 		"a refused key": {flows: one, play: func(s *scene) { s.run(5*time.Second, always(refused)) }, want: says(
 			"Key refused", "TTFT –", "SLO interactive not judged | llm is refusing")},
@@ -308,6 +308,9 @@ func TestTheVerdictSaysWhere(t *testing.T) {
 			want: says("Missing an SLO | large-2 is not answering", "replica large-2 (TTFT over 9 s!, open 9)")},
 		"one of a hundred replicas": minuteOf(cross("m", numbered("r", 100)), on(slow, "r77"),
 			"Missing an SLO | r77 is slow", "replica r77", "Healthy: 50 more"),
+		"one failure of a replica among many": {flows: cross("m", numbered("r", 30)), rate: rareRate, play: func(s *scene) {
+			s.run(0, on(broken, "r00"))
+		}, want: says("Healthy | r00 is perhaps failing", "replica r00 (TTFT 100 ms, TPOT 10 ms, open 0) Too few to tell")},
 		"a dead model": minuteOf(thirty, on(broken, "m17"), "Some models failing | m17 is failing: server_error",
 			"model m17 Failing", "model m16 Healthy", "SLO interactive missed | on m17", "30 models"),
 		"five dead models": minuteOf(thirty, on(broken, "m10", "m11", "m12", "m13", "m14"),
@@ -327,7 +330,7 @@ func TestTheVerdictSaysWhere(t *testing.T) {
 			s.flows["m17@b"].Skipped(loadgen.SkipAsleep, 1)
 		}, want: says("Healthy | m17 is asleep", "model m17 Asleep")},
 		"a new model": {flows: thirty, play: func(s *scene) { s.open(onModel("new")) },
-			want: says("Healthy | new is yet to answer", "model new No recent data")},
+			want: says("Healthy | new is not yet heard from", "model new No recent data")},
 		"most models are new": {flows: one, play: func(s *scene) { s.with("x@", "y@") }, want: says("No recent data | x, y")},
 		"paused":              {flows: thirty, play: func(s *scene) { s.state.Paused = true }, want: says("Paused", "model m00 Paused")},
 	})

@@ -51,7 +51,8 @@ function replicaLine(target, replica, moment) {
   return html("div", { class: "replica", "data-key": replica.name },
     html("code", {}, pageLink(replica.name, { target, replica: replica.name })),
     badge(replica, moment),
-    html("span", { class: "figures" }, html("span", { class: "quiet" }, `${replica.profile}:`), ...figures),
+    figures.length > 0 &&
+      html("span", { class: "figures" }, html("span", { class: "quiet" }, `${replica.profile}:`), ...figures),
     replica.reason !== "" && html("span", { class: "why quiet" }, replica.reason),
   );
 }
