@@ -42,7 +42,7 @@ func TestStatusPageOfTheDemo(t *testing.T) {
 	for _, target := range []string{"small", "large", "gateway"} {
 		page.shows(target, ".heading .health", "Healthy|Missing an SLO")
 	}
-	page.await(`[...document.querySelectorAll(".plot")].filter(plot => plot.querySelector(".median")).length >= 6`, "true")
+	page.await(`document.querySelectorAll(".plot:has(.median)").length >= 6`, "true")
 
 	page.switchFault("large-2", "server_error")
 	page.await(healthOnPage("large"), "Some replicas failing")

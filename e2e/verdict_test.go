@@ -58,7 +58,8 @@ func (r *verdictRig) failuresAreNamed() {
 	r.shows("zoo", ".lead", "^qwen is failing: server_error")
 	r.shows("zoo", ".slo", "missed on qwen")
 	for _, replica := range []string{"large-1", "large-2"} {
-		r.await(fmt.Sprintf(`/zoo · qwen · %s · chat\s*HTTP 500\s*\d+ times/.test(%s)`, replica, textOnPage("#failures")), "true")
+		row := `/zoo · qwen · ` + replica + ` · chat\s*HTTP 500\s*\d+ times/`
+		r.await(row+".test("+textOnPage("#failures")+")", "true")
 	}
 }
 
@@ -66,7 +67,7 @@ func (r *verdictRig) chartsStateTheirLimits() {
 	r.shows("decode", "figcaption", `^Time per output token limit 400 ms \(interactive\) chat$`)
 	r.shows("well", "figcaption", `^Time per output token limit 400 ms \(interactive\) chat$`)
 	r.shows("whole", "figcaption", `^Duration of a request limit 2 s \(complete\) whole$`)
-	r.await(`!!document.querySelector("[data-target=whole] .median") && !!document.querySelector("[data-target=whole] .limit")`, "true")
+	r.await(`[".median", ".limit"].every(part => document.querySelector("[data-target=whole] " + part))`, "true")
 	r.await(`[...document.querySelectorAll("figure")].some(figure => {
 		const boxes = [...figure.querySelectorAll("text, figcaption > span")].map(label => label.getBoundingClientRect());
 		return boxes.some((a, i) => boxes.slice(i + 1).some(b =>
@@ -86,7 +87,7 @@ func (r *verdictRig) gatewaysAndBlindSpotsShow() {
 // It also watches a steady fault for as long as the recovery takes.
 func (r *verdictRig) aMendedFaultRecovers() {
 	r.await(healthOnPage("mended"), "Failing")
-	r.evaluate(fmt.Sprintf(`(window.states = new Set(), setInterval(() => states.add(%s), 200))`, healthOnPage("prefill")))
+	r.evaluate(`(window.states = new Set(), setInterval(() => states.add(` + healthOnPage("prefill") + `), 200))`)
 	r.cured.Store(true)
 	r.shows("mended", ".slo", `: recovering .* last miss \d+ s ago`)
 	r.await(healthOnPage("mended"), "Recovering")
@@ -135,7 +136,8 @@ func TestStatusPageOfTwoHundredTargets(t *testing.T) {
 	models.broken.Store(true)
 	var targets []string
 	for i := range 199 {
-		targets = append(targets, fmt.Sprintf("{name: t%03d, url: %q, model: m, server_metrics: {enabled: false}}", i, models.url))
+		targets = append(targets,
+			fmt.Sprintf("{name: t%03d, url: %q, model: m, server_metrics: {enabled: false}}", i, models.url))
 	}
 	targets = append(targets, fmt.Sprintf("{name: t199, url: %q, model: %s}", models.url, deadModel))
 	daemon := startLLMLoad(t, "--config.file="+writeFile(t, "llmload.yml", fmt.Sprintf(`

@@ -44,7 +44,8 @@ func (m *model) noteWatched(sights []loadgen.Sight, now time.Duration) {
 func (m *model) blindSpots(sights []loadgen.Sight, now time.Duration) (spots []blindSpot) {
 	for _, sight := range sights {
 		if last, ever := m.watched[sight.What]; sight.Reason != "" {
-			spots = append(spots, blindSpot{What: string(sight.What), Why: sight.Explain(), Lost: ever && now-last < lostTime})
+			lost := ever && now-last < lostTime
+			spots = append(spots, blindSpot{What: string(sight.What), Why: sight.Explain(), Lost: lost})
 		}
 	}
 	return spots

@@ -143,7 +143,8 @@ func (t judged) facts(models, replicas []part) string {
 func (p *Page) viewReplicas(t judged, replicas []part, room int, lead string) (shown []replicaView, others string) {
 	for _, r := range replicas[:min(len(replicas), room)] {
 		profile := lead
-		if worst := r.verdict[0]; worst.example != nil && !slices.Contains(worst.profiles, lead) && worst.health.isTrouble() {
+		worst := r.verdict[0]
+		if worst.example != nil && !slices.Contains(worst.profiles, lead) && worst.health.isTrouble() {
 			profile = worst.example.Profile
 		}
 		own := inProfile(r.readings, profile)

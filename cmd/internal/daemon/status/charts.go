@@ -79,7 +79,9 @@ func viewCharts(plots []plot, all bool, clock func() time.Duration) (charts []ch
 			if chart.Limit > 0 {
 				chart.Caption = "limit " + sayLatency(chart.Limit) + " (" + p.limits[m].slo + ")"
 			}
-			i := slices.IndexFunc(charts, func(c chartView) bool { return c.Title == chart.Title && c.Caption == chart.Caption })
+			i := slices.IndexFunc(charts, func(c chartView) bool {
+				return c.Title == chart.Title && c.Caption == chart.Caption
+			})
 			if i < 0 {
 				i, charts = len(charts), append(charts, chart)
 			}

@@ -35,6 +35,8 @@ type symptom struct {
 	health health
 	// state ends the sentence "It is ...", and detail follows that.
 	state, detail string
+	// cause stands in for a detail that is a name, such as a class, so that a finding can list several.
+	cause string
 	// count is of the requests that are so, which counted names.
 	count   tally
 	counted string
@@ -134,7 +136,8 @@ func blameRefusedModels(readings []reading) {
 	for i, r := range readings {
 		if len(answering) > 0 && !answering[r.flow.model] && len(r.symptoms) > 0 && r.symptoms[0].health == keyRefused {
 			down := r.symptoms[0]
-			down.health, down.state, down.detail = failing, "failing", "auth, though the key works for other models"
+			down.health, down.state, down.detail = failing, "failing", ""
+			down.cause = "auth, though the key works for other models"
 			r.symptoms[0].implied = true
 			readings[i].symptoms = append(r.symptoms, down)
 		}

@@ -71,7 +71,7 @@ func (e examination) ofOutage() []symptom {
 	outage := symptom{
 		health:  failing,
 		state:   "failing",
-		detail:  string(e.pulse.class),
+		cause:   string(e.pulse.class),
 		count:   tally{Some: int(failed.run), Total: int(failed.run)},
 		counted: "requests failed",
 		since:   failed.runSince,
@@ -92,14 +92,14 @@ func (e examination) ofOutage() []symptom {
 
 func (s symptom) asRefusal() symptom {
 	s.health, s.state, s.detail = keyRefused, "refusing llmload's key or account", "that says nothing of its health"
-	s.counted = "requests were refused"
+	s.cause, s.counted = "", "requests were refused"
 	return s
 }
 
 // ofReplies is for a flow that is answering.
 func (e examination) ofReplies() (symptoms []symptom) {
 	p := e.pulse
-	failed := symptom{health: someErrors, state: "failing some requests", detail: string(p.class)}
+	failed := symptom{health: someErrors, state: "failing some requests", cause: string(p.class)}
 	failed.counted = "requests failed"
 	if p.class == loadgen.ClassAuth {
 		failed = failed.asRefusal()
@@ -108,7 +108,8 @@ func (e examination) ofReplies() (symptoms []symptom) {
 
 	symptoms = e.appendSpell(symptoms, "wrong", func(r *record) (*spell, symptom) {
 		wrong := symptom{health: someWrong, state: "giving wrong answers", counted: "answers were wrong"}
-		if wrong.detail = "the check " + p.check + " fails"; float64(r.wrong.bad) > mostlyWrong*float64(r.wrong.total) {
+		wrong.cause = "check " + p.check
+		if float64(r.wrong.bad) > mostlyWrong*float64(r.wrong.total) {
 			wrong.health = failingChecks
 		}
 		return &r.wrong, wrong
@@ -118,7 +119,7 @@ func (e examination) ofReplies() (symptoms []symptom) {
 		return &r.spared, symptom{
 			health:  spareAnswering,
 			state:   "answered by a spare",
-			detail:  p.spare,
+			cause:   p.spare,
 			counted: "replies came from another model",
 		}
 	})

@@ -18,8 +18,8 @@ type finding struct {
 	symptom
 	example *flow
 	// who names where it is, and is empty for everywhere.
-	who      []string
-	profiles []string
+	who              []string
+	profiles, causes []string
 	// words is set for what the daemon says of a whole target, in place of a symptom.
 	words string
 }
@@ -38,10 +38,7 @@ func (f finding) sentence(subject string) string {
 		words = nameSome(f.who) + " are "
 	}
 	words += f.state
-	if f.detail != "" {
-		words += ": " + f.detail
-	}
-	return words
+	return joinSome(": ", words, cmp.Or(f.detail, nameSome(f.causes)))
 }
 
 // extent says how many requests are so, if they were counted.
@@ -100,7 +97,16 @@ func (v verdict) with(f finding) verdict {
 	}
 	v[i].absorb(f.symptom, f.example)
 	v[i].profiles = append(v[i].profiles, f.profiles...)
+	v[i].addCauses(f.causes...)
 	return v
+}
+
+func (f *finding) addCauses(causes ...string) {
+	for _, cause := range causes {
+		if at, known := slices.BinarySearch(f.causes, cause); !known && cause != "" {
+			f.causes = slices.Insert(f.causes, at, cause)
+		}
+	}
 }
 
 // absorb adds another flow's symptom, and keeps the words of the one with more bad requests.
@@ -128,11 +134,13 @@ func findingsOf(readings []reading, counts func(symptom) bool) (findings []findi
 				return f.health == s.health && f.state == s.state && f.slo == s.slo
 			})
 			if i < 0 {
+				i = len(findings)
 				findings = append(findings, finding{symptom: s, example: r.flow, profiles: []string{r.flow.Profile}})
-				affected = append(affected, map[*flow]bool{r.flow: true})
-				continue
+				affected = append(affected, make(map[*flow]bool))
+			} else {
+				findings[i].absorb(s, r.flow)
 			}
-			findings[i].absorb(s, r.flow)
+			findings[i].addCauses(s.cause)
 			affected[i][r.flow] = true
 		}
 	}

@@ -89,7 +89,8 @@ func TestTheVerdictOnOneServer(t *testing.T) {
 		"every fifth is slow, at a low rate": {flows: one, rate: 0.1, play: func(s *scene) {
 			s.run(190*time.Second, every(5, slow))
 		}, want: says(
-			"Missing an SLO | llm is slow: TTFT 1.5 s, limit 450 ms | 3 of 15 requests missed interactive, in chat | for 2m20s",
+			"Missing an SLO | llm is slow: TTFT 1.5 s, limit 450 ms",
+			"| 3 of 15 requests missed interactive, in chat | for 2m20s",
 			"TTFT 1.5 s!", "SLO interactive missed | 3 of 15")},
 		"every thirtieth is slow, at the canary's rate": {flows: one, rate: canaryRate, play: func(s *scene) {
 			s.run(time.Hour, every(30, slow))
@@ -113,7 +114,8 @@ func TestTheVerdictOnOneServer(t *testing.T) {
 		"stalled after its first output": {flows: one, play: func(s *scene) {
 			begin(s.flows["m@"], s.flows["m@"])
 			time.Sleep(25 * time.Second)
-		}, want: says("Requests waiting | llm is slow to finish: 1 request open", "TTFT –", "SLO interactive not judged")},
+		}, want: says(
+			"Requests waiting | llm is slow to finish: 1 request open", "TTFT –", "SLO interactive not judged")},
 		"half of the requests hang": {flows: one, play: func(s *scene) {
 			for range 10 {
 				s.flows["m@"].Sent(0)
@@ -138,7 +140,8 @@ func TestTheVerdictOnOneServer(t *testing.T) {
 		"a refused key": {flows: one, play: func(s *scene) { s.run(5*time.Second, always(refused)) }, want: says(
 			"Key refused", "TTFT –", "SLO interactive not judged | llm is refusing")},
 		"an outage": {flows: one, play: func(s *scene) { s.run(70*time.Second, always(broken)) }, want: says(
-			"Failing | llm is failing: server_error | 70 of 70 requests failed", "TTFT –", "Errors 70!", "interactive missed")},
+			"Failing | llm is failing: server_error | 70 of 70 requests failed",
+			"TTFT –", "Errors 70!", "interactive missed")},
 		"just mended": {flows: one, play: func(s *scene) {
 			s.run(70*time.Second, always(broken))
 			s.run(20*time.Second, always(fast))
@@ -165,7 +168,7 @@ func TestTheVerdictOnOneServer(t *testing.T) {
 			repeat(f, 1, fast)
 		}, want: says("Missing an SLO | llm is failing too many requests", "SLO up missed")},
 		"wrong answers": {flows: one, play: func(s *scene) { s.run(5*time.Second, always(wrong)) }, want: says(
-			"Failing checks | llm is giving wrong answers: the check sum fails", "Wrong answers 5!")},
+			"Failing checks | llm is giving wrong answers: check sum", "Wrong answers 5!")},
 		"a few wrong answers": {play: func(s *scene) {
 			f := s.open()
 			for range 9 {
@@ -260,12 +263,14 @@ func TestTheVerdictWhenLittleIsSent(t *testing.T) {
 		"no replicas":      known(Target{}, "No replicas"),
 		"scaled to zero":   known(Target{ScaleToZero: true}, "Asleep | It has scaled to zero", "not judged"),
 		"broken discovery": known(Target{Replicas: 1, DiscoveryError: "bad file"}, "Discovery failing | bad file"),
-		"a model has gone": known(Target{Replicas: 1, Unprobed: []loadgen.Unprobed{{Model: "x", Reason: loadgen.BlindGone}}},
+		"a model has gone": known(
+			Target{Replicas: 1, Unprobed: []loadgen.Unprobed{{Model: "x", Reason: loadgen.BlindGone}}},
 			"Went blind | The server no longer lists x"),
-		"asleep":      skip(loadgen.SkipAsleep, "Asleep"),
-		"backed off":  skip(loadgen.SkipBackoff, "Backed off", "Skipped 40!"),
-		"late":        skip(loadgen.SkipLate, "Skipping sends | llm is not fully probed: llmload itself is late"),
-		"no key file": after(func(s *scene, _ loadgen.Recorder) { s.run(time.Minute, always(noKey)) }, "Cannot probe", "TTFT –"),
+		"asleep":     skip(loadgen.SkipAsleep, "Asleep"),
+		"backed off": skip(loadgen.SkipBackoff, "Backed off", "Skipped 40!"),
+		"late":       skip(loadgen.SkipLate, "Skipping sends | llm is not fully probed: llmload itself is late"),
+		"no key file": after(func(s *scene, _ loadgen.Recorder) { s.run(time.Minute, always(noKey)) },
+			"Cannot probe", "TTFT –"),
 		"never a key": {play: func(s *scene) { repeat(s.open(), 1, noKey) }, want: says("Cannot probe", "(no key)")},
 		"an outage under backoff": after(func(_ *scene, f loadgen.Recorder) {
 			repeat(f, 4, broken).Skipped(loadgen.SkipBackoff, 9)
@@ -298,6 +303,9 @@ func TestTheVerdictSaysWhere(t *testing.T) {
 			"replica large-1 (TTFT 100 ms, TPOT 10 ms, open 0) Healthy", "SLO interactive missed | on large-2"),
 		"a dead replica": minuteOf(replicas, on(broken, "large-2"), "Some replicas failing | large-2 is failing",
 			"replica large-2 (open 0) Failing | large-2 is failing: server_error"),
+		"replicas that fail unalike": minuteOf(replicas, func(flow string, _ int) loadgen.Result {
+			return failed(map[string]loadgen.Class{"m@large-1": loadgen.ClassStall, "m@large-2": loadgen.ClassConnect}[flow])
+		}, "Failing | llm is failing: connect, stall", "large-1 is failing: stall |"),
 		"a dead replica that has gone": {flows: replicas, play: func(s *scene) {
 			s.run(time.Minute, on(broken, "large-2"))
 			s.flows["m@large-2"].Retire()
@@ -308,7 +316,7 @@ func TestTheVerdictSaysWhere(t *testing.T) {
 			want: says("Missing an SLO | large-2 is not answering", "replica large-2 (TTFT over 9 s!, open 9)")},
 		"one of a hundred replicas": minuteOf(cross("m", numbered("r", 100)), on(slow, "r77"),
 			"Missing an SLO | r77 is slow", "replica r77", "Healthy: 50 more"),
-		"one failure of a replica among many": {flows: cross("m", numbered("r", 30)), rate: rareRate, play: func(s *scene) {
+		"one failure among many": {flows: cross("m", numbered("r", 30)), rate: rareRate, play: func(s *scene) {
 			s.run(0, on(broken, "r00"))
 		}, want: says("Healthy | r00 is perhaps failing", "replica r00 (TTFT 100 ms, TPOT 10 ms, open 0) Too few to tell")},
 		"a dead model": minuteOf(thirty, on(broken, "m17"), "Some models failing | m17 is failing: server_error",
@@ -331,8 +339,10 @@ func TestTheVerdictSaysWhere(t *testing.T) {
 		}, want: says("Healthy | m17 is asleep", "model m17 Asleep")},
 		"a new model": {flows: thirty, play: func(s *scene) { s.open(onModel("new")) },
 			want: says("Healthy | new is not yet heard from", "model new No recent data")},
-		"most models are new": {flows: one, play: func(s *scene) { s.with("x@", "y@") }, want: says("No recent data | x, y")},
-		"paused":              {flows: thirty, play: func(s *scene) { s.state.Paused = true }, want: says("Paused", "model m00 Paused")},
+		"most models are new": {flows: one, play: func(s *scene) { s.with("x@", "y@") },
+			want: says("No recent data | x, y")},
+		"paused": {flows: thirty, play: func(s *scene) { s.state.Paused = true },
+			want: says("Paused", "model m00 Paused")},
 	})
 }
 
@@ -346,7 +356,8 @@ func TestTheVerdictOnAGateway(t *testing.T) {
 		repeat(s.gateway, 9, broken)
 	}
 	tell(t, map[string]story{
-		"well":          behind(func(*scene) {}, "Healthy\n", "replica b (TTFT 100 ms, TPOT 10 ms) Healthy", "3 backends", "met"),
+		"well": behind(func(*scene) {},
+			"Healthy\n", "replica b (TTFT 100 ms, TPOT 10 ms) Healthy", "3 backends", "met"),
 		"idle backends": behind(func(s *scene) { s.names = s.names[:1]; s.run(time.Hour, always(fast)) }, "Healthy\n"),
 		"silence":       behind(func(*scene) { time.Sleep(time.Minute) }, "No recent data"),
 		"a failing backend": behind(func(s *scene) { s.run(9*time.Second, on(broken, "@b")) },
@@ -357,8 +368,9 @@ func TestTheVerdictOnAGateway(t *testing.T) {
 			s.run(time.Minute, always(fast))
 		}, "Healthy"),
 		"all backends failing": behind(func(s *scene) { s.run(9*time.Second, always(broken)) }, "Failing | llm"),
-		"a slow backend":       behind(func(s *scene) { s.run(9*time.Second, on(slow, "@b")) }, "Missing an SLO | b is slow"),
-		"dead":                 behind(func(s *scene) { repeat(s.gateway, 9, broken) }, "Failing | llm is failing"),
+		"a slow backend": behind(func(s *scene) { s.run(9*time.Second, on(slow, "@b")) },
+			"Missing an SLO | b is slow"),
+		"dead": behind(func(s *scene) { repeat(s.gateway, 9, broken) }, "Failing | llm is failing"),
 		"errors that name nobody": behind(func(s *scene) {
 			for range 9 {
 				repeat(s.gateway, 1, broken)

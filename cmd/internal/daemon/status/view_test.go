@@ -66,7 +66,8 @@ func TestAChartHasOnlyTheProfilesThatItsLimitJudges(t *testing.T) {
 		duration = "Duration of a request, limit 2 s (loose): whole"
 	)
 	expect("", first, pace)
-	expect("llm", first, pace, "Time to first token, no limit: a probe", "Time per output token, no limit: a probe", duration)
+	expect("llm", first, pace,
+		"Time to first token, no limit: a probe", "Time per output token, no limit: a probe", duration)
 	repeat(whole, 5, loadgen.Result{Outcome: loadgen.Success, Duration: 3 * time.Second})
 	expect("", first, pace, duration)
 }

@@ -78,6 +78,7 @@ export function chart({ title, limit, caption, lines }, { span, now, stale }) {
   const legend = lines.map((line) =>
     html("span", { class: "quiet" }, html("span", { class: `swatch ${colour(line.index)}` }), line.profile));
   return html("figure", {},
-    html("figcaption", {}, title, html("span", { class: `limit-name quiet ${drawsLimit ? "drawn" : ""}` }, caption), ...legend),
+    html("figcaption", {}, title,
+      html("span", { class: `limit-name quiet ${drawsLimit ? "drawn" : ""}` }, caption), ...legend),
     plot);
 }

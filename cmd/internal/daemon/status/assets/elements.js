@@ -45,7 +45,9 @@ const keyOf = (node) => (node instanceof Element ? node.getAttribute("data-key")
 function update(old, wanted) {
   if (old instanceof Element && wanted instanceof Element) {
     for (const name of old.getAttributeNames()) if (!wanted.hasAttribute(name)) old.removeAttribute(name);
-    for (const { name, value } of wanted.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    for (const { name, value } of wanted.attributes) {
+      if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    }
     patch(old, [...wanted.childNodes]);
   } else if (old.nodeValue !== wanted.nodeValue) old.nodeValue = wanted.nodeValue;
 }
