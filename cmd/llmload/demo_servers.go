@@ -74,7 +74,7 @@ func (d demoServers) writeConfig(dir, gateway string) (string, error) {
 
 func (demoServers) Kinds() (kinds []string) {
 	for _, kind := range simulator.FaultKinds() {
-		if kind != simulator.RejectedDrafts { // no server of the demo speculates
+		if kind != simulator.RejectedDrafts && kind != simulator.HungRank { // no server of the demo has drafts or ranks
 			kinds = append(kinds, string(kind))
 		}
 	}

@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -221,8 +222,14 @@ func (f *flow) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 
 // noteSuccess needs the profile's lock.
 func (f *flow) noteSuccess(result *loadgen.Result, now time.Duration) {
-	if failed := slices.Index(result.Checks, datasets.Fail); failed >= 0 {
-		f.pulse.check = f.Checks[failed]
+	var failed []string
+	for i, verdict := range result.Checks {
+		if verdict == datasets.Fail {
+			failed = append(failed, f.Checks[i])
+		}
+	}
+	if failed != nil {
+		f.pulse.check = strings.Join(failed, " and ")
 		f.noteFailure(result, classWrongAnswer, "The answer failed the check "+f.pulse.check+".")
 	}
 	if slices.Contains(result.Remarks, loadgen.RemarkFallback) {
