@@ -63,13 +63,6 @@ func TestLiteLLMsModelsComeGoAndDie(t *testing.T) {
 	before := daemon.scrape()
 	doomed.kill()
 	rules.await(`ALERTS{alertstate="firing", severity="critical", model="dies"}`)
-	page := startBrowser(t)
-	page.visit(daemon.url)
-	page.await(textOnPage(".target .health"), "Some models failing")
-	page.await(textOnPage(".lead .reason")+`.startsWith("dies is failing")`, "true")
-	page.await(textOnPage(".models")+`.includes("steady")`, "true")
-	page.await(textOnPage(".failure strong")+`.includes("dies")`, "true")
-	page.await(textOnPage(".findings")+`.match(/no longer lists retired|none of the profiles: painter/g).length`, "2")
 	others := rules.alertsSoFar(`severity="critical", alertstate="firing", model!="dies", target!=""`)
 	if len(others) > 0 {
 		t.Errorf("also paged for %v", others)
@@ -80,6 +73,15 @@ func TestLiteLLMsModelsComeGoAndDie(t *testing.T) {
 			t.Errorf("%s of a sound model grew by %v", family, grown)
 		}
 	}
+
+	page := startBrowser(t)
+	page.visit(daemon.url)
+	page.await(healthOnPage("gateway"), "Some models failing")
+	page.shows("gateway", ".lead", "^dies is failing: server_error")
+	page.shows("gateway", ".models", "Healthy: .*steady")
+	page.shows("gateway", ".finding", "no longer lists retired")
+	page.shows("gateway", ".finding", "none of the profiles: painter")
+	page.await(textOnPage("#failures")+`.includes("gateway · dies · ")`, "true")
 }
 
 func TestOllamasModelsAreProbedWhileLoaded(t *testing.T) {

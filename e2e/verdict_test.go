@@ -76,7 +76,7 @@ func (r *verdictRig) chartsStateTheirLimits() {
 }
 
 func (r *verdictRig) gatewaysAndBlindSpotsShow() {
-	r.shows("gateway", ".replica", "^pod-1 Healthy")
+	r.shows("gateway", ".replica", "^pod-1 Healthy m, chat: TTFT")
 	r.shows("front", ".hop", "well, are well: the fault is in the gateway")
 	r.await(healthOnPage("spare"), "A spare is answering")
 	r.await(healthOnPage("sleeper"), "Asleep")

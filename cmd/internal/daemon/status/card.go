@@ -90,7 +90,11 @@ func (p *Page) viewCard(t judged, ownPage bool) *cardView {
 		// Beside trouble, doubt and good news are noise.
 		worthSaying := f.health.isTrouble() || f.words != "" || f.health != healthy && !t.verdict.health().isTrouble()
 		if worthSaying && len(card.Findings) < maxFindings {
-			card.Findings = append(card.Findings, p.viewFinding(f, t.name))
+			shown := p.viewFinding(f, t.name)
+			if f.health.isWell() {
+				shown.Health, shown.Tone = "Note", toneUnknown
+			}
+			card.Findings = append(card.Findings, shown)
 		}
 	}
 	models := t.partsBy(func(f *flow) string { return f.Model })
@@ -139,24 +143,35 @@ func (t judged) facts(models, replicas []part) string {
 	return joinSome(" · ", model, behind, pair)
 }
 
-// viewReplicas gives the figures of the lead profile, unless a replica is in trouble only in others.
+// viewReplica gives the figures of the lead profile, unless the replica has none or is in trouble only in others.
+func (p *Page) viewReplica(t judged, r part, lead string) replicaView {
+	worst, own := r.verdict[0], inProfile(r.readings, lead)
+	if worst.example != nil && worst.health.isTrouble() && !slices.Contains(worst.profiles, lead) {
+		own = inProfile(r.readings, worst.example.Profile)
+	} else if own == nil {
+		own = inProfile(r.readings, r.readings[0].flow.Profile)
+	}
+	first := own[0].flow
+	v := replicaView{namedView: p.viewNamed(r.name, r.verdict), Profile: first.Profile}
+	v.Figures = slices.DeleteFunc(t.figuresOf(own), func(f figureView) bool { return f.Value == noValue })
+	if first.Backend {
+		// A gateway's name for a backend may be a hash, which says nothing of what it serves.
+		if len(own) == 1 {
+			v.Profile = joinSome(", ", first.Model, first.Profile)
+		}
+		return v
+	}
+	waiting := 0
+	for _, one := range own {
+		waiting += one.waiting
+	}
+	v.Figures = append(v.Figures, figureView{Label: "open", Value: fmt.Sprint(waiting)})
+	return v
+}
+
 func (p *Page) viewReplicas(t judged, replicas []part, room int, lead string) (shown []replicaView, others string) {
 	for _, r := range replicas[:min(len(replicas), room)] {
-		profile := lead
-		worst := r.verdict[0]
-		if worst.example != nil && !slices.Contains(worst.profiles, lead) && worst.health.isTrouble() {
-			profile = worst.example.Profile
-		}
-		own := inProfile(r.readings, profile)
-		figures := slices.DeleteFunc(t.figuresOf(own), func(f figureView) bool { return f.Value == noValue })
-		waiting := 0
-		for _, one := range own {
-			waiting += one.waiting
-		}
-		if len(own) > 0 && !own[0].flow.Backend {
-			figures = append(figures, figureView{Label: "open", Value: fmt.Sprint(waiting)})
-		}
-		shown = append(shown, replicaView{namedView: p.viewNamed(r.name, r.verdict), Profile: profile, Figures: figures})
+		shown = append(shown, p.viewReplica(t, r, lead))
 	}
 	rest := replicas[len(shown):]
 	var counts []string

@@ -41,7 +41,9 @@ type failure struct {
 	Status    int       `json:"status"`
 	Message   string    `json:"message"`
 	RequestID string    `json:"requestId"`
-	first     time.Time
+	// Tone is unknown once the verdict no longer holds it against the target.
+	Tone  string `json:"tone"`
+	first time.Time
 }
 
 // failureRow is one flow's failures, or those of many that fail alike.
@@ -54,8 +56,6 @@ type failureRow struct {
 	Each string `json:"each"`
 	// Like is the query for a kept request like it.
 	Like map[string]string `json:"like"`
-	// Tone is unknown once the verdict no longer holds it against the target.
-	Tone string `json:"tone"`
 }
 
 func newestFirst(a, b failure) int {
@@ -98,10 +98,11 @@ func (p *Page) latestFailures(targets []judged) []failureRow {
 			shared.mu.Lock()
 			kept := slices.Collect(maps.Values(shared.failures))
 			shared.mu.Unlock()
-			for _, row := range foldFailures(kept) {
-				row.Tone = target.verdict.toneOfFailure(row.failure, p.clockAt(row.At))
-				rows = append(rows, row)
+			troubled := troubledFlows(inProfile(target.readings, shared.profile))
+			for i, one := range kept {
+				kept[i].Tone = target.toneOfFailure(one, p.clockAt(one.At), troubled[flowName{one.Replica, one.Model}])
 			}
+			rows = append(rows, foldFailures(kept)...)
 		}
 	}
 	isPast := func(row failureRow) bool { return row.Tone == toneUnknown }
@@ -119,12 +120,21 @@ func (p *Page) latestFailures(targets []judged) []failureRow {
 	return rows[:min(len(rows), maxFailures)]
 }
 
-func (v verdict) toneOfFailure(failed failure, at time.Duration) string {
-	for _, f := range v {
-		showsIt := healthLooks[f.health].kept == keptKind(failed.Class) && slices.Contains(f.profiles, failed.Profile)
-		if showsIt && f.since <= at {
-			return f.health.tone()
+func troubledFlows(readings []reading) map[flowName][]symptom {
+	troubled := make(map[flowName][]symptom)
+	for _, r := range readings {
+		if len(r.symptoms) > 0 && r.symptoms[0].health.isTrouble() {
+			troubled[flowName{r.flow.Replica, r.flow.Model}] = r.symptoms
 		}
+	}
+	return troubled
+}
+
+// toneOfFailure is that of the target's finding, if the failure is part of one of its flow's symptoms.
+func (t judged) toneOfFailure(failed failure, at time.Duration, symptoms []symptom) string {
+	isOfItsKind := func(h health) bool { return healthLooks[h].kept == keptKind(failed.Class) }
+	if slices.ContainsFunc(symptoms, func(s symptom) bool { return isOfItsKind(s.health) && s.since <= at }) {
+		return cmp.Or(t.verdict.toneOf(isOfItsKind), toneUnknown)
 	}
 	return toneUnknown
 }
@@ -177,6 +187,9 @@ func rowOf(alike []failure) failureRow {
 	for _, one := range alike {
 		models[one.Model], replicas[one.Replica] = true, true
 		row.Count += one.Count
+		if one.Tone != toneUnknown {
+			row.Tone = one.Tone
+		}
 		if one.first.Before(row.first) {
 			row.first = one.first
 		}

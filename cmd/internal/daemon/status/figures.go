@@ -41,9 +41,6 @@ func measuresOf(f *flow) []measure {
 // figuresOf takes readings of one profile.
 func (t judged) figuresOf(readings []reading) []figureView {
 	figures := []figureView{}
-	if len(readings) == 0 {
-		return figures
-	}
 	for _, m := range measuresOf(readings[len(readings)-1].flow) {
 		if t.probed {
 			figures = append(figures, figureOf(m, readings))

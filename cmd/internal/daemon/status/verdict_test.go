@@ -266,6 +266,10 @@ func TestTheVerdictWhenLittleIsSent(t *testing.T) {
 		"a model has gone": known(
 			Target{Replicas: 1, Unprobed: []loadgen.Unprobed{{Model: "x", Reason: loadgen.BlindGone}}},
 			"Went blind | The server no longer lists x"),
+		"a note beside trouble": after(func(s *scene, f loadgen.Recorder) {
+			s.state.Targets["llm"] = Target{Replicas: 1, Unprobed: []loadgen.Unprobed{{Reason: loadgen.BlindNotLoaded}}}
+			repeat(f, 9, broken)
+		}, "Failing", "also Note | Not probed while they are not loaded"),
 		"asleep":     skip(loadgen.SkipAsleep, "Asleep"),
 		"backed off": skip(loadgen.SkipBackoff, "Backed off", "Skipped 40!"),
 		"late":       skip(loadgen.SkipLate, "Skipping sends | llm is not fully probed: llmload itself is late"),
