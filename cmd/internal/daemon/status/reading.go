@@ -139,7 +139,7 @@ func blameRefusedModels(readings []reading) {
 			down.health, down.state, down.detail = failing, "failing", ""
 			down.cause = "auth, though the key works for other models"
 			r.symptoms[0].implied = true
-			readings[i].symptoms = append(r.symptoms, down)
+			readings[i].symptoms = append(readings[i].symptoms, down)
 		}
 	}
 }

@@ -50,11 +50,11 @@ func TestAChartHasOnlyTheProfilesThatItsLimitJudges(t *testing.T) {
 		t.Helper()
 		var got []string
 		for _, chart := range s.view(only).Targets[0].Card.Charts {
-			words := chart.Title + ", " + chart.Caption + ":"
+			words := []string{chart.Title + ", " + chart.Caption + ":"}
 			for _, line := range chart.Lines {
-				words += " " + line.Profile
+				words = append(words, line.Profile)
 			}
-			got = append(got, words)
+			got = append(got, strings.Join(words, " "))
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("got %q", got)
