@@ -8,7 +8,8 @@ import (
 	"github.com/llmload/llmload/collector/scrape"
 )
 
-const keptLoads = 8
+// keptLoads reach back to the wait of a long request, however many readings were asked for since.
+const keptLoads = 32
 
 // AskLoad passes on the wish for a reading, unless the server's last one had no load to go by.
 func (s *Servers) AskLoad(target, replica string) {
@@ -28,6 +29,16 @@ func (s *Servers) LoadNear(target, replica string, at time.Time) *Load {
 		return cmp.Compare(a.At.Sub(at).Abs(), b.At.Sub(at).Abs())
 	})
 	return &nearest
+}
+
+// RecentLoads returns a replica's latest few, the oldest first, and the server that they were read from.
+// The caller must not change them.
+func (s *Servers) RecentLoads(target, replica string) (scrape.ID, []Load) {
+	latest, place := s.find(target, replica)
+	if latest == nil || place >= len(latest.history) {
+		return scrape.ID{}, nil
+	}
+	return latest.Server.ID, latest.history[place]
 }
 
 // historyAfter adds a reading's loads to those of last, which may be nil. It never writes to last, which has readers.

@@ -3,6 +3,7 @@ package datasets
 import (
 	"cmp"
 	"strings"
+	"unicode"
 
 	"github.com/llmload/llmload/datasets/internal/judge"
 )
@@ -27,6 +28,8 @@ type Check struct {
 	method    judge.Method
 	extractor *judge.Extractor
 	schemas   *judge.Schemas
+	// schema is nil but for the method json, if that was given one.
+	schema *judge.Schema
 }
 
 // NewCheck validates config and reads its schema.
@@ -34,12 +37,16 @@ func NewCheck(config CheckConfig) (*Check, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	method, methodErr := config.method()
+	schema, err := config.schema()
+	if err != nil {
+		return nil, err
+	}
+	method, methodErr := config.method(schema)
 	extractor, extractorErr := config.extractor()
 	if err := cmp.Or(methodErr, extractorErr); err != nil {
 		return nil, err
 	}
-	return &Check{config: config, method: method, extractor: extractor, schemas: new(judge.Schemas)}, nil
+	return &Check{config: config, method: method, extractor: extractor, schemas: new(judge.Schemas), schema: schema}, nil
 }
 
 // Name is the check's label.
@@ -77,16 +84,11 @@ func (s *Source) Judge(c *Check, p Prompt, reply Reply) Verdict {
 }
 
 func (c *Check) judge(p Prompt, reply Reply) Verdict {
-	p.Expected = strings.TrimSpace(cmp.Or(c.config.Expected, p.Expected))
+	p.Expected = c.expected(p)
 	if p.Expected == "" && c.config.compares() {
 		return Inconclusive
 	}
-	if len(reply.Answer) > maxAnswerBytes {
-		reply.Answer, reply.Capped = reply.Answer[:maxAnswerBytes], true
-	}
-	answer := judge.WithoutReasoning(reply.Answer)
-	reply.Reasoning += strings.TrimSuffix(reply.Answer, answer)
-	reply.Answer = answer
+	reply = reply.judged()
 	finding := c.findInForm(p, reply)
 	if finding == judge.Right && c.method != nil {
 		finding = c.findInText(p.Expected, reply)
@@ -101,16 +103,42 @@ func (c *Check) judge(p Prompt, reply Reply) Verdict {
 	}
 }
 
+func (c *Check) expected(p Prompt) string {
+	return strings.TrimSpace(cmp.Or(c.config.Expected, p.Expected))
+}
+
+// judged is the reply within its bound, and with any reasoning moved out of the answer.
+func (r Reply) judged() Reply {
+	if len(r.Answer) > maxAnswerBytes {
+		r.Answer, r.Capped = r.Answer[:maxAnswerBytes], true
+	}
+	answer := judge.WithoutReasoning(r.Answer)
+	r.Reasoning += strings.TrimSuffix(r.Answer, answer)
+	r.Answer = answer
+	return r
+}
+
+func (c *Check) scriptsFor(p Prompt) []*unicode.RangeTable {
+	if scripts := c.config.scripts(); scripts != nil {
+		return scripts
+	}
+	return judge.ScriptsOf(joined(p.Messages))
+}
+
+// extractorFor is nil if the whole answer is tested.
+func (c *Check) extractorFor(expected string) *judge.Extractor {
+	if c.extractor == nil && judge.IsWorkedSum(expected) && comparisons[c.config.Method] != nil {
+		return new(judge.LastNumber())
+	}
+	return c.extractor
+}
+
 // findInForm tests what holds whatever the words: the script, the calls and the schema.
 func (c *Check) findInForm(p Prompt, reply Reply) judge.Finding {
 	method, tools := c.config.Method, judge.ParseTools(p.Tools)
 	switch {
 	case method == methodScript:
-		scripts := c.config.scripts()
-		if scripts == nil {
-			scripts = judge.ScriptsOf(joined(p.Messages))
-		}
-		return judge.InScripts(reply.withCalls(false), scripts)
+		return judge.InScripts(reply.withCalls(false), c.scriptsFor(p))
 	case method == "degenerate":
 		if reply.reasonsInGarbage() || judge.HasTokenizerMarks(reply.Reasoning+"\n"+reply.Answer, joined(p.Messages)) {
 			return judge.Wrong
@@ -182,10 +210,7 @@ func (c *Check) find(reply, expected string, capped bool) judge.Finding {
 	if reply = strings.TrimSpace(reply); reply == "" && capped {
 		return judge.Lacking
 	}
-	extractor := c.extractor
-	if extractor == nil && judge.IsWorkedSum(expected) && comparisons[c.config.Method] != nil {
-		extractor = new(judge.LastNumber())
-	}
+	extractor := c.extractorFor(expected)
 	if extractor == nil {
 		return c.method(reply, expected)
 	}

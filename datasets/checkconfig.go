@@ -74,8 +74,11 @@ func (c CheckConfig) Validate() error {
 	if _, err := c.extractor(); err != nil {
 		return err
 	}
-	if c.SchemaFile == "" || c.Method != "json" {
-		if _, err := c.method(); err != nil {
+	if _, err := c.method(nil); err != nil {
+		return err
+	}
+	if c.Method == "json" && c.SchemaFile == "" {
+		if _, err := c.schema(); err != nil {
 			return err
 		}
 	}
@@ -128,7 +131,8 @@ func (c CheckConfig) extractor() (*judge.Extractor, error) {
 	}
 }
 
-func (c CheckConfig) method() (judge.Method, error) {
+// method takes the schema for json, or nil.
+func (c CheckConfig) method(schema *judge.Schema) (judge.Method, error) {
 	switch c.Method {
 	case methodScript, methodToolCall, TypeFingerprint, MethodPrefixCache:
 		if unknown := slices.Index(c.scripts(), nil); unknown >= 0 {
@@ -140,8 +144,7 @@ func (c CheckConfig) method() (judge.Method, error) {
 	case "degenerate":
 		return judge.Degenerate, nil
 	case "json":
-		schema, err := c.schema()
-		return judge.JSON(schema), err
+		return judge.JSON(schema), nil
 	case "regex":
 		if c.Pattern == "" || len(c.Pattern) > maxPatternBytes {
 			return nil, settings.Errorf("pattern",

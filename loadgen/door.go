@@ -15,7 +15,10 @@ import (
 // This file is the one way out of the engine for text that a server sent, or that was sent to it. A Result and
 // its Evidence hold only what has come through here, so no observer has anything to hide.
 
-const maxMessageBytes = 400
+const (
+	maxMessageBytes     = 400
+	maxExplanationBytes = 2 << 10
+)
 
 // withheldWords stands for a server's free text.
 const withheldWords = secret.Withheld + " (it may quote your own data; see --web.show-bodies)"
@@ -171,9 +174,18 @@ func (d *door) body(words string, limit int) string {
 	return strings.Clone(strings.ToValidUTF8(words, "?"))
 }
 
+// explanation keeps only llmload's own words of one about private data.
+func (d *door) explanation(e datasets.Explanation) datasets.Explanation {
+	return datasets.Explanation{
+		Why:      e.Why,
+		Expected: d.body(e.Expected, maxExplanationBytes),
+		Found:    d.body(e.Found, maxExplanationBytes),
+	}
+}
+
 // requestBody changes only the secrets, so that it can be sent again.
 func (d *door) requestBody(body []byte) string {
-	if d.private != nil || len(body) > maxCommandBody {
+	if d.private != nil {
 		return ""
 	}
 	return d.secrets.Redact(string(body))

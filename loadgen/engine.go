@@ -23,6 +23,9 @@ type Options struct {
 	// ShowBodies lets the user's own prompts, and their replies, into the Evidence. Without it, a Result of
 	// such a request also lacks the server's free text, which may quote them.
 	ShowBodies bool
+	// Overdue is told, about once a second, of a steady request to a scraped server that has waited unusually long for
+	// its first output. It may be nil, and must not block.
+	Overdue func(target, replica string, sent time.Time)
 	// Log is told when models leave a list, or are too many. It may be nil.
 	Log *slog.Logger
 	// Dial opens connections, if they are not to be plain TCP.
@@ -64,6 +67,7 @@ func New(options Options) *Engine {
 		observer: options.Observer,
 		pauses:   &e.pauses,
 		watchdog: transport.NewWatchdog(ctx),
+		overdue:  options.Overdue,
 		steady:   true,
 	}
 	return e

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
+	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/llmload/llmload/datasets"
-	"github.com/llmload/llmload/internal/secret"
 )
 
 // Bounds on Evidence.
@@ -28,23 +27,29 @@ type Evidence struct {
 	// ReplyHeader is nil if no reply began. ServerRequestID is the one that a provider's support asks for.
 	ReplyHeader     map[string]string
 	ServerRequestID string
-	// Command is a curl command that lacks only its body, and reads secrets from variables.
-	// Body is empty if it is too long to keep.
-	Command, Body string
+	// Failed has the checks that the answer failed, by name.
+	Failed map[string]datasets.Explanation
+	// Command is a curl command that lacks only its body, and Needs what the user must do before it runs.
+	// It is empty if nothing was sent.
+	Command string
+	Needs   []string
+	// BodyBytes is 0 for a request without a body, such as a listing of the models. Body is empty if it is too long
+	// for a command line. LongBody then gives it, at a cost for each byte, unless it is Withheld.
+	BodyBytes int
+	Body      string
+	LongBody  func() string
 }
 
-// Curl repeats the request. Without a Body, it reads one from request.json.
+// Curl repeats the request. It reads a body that is long or withheld from request.json.
 func (e Evidence) Curl() string {
-	if e.Command == "" {
-		return ""
-	}
-	if e.Body == "" {
+	switch {
+	case e.BodyBytes == 0:
+		return e.Command
+	case e.Body == "":
 		return e.Command + " --data-binary @request.json"
 	}
 	return e.Command + " --data-raw " + shellQuoted(e.Body)
 }
-
-func shellQuoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 // requestIDHeaders are in the order of their worth: a gateway may only echo llmload's X-Request-Id.
 var requestIDHeaders = []string{
@@ -58,18 +63,45 @@ func evidenceOf(via route, prompt *datasets.Prompt, body []byte, got *exchange, 
 	for _, message := range prompt.Messages {
 		fmt.Fprintf(&asked, "%s: %s\n", message.Role, message.Text[:min(len(message.Text), 2*limit)])
 	}
+	line := curlFor(via, via.url(), via.header(nil, prompt.Session), via.recipe.limits.Whole)
 	e := Evidence{
-		Prompt:   door.body(asked.String(), limit),
-		Expected: door.body(prompt.Expected, limit),
-		Reply:    door.body(got.said(), limit),
-		Withheld: door.private != nil,
-		Command:  via.command(prompt.Session),
-		Body:     door.requestBody(body),
+		Prompt:    door.body(asked.String(), limit),
+		Expected:  door.body(prompt.Expected, limit),
+		Reply:     door.body(got.said(), limit),
+		Withheld:  door.private != nil,
+		Command:   line.String(),
+		Needs:     line.needs,
+		BodyBytes: len(body),
 	}
-	if got.response == nil {
-		return e
+	if len(body) <= maxCommandBody {
+		e.Body = door.requestBody(body)
+	} else if !e.Withheld {
+		e.LongBody = func() string { return door.requestBody(body) }
 	}
-	header := got.response.Header
+	e.takeHeaders(got.response, door)
+	return e
+}
+
+// evidenceOfListing is empty if the trouble came before a listing was sent, as with a key that can't be read.
+func evidenceOfListing(via route, got *exchange, door *door) Evidence {
+	if !got.listing {
+		return Evidence{}
+	}
+	line := curlFor(via, got.address, via.listingHeader(nil), via.listingTimeout())
+	e := Evidence{Command: line.String(), Needs: line.needs}
+	// The server has had the user's own data before, and this door does not know it.
+	if !via.recipe.private {
+		e.Reply = door.body(got.said(), via.recipe.evidenceBytes)
+		e.takeHeaders(got.response, door)
+	}
+	return e
+}
+
+func (e *Evidence) takeHeaders(response *http.Response, door *door) {
+	if response == nil {
+		return
+	}
+	header := response.Header
 	e.ReplyHeader = make(map[string]string)
 	for _, name := range slices.Sorted(maps.Keys(header))[:min(len(header), maxShownHeaders)] {
 		if name, value := door.header(name, strings.Join(header[name], ", ")); name != "" {
@@ -82,7 +114,6 @@ func evidenceOf(via route, prompt *datasets.Prompt, body []byte, got *exchange, 
 			break
 		}
 	}
-	return e
 }
 
 // said is all that the reply held.
@@ -101,38 +132,4 @@ func (e *exchange) said() string {
 		}
 	}
 	return said.String()
-}
-
-var notInAName = regexp.MustCompile(`\W`)
-
-func (r route) command(session string) string {
-	to := r.recipe.target
-	words := []string{"curl --no-buffer --include", shellQuoted(secret.SafeURL(r.url().String()))}
-	add := func(name, value, variable string) {
-		word := shellQuoted(name + ": " + value)
-		if variable != "" {
-			word += `"$` + variable + `"`
-		}
-		words = append(words, "-H", word)
-	}
-	header := r.header(nil, session)
-	for _, name := range slices.Sorted(maps.Keys(header)) {
-		add(name, header.Get(name), "")
-	}
-	if key := r.key(); key.Value+key.File != "" {
-		add(key.Header, key.Prefix, "LLMLOAD_API_KEY")
-	}
-	if to.HTTP.Authorizes() || r.replica.endpoints.Request.User != nil {
-		add("Authorization", "", "AUTHORIZATION")
-	}
-	own, host, _ := to.HTTP.WithoutHost()
-	if host != "" {
-		add("Host", host, "")
-	}
-	if own.HTTPHeaders != nil {
-		for _, name := range slices.Sorted(maps.Keys(own.HTTPHeaders.Headers)) {
-			add(name, "", "HEADER_"+notInAName.ReplaceAllString(strings.ToUpper(name), "_"))
-		}
-	}
-	return strings.Join(words, " ")
 }

@@ -3,6 +3,7 @@ package loadgen
 import (
 	"cmp"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/llmload/llmload/internal/secret"
@@ -16,6 +17,8 @@ type exchange struct {
 	// url has no secret. listing says that it asked for the models, and not for a reply.
 	url     string
 	listing bool
+	// address is the whole of a listing's url.
+	address *url.URL
 	// sent is nil if nothing was, and response if no reply began. Its body has been read.
 	sent     *http.Request
 	response *http.Response

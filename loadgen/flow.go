@@ -34,7 +34,8 @@ type openFlow struct {
 	// retired is closed when it plans no more sends.
 	retired chan struct{}
 	// used says that a send has been counted here.
-	used atomic.Bool
+	used      atomic.Bool
+	usualWait usualWait
 
 	// The lock of its mix guards the rest. weight is the model's share, and credit how far it is behind that.
 	holders        int

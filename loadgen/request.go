@@ -79,10 +79,14 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 	asked.warmingUp = resolvedAt.Before(flow.warmUntil) || visit.Cold
 	asked.delay = delay + time.Since(resolvedAt)
 	asked.sequence = s.countSend(flow, asked.delay)
+	answered := flow.watchWait(s.group.overdue)
 	call := send(s.group.ctx, flow.route, flow.post(to.credentials, drawn.prompt.Session, body), s.group.watchdog)
 
 	openDoor := func() *door { return newDoor(flow.route, &drawn.prompt, call.Sent, call.Response) }
-	attribute := func(source wire.Source) attribution { return flow.attribute(call.Response, source, openDoor) }
+	attribute := func(source wire.Source) attribution {
+		answered()
+		return flow.attribute(call.Response, source, openDoor)
+	}
 	got, answerer := read(call, flow.recipe.target.Dialect(), &asked, attribute, s.group.watchdog)
 
 	result := judge(&asked, &got, s.circumstancesOf(flow, &got, openDoor), openDoor)
@@ -101,7 +105,12 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 	learnt := s.giveFeedback(flow, &drawn, ticket, &got, &result)
 	result.Unsettled, result.Confirming = learnt.unsettled, planned.confirmation > 0
 
-	evidence := func() Evidence { return evidenceOf(flow.route, &drawn.prompt, body, &got, openDoor()) }
+	evidence := func() Evidence {
+		door := openDoor()
+		e := evidenceOf(flow.route, &drawn.prompt, body, &got, door)
+		e.Failed = explainChecks(flow, &drawn, &got, &result, door)
+		return e
+	}
 	if learnt.cause != nil || !leavingBy.IsZero() {
 		flow.recorder.Ended()
 		held := &doubt{cause: learnt.cause, leavingBy: leavingBy, to: answerer, result: result, evidence: evidence}
@@ -142,7 +151,7 @@ func (s *sender) endUnresolved(flow *openFlow, planned plannedSend, delay time.D
 	openDoor := func() *door { return newDoor(flow.route, new(datasets.Prompt), got.sent, got.response) }
 	result, _ := flow.allowForSleep(judge(&asked, &got, circumstances{}, openDoor), time.Now())
 	result.Confirming = planned.confirmation > 0
-	flow.recorder.Done(&result, func() Evidence { return Evidence{} })
+	flow.recorder.Done(&result, func() Evidence { return evidenceOfListing(flow.route, &got, openDoor()) })
 	flow.recorder.Ended()
 	return ending{flow: flow, failed: result.Outcome == Failure}
 }

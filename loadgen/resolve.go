@@ -130,14 +130,10 @@ func list(
 	ctx context.Context, via route, from *url.URL, credentials http.Header, watchdog *transport.Watchdog,
 	heed func(*exchange),
 ) (listed wire.Listing, _ error) {
-	header, limits := via.recipe.header.Clone(), via.recipe.profile.Request
-	maps.Copy(header, credentials)
-	header.Del("Content-Type")
-	header.Set("Accept", "application/json")
 	call := send(ctx, via, transport.Request{
 		URL:    from,
-		Header: header,
-		Limits: transport.Limits{Whole: min(listingTimeout, limits.Timeout, limits.FirstTokenTimeout)},
+		Header: via.listingHeader(credentials),
+		Limits: transport.Limits{Whole: via.listingTimeout()},
 	}, watchdog)
 
 	got := readHead(call)
@@ -151,8 +147,21 @@ func list(
 		return listed, nil
 	}
 	heed(&got)
-	got.listing = true
+	got.listing, got.address = true, from
 	return listed, &listingError{got}
+}
+
+func (r route) listingHeader(credentials http.Header) http.Header {
+	header := r.recipe.header.Clone()
+	maps.Copy(header, credentials)
+	header.Del("Content-Type")
+	header.Set("Accept", "application/json")
+	return header
+}
+
+func (r route) listingTimeout() time.Duration {
+	limits := r.recipe.profile.Request
+	return min(listingTimeout, limits.Timeout, limits.FirstTokenTimeout)
 }
 
 func readListing(call *transport.Call) (wire.Listing, *transport.Failure) {

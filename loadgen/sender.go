@@ -28,6 +28,8 @@ type senderGroup struct {
 	observer Observer
 	pauses   *pauses
 	watchdog *transport.Watchdog
+	// overdue is Options.Overdue, and nil in a batch.
+	overdue func(target, replica string, sent time.Time)
 	// steady is false in a batch.
 	steady bool
 	// These are nil but in a batch that has its own.

@@ -93,7 +93,14 @@ func (p *Pool) ReadWithin(id ID, limit time.Duration) {
 // a server whose last scrape failed or was slow, or that ReadWithin has hurried since.
 func (p *Pool) ReadNow(id ID) {
 	if s := (*p.scrapers.Load())[id]; s != nil {
-		s.readNow()
+		s.readNow(s.allowance.Load())
+	}
+}
+
+// ReadUrgently is ReadNow with an allowance of its own, for rare wishes that the common ones must not crowd out.
+func (p *Pool) ReadUrgently(id ID) {
+	if s := (*p.scrapers.Load())[id]; s != nil {
+		s.readNow(s.reserve.Load())
 	}
 }
 

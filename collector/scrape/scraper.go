@@ -23,9 +23,10 @@ type scraper struct {
 	// limit is the longest time from the latest scrape to the next, or 0 for the usual one.
 	limit atomic.Int64
 
-	// asked takes the extra scrapes that allowance lets through, while the server is quick to give its page.
+	// asked takes the extra scrapes that allowance or reserve lets through, while the server is quick to answer.
 	asked     chan struct{}
 	allowance atomic.Pointer[rate.Limiter]
+	reserve   atomic.Pointer[rate.Limiter]
 	quick     atomic.Bool
 }
 
@@ -39,6 +40,7 @@ func newScraper(server Server, address *url.URL, log *slog.Logger) *scraper {
 	}
 	s.server.Store(&server)
 	s.allowance.Store(NewAllowance(server.Config.interval()))
+	s.reserve.Store(NewAllowance(server.Config.interval()))
 	return s
 }
 
@@ -49,6 +51,7 @@ func (s *scraper) update(server Server) {
 		return
 	}
 	s.allowance.Store(NewAllowance(server.Config.interval()))
+	s.reserve.Store(NewAllowance(server.Config.interval()))
 	signal(s.changed)
 }
 
@@ -57,11 +60,11 @@ func (s *scraper) readWithin(limit time.Duration) {
 	signal(s.hurried)
 }
 
-func (s *scraper) readNow() {
+func (s *scraper) readNow(allowance *rate.Limiter) {
 	if !s.quick.Load() || s.limit.Load() > 0 {
 		return
 	}
-	if s.allowance.Load().Allow() {
+	if allowance.Allow() {
 		signal(s.asked) // lost if the server is being read
 	}
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/llmload/llmload/cmd/internal/fleet"
 	"github.com/llmload/llmload/cmd/internal/observe"
 	"github.com/llmload/llmload/collector"
-	"github.com/llmload/llmload/collector/scrape"
 	"github.com/llmload/llmload/internal/secret"
 	"github.com/llmload/llmload/loadgen"
 )
@@ -74,8 +73,9 @@ func New(options Options) *Daemon {
 		registry: prometheus.NewRegistry(), reloads: make(chan chan<- error), stopReloads: func() {},
 	}
 	d.page = status.New(status.Options{Version: version.Version, State: d.state, Faults: options.Faults})
-	d.evidence = evidence.New(func(target, replica string) (scrape.Snapshot, bool) {
-		return d.fleet.Servers.Latest(target, replica)
+	d.evidence = evidence.New(func(target, replica string) []collector.Load {
+		_, loads := d.fleet.Servers.RecentLoads(target, replica)
+		return loads
 	})
 	d.engine = loadgen.New(loadgen.Options{
 		UserAgent:     UserAgent(),
@@ -83,9 +83,10 @@ func New(options Options) *Daemon {
 		EvidenceBytes: evidence.TextBytes,
 		ShowBodies:    options.ShowBodies,
 		Log:           d.log,
+		Overdue:       func(target, replica string, sent time.Time) { d.fleet.ReadOverdue(target, replica, sent) },
 		// A request is kept before anything links to it.
 		Observer: observe.All{
-			observe.Ends{Observer: observe.Results(d.evidence.Offer)},
+			observe.Ends{Observer: d.evidence},
 			observe.Ends{Observer: d.page},
 			observe.Ends{Observer: newFailureLog(d.log)},
 			observe.Ends{Observer: newBaselineLog(d.log)},

@@ -2,7 +2,6 @@
 package fingerprint
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -40,10 +39,7 @@ const (
 // distanceTo is the mean shift of the sample's top tokens in other.
 // One that other lacks is at most as likely as its last.
 func (s Sample) distanceTo(other Sample) (distance float64) {
-	top := slices.SortedFunc(maps.Keys(s), func(a, b string) int {
-		return cmp.Or(cmp.Compare(s[b], s[a]), cmp.Compare(a, b))
-	})
-	top, last := top[:min(len(top), compared)], slices.Min(slices.Collect(maps.Values(other)))
+	top, last := s.top(), slices.Min(slices.Collect(maps.Values(other)))
 	for _, token := range top {
 		theirs, found := other[token]
 		if !found {

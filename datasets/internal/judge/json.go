@@ -25,3 +25,16 @@ func JSON(schema *Schema) Method {
 		}
 	}
 }
+
+// JSONFault says the first thing that is wrong with an answer that JSON does not pass.
+func JSONFault(answer string, schema *Schema) string {
+	var value any
+	err := json.Unmarshal([]byte(answer), &value)
+	if err == nil && schema != nil {
+		err = firstCause(schema.validate(value))
+	}
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}

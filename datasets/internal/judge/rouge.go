@@ -28,6 +28,12 @@ func Rouge(threshold float64) Method {
 	}
 }
 
+// RougeScore is the ROUGE-L F1 score of an answer.
+func RougeScore(answer, expected string) float64 {
+	got, want := rougeWords(answer), rougeWords(expected)
+	return float64(2*commonSubsequence(got, want)) / float64(max(1, len(got)+len(want)))
+}
+
 // rougeWords are runs of letters and digits, and single characters in scripts that have no spaces.
 func rougeWords(text string) []string {
 	var words []string

@@ -24,6 +24,8 @@ var errOutOfTime = errors.New("validation ran out of time")
 
 // Schema is a compiled JSON Schema. It is safe for concurrent use.
 type Schema struct {
+	// Source is what it was compiled from.
+	Source string
 	// mu gives answers their turns, so that a costly schema takes one core at most.
 	mu        sync.Mutex
 	validator *validator
@@ -50,7 +52,7 @@ func NewSchema(source []byte) (*Schema, error) {
 		fault := text.OneLine(strings.ReplaceAll(firstFault(err).Error(), schemaURL, ""), maxFaultBytes)
 		return nil, fmt.Errorf("it isn't a valid JSON Schema: %s", fault)
 	}
-	return &Schema{validator: compiled}, nil
+	return &Schema{Source: string(source), validator: compiled}, nil
 }
 
 // firstFault picks one from the compiler's tree of them, which may take seconds to print.
@@ -59,7 +61,11 @@ func firstFault(err error) error {
 	if !ok {
 		return err
 	}
-	fault, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err)
+	return firstCause(invalid.Err)
+}
+
+func firstCause(err error) error {
+	fault, ok := errors.AsType[*jsonschema.ValidationError](err)
 	if !ok {
 		return err
 	}
@@ -69,20 +75,27 @@ func firstFault(err error) error {
 	return fault
 }
 
-func (s *Schema) judge(value any) (finding Finding) {
+func (s *Schema) judge(value any) Finding {
+	switch err := s.validate(value); {
+	case err == nil:
+		return Right
+	case errors.Is(err, errOutOfTime):
+		return Unknown
+	}
+	return Wrong
+}
+
+func (s *Schema) validate(value any) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer func() {
 		if recover() != nil {
-			finding = Unknown
+			err = errOutOfTime
 		}
 	}()
 	v := s.validator
 	v.deadline = time.Now().Add(validationTime)
-	if v.schema.Validate(value) != nil {
-		return Wrong
-	}
-	return Right
+	return v.schema.Validate(value)
 }
 
 // validator has a deadline, which the library lacks. It is an extension that every subschema calls,

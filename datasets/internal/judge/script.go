@@ -46,3 +46,15 @@ func InScripts(answer string, scripts []*unicode.RangeTable) Finding {
 	}
 	return Right
 }
+
+// StrayLetters are the first for which InScripts fails an answer. They are too few to give away a secret in it.
+func StrayLetters(answer string, scripts []*unicode.RangeTable) string {
+	const most = 3
+	var stray []rune
+	for _, r := range answer {
+		if len(stray) < most && !isAllowed(r, scripts) {
+			stray = append(stray, r)
+		}
+	}
+	return string(stray)
+}

@@ -57,11 +57,21 @@ type Schemas struct {
 
 // Fits tests text against a schema, which may be empty. One that does not compile says nothing of the server.
 func (s *Schemas) Fits(text string, schema []byte) Finding {
-	const most = 256
 	if len(schema) == 0 || string(schema) == "null" {
 		return JSON(nil)(text, "")
 	}
+	compiled := s.Compiled(schema)
+	if compiled == nil {
+		return Unknown
+	}
+	return JSON(compiled)(text, "")
+}
+
+// Compiled is nil for a schema that does not compile.
+func (s *Schemas) Compiled(schema []byte) *Schema {
+	const most = 256
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	compiled, found := s.known[string(schema)]
 	if !found {
 		if s.known == nil || len(s.known) == most {
@@ -70,18 +80,23 @@ func (s *Schemas) Fits(text string, schema []byte) Finding {
 		compiled, _ = NewSchema(schema)
 		s.known[string(schema)] = compiled
 	}
-	s.mu.Unlock()
-	if compiled == nil {
-		return Unknown
+	return compiled
+}
+
+// Named finds a tool.
+func (t Tools) Named(name string) (_ Tool, found bool) {
+	at := slices.IndexFunc(t, func(tool Tool) bool { return tool.Name == name })
+	if at < 0 {
+		return Tool{}, false
 	}
-	return JSON(compiled)(text, "")
+	return t[at], true
 }
 
 // Call tests that a function was offered, and that the arguments fit its schema.
 func (s *Schemas) Call(offered Tools, name, arguments string) Finding {
-	at := slices.IndexFunc(offered, func(tool Tool) bool { return tool.Name == name })
-	if at < 0 {
+	tool, found := offered.Named(name)
+	if !found {
 		return Wrong
 	}
-	return s.Fits(cmp.Or(strings.TrimSpace(arguments), "{}"), offered[at].Parameters)
+	return s.Fits(cmp.Or(strings.TrimSpace(arguments), "{}"), tool.Parameters)
 }

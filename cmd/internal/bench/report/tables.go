@@ -22,6 +22,16 @@ type table struct {
 
 func (t *table) add(row ...string) { t.Rows = append(t.Rows, row) }
 
+// Label names a column where it does not stand beside the one before it, as on a phone.
+func (t table) Label(column int) string {
+	if column > 0 && t.Columns[column] == "p99" {
+		if latency, paired := strings.CutSuffix(t.Columns[column-1], " p50"); paired {
+			return latency + " p99"
+		}
+	}
+	return t.Columns[column]
+}
+
 func withRows(tables ...table) []table {
 	return slices.DeleteFunc(tables, func(t table) bool { return len(t.Rows) == 0 })
 }
@@ -44,20 +54,19 @@ func (f Figures) row(names ...string) []string {
 	return row
 }
 
+// stageTable has each stage's verdict before its many figures.
 func (r *Report) stageTable() table {
-	stages := table{Title: "Stages", Columns: slices.Concat([]string{"#", "Load"}, figureColumns), Words: 2}
+	names := []string{"#", "Load"}
 	if len(r.SLOs) > 0 {
-		stages.Columns = append(stages.Columns, "SLOs met")
+		names = append(names, "SLOs met")
 	}
+	stages := table{Title: "Stages", Columns: slices.Concat(names, figureColumns), Words: len(names)}
 	for _, stage := range r.Stages {
-		row := stage.row(strconv.Itoa(stage.Index), stage.Load.String())
-		if len(r.SLOs) > 0 {
-			met := slices.DeleteFunc(slices.Clone(stage.SLOs), func(v Verdict) bool {
-				return v.Standing == SLOMissed || v.Judged == 0
-			})
-			row = append(row, fmt.Sprintf("%d of %d", len(met), len(stage.SLOs)))
-		}
-		stages.add(row...)
+		met := slices.DeleteFunc(slices.Clone(stage.SLOs), func(v Verdict) bool {
+			return v.Standing == SLOMissed || v.Judged == 0
+		})
+		words := []string{strconv.Itoa(stage.Index), stage.Load.String(), fmt.Sprintf("%d of %d", len(met), len(stage.SLOs))}
+		stages.add(stage.row(words[:len(names)]...)...)
 	}
 	return stages
 }

@@ -77,7 +77,7 @@ func (t *tally) add(r *loadgen.Result) {
 		t.addSuccess(r)
 	case loadgen.Failure:
 		t.failures.add(r)
-		t.addErrors(string(r.Class), ErrorCount{1, r.Message})
+		addErrors(&t.errors, string(r.Class), ErrorCount{1, r.Message})
 	case loadgen.Incomplete:
 		t.incomplete.add(r)
 	}
@@ -104,12 +104,12 @@ func (t *tally) addSuccess(r *loadgen.Result) {
 	t.firstAnswer.AddMeasured(r.FirstAnswer)
 }
 
-func (t *tally) addErrors(class string, more ErrorCount) {
-	if t.errors == nil {
-		t.errors = make(map[string]ErrorCount)
+func addErrors(errors *map[string]ErrorCount, class string, more ErrorCount) {
+	if *errors == nil {
+		*errors = make(map[string]ErrorCount)
 	}
-	known := t.errors[class]
-	t.errors[class] = ErrorCount{known.Count + more.Count, cmp.Or(known.Example, more.Example)}
+	known := (*errors)[class]
+	(*errors)[class] = ErrorCount{known.Count + more.Count, cmp.Or(known.Example, more.Example)}
 }
 
 func addCount[K comparable](counts *map[K]int, key K, count int) {
@@ -142,7 +142,7 @@ func (t *tally) merge(other *tally) {
 		addCount(&t.remarks, remark, count)
 	}
 	for class, errors := range other.errors {
-		t.addErrors(class, errors)
+		addErrors(&t.errors, class, errors)
 	}
 	t.successes.merge(&other.successes)
 	t.failures.merge(&other.failures)

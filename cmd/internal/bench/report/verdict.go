@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/llmload/llmload/cmd/internal/stats"
@@ -41,6 +42,8 @@ type Verdict struct {
 	// Needed is the number of requests that would show the objective, if no more of them missed.
 	Needed   int    `json:"samples_needed"`
 	MissedBy Misses `json:"missed_by"`
+	// Errors are the requests that missed by failing, by class.
+	Errors map[string]ErrorCount `json:"errors,omitempty"`
 	// The goodputs count the requests that met the SLO, and their output tokens, in a second.
 	RequestGoodput float64 `json:"good_requests_per_sec"`
 	TokenGoodput   float64 `json:"good_output_tokens_per_sec"`
@@ -79,6 +82,7 @@ type sloTally struct {
 	excused      int
 	outputTokens int
 	missedBy     Misses
+	errors       map[string]ErrorCount
 }
 
 // add returns whether r met the SLO.
@@ -93,10 +97,13 @@ func (s *sloTally) add(r *loadgen.Result) bool {
 	count(&s.excused, judgement.Excused)
 	count(&s.met, judgement.Met)
 	count(&s.undecided, !judgement.Judged && !judgement.Excused && r.Outcome == loadgen.Success && !r.Untimed)
-	count(&s.missedBy.Error, judgement.Judged && r.Outcome == loadgen.Failure)
 	count(&s.missedBy.TTFT, judgement.MissedTTFT)
 	count(&s.missedBy.TPOT, judgement.MissedTPOT)
 	count(&s.missedBy.E2E, judgement.MissedE2E)
+	if judgement.Judged && r.Outcome == loadgen.Failure {
+		s.missedBy.Error++
+		addErrors(&s.errors, string(r.Class), ErrorCount{Count: 1, Example: r.Message})
+	}
 	if judgement.Met {
 		s.outputTokens += r.OutputTokens
 	}
@@ -115,6 +122,7 @@ func (s *sloTally) verdict(key sloKey, stage int, seconds float64) Verdict {
 		Name: key.name, Target: key.target, Profile: key.profile, Stage: stage, Standing: sloMet,
 		TTFT: s.slo.TTFT.Seconds(), TPOT: s.slo.TPOT.Seconds(), E2E: s.slo.E2E.Seconds(), Objective: s.slo.Objective,
 		Judged: s.judged, Met: s.met, Attainment: divide(s.met, s.judged), MissedBy: s.missedBy,
+		Errors:         maps.Clone(s.errors),
 		Needed:         stats.SamplesNeeded(s.slo.Objective, s.judged-s.met),
 		RequestGoodput: divide(s.met, seconds), TokenGoodput: divide(s.outputTokens, seconds),
 	}

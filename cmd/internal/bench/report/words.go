@@ -1,8 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -83,10 +86,26 @@ func (v Verdict) Evidence() string {
 	if len(causes) > 0 {
 		text += "; " + strings.Join(causes, ", ")
 	}
+	if len(v.Errors) > 0 {
+		text += " (" + errorCauses(v.Errors) + ")"
+	}
 	if v.Standing == tooFewSamples {
 		text += fmt.Sprintf("; showing the objective takes %d", v.Needed)
 	}
 	return text
+}
+
+// errorCauses gives the count and the first cause of each class, the commonest first.
+func errorCauses(errors map[string]ErrorCount) string {
+	classes := slices.SortedFunc(maps.Keys(errors), func(a, b string) int {
+		return cmp.Or(cmp.Compare(errors[b].Count, errors[a].Count), cmp.Compare(a, b))
+	})
+	var causes []string
+	for _, class := range classes {
+		cause := strings.TrimSuffix(errors[class].Example, ".")
+		causes = append(causes, fmt.Sprintf("%d %s: %s", errors[class].Count, class, cause))
+	}
+	return strings.Join(causes, "; ")
 }
 
 // Subject names the verdict's SLO, with its target and profile if the SLO has other verdicts among all.

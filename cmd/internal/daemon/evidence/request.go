@@ -2,18 +2,21 @@ package evidence
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/llmload/llmload/datasets"
-	"github.com/llmload/llmload/internal/catalog"
+	"github.com/llmload/llmload/internal/secret"
 	"github.com/llmload/llmload/loadgen"
 )
 
 // Request is one that was kept, as the API gives it. It never changes. Times are in seconds.
 type Request struct {
-	Kind            Kind      `json:"kind"`
 	RequestID       string    `json:"request_id"`
 	TraceID         string    `json:"trace_id"`
 	ServerRequestID string    `json:"server_request_id"`
@@ -33,13 +36,18 @@ type Request struct {
 	FinishReason string                      `json:"finish_reason"`
 	Remarks      []loadgen.Remark            `json:"remarks,omitempty"`
 	Checks       map[string]datasets.Verdict `json:"checks,omitempty"`
+	FailedChecks map[string]FailedCheck      `json:"failed_checks,omitempty"`
 	PromptTokens int                         `json:"prompt_tokens"`
 	OutputTokens int                         `json:"output_tokens"`
 	TPOT         float64                     `json:"tpot"`
 	Timeline     []Event                     `json:"timeline"`
 	Phases       []Phase                     `json:"phases,omitempty"`
-	ServerLoad   *Load                       `json:"server_load"`
 	Headers      map[string]string           `json:"headers"`
+	// Lost is the time in which llmload itself may not have run.
+	Lost float64 `json:"lost,omitempty"`
+	// ServerLoad is the reading that best shows its wait, and ReplyLoad a further one from its reply.
+	ServerLoad *Load `json:"server_load"`
+	ReplyLoad  *Load `json:"reply_load,omitempty"`
 
 	// BodiesHidden says that the next three are left out, since they come of the user's own data.
 	BodiesHidden bool   `json:"bodies_hidden"`
@@ -47,9 +55,18 @@ type Request struct {
 	Expected     string `json:"expected,omitempty"`
 	Reply        string `json:"reply,omitempty"`
 	Curl         string `json:"curl,omitempty"`
+	// Needs are what the user must do before Curl runs.
+	Needs []string `json:"needs,omitempty"`
 
-	bytes, period int
-	score         time.Duration
+	// readsFile says that Curl takes its body from request.json.
+	readsFile bool
+}
+
+// FailedCheck is a datasets.Explanation.
+type FailedCheck struct {
+	Why      string `json:"why"`
+	Expected string `json:"expected,omitempty"`
+	Found    string `json:"found,omitempty"`
 }
 
 // Event is a step of a request, and when it was over.
@@ -64,53 +81,91 @@ type Phase struct {
 	Seconds float64 `json:"seconds"`
 }
 
-// Load is a server's last reading before a request's end. A figure that it does not give is absent.
-type Load struct {
-	At           time.Time `json:"at"`
-	Running      *float64  `json:"running,omitempty"`
-	Waiting      *float64  `json:"waiting,omitempty"`
-	KVCacheUsage *float64  `json:"kv_cache_usage,omitempty"`
-}
-
-func (s *Store) describe(kind Kind, flow loadgen.Flow, r *loadgen.Result, e loadgen.Evidence) *Request {
+// describe keeps a long body only if longBodies allows it.
+func (s *Store) describe(flow *loadgen.Flow, r *loadgen.Result, e loadgen.Evidence, longBodies *rate.Limiter) *entry {
 	kept := &Request{
-		Kind: kind, RequestID: r.RequestID, TraceID: r.TraceID, ServerRequestID: e.ServerRequestID,
-		Target: flow.Target, Replica: flow.Replica, Profile: flow.Profile, Model: flow.Model, URL: r.URL, Start: r.Start,
-		Outcome: r.Outcome, Status: r.Status, Class: r.Class, Message: r.Message, FinishReason: r.FinishReason, Remarks: slices.Clone(r.Remarks),
-		PromptTokens: r.PromptTokens, OutputTokens: r.OutputTokens, TPOT: r.TPOT.Seconds(), Timeline: timeline(r), Headers: e.ReplyHeader,
-		BodiesHidden: e.Withheld, Prompt: e.Prompt, Expected: e.Expected, Reply: e.Reply, Curl: e.Curl(),
-	}
-	kept.Backend, kept.PrefillWorker = r.Backend, r.PrefillWorker
-	for _, phase := range r.Phases {
-		kept.Phases = append(kept.Phases, Phase{Name: phase.Name, Seconds: phase.Time.Seconds()})
+		RequestID:       r.RequestID,
+		TraceID:         r.TraceID,
+		ServerRequestID: e.ServerRequestID,
+		Target:          flow.Target,
+		Replica:         flow.Replica,
+		Backend:         r.Backend,
+		PrefillWorker:   r.PrefillWorker,
+		Profile:         flow.Profile,
+		Model:           flow.Model,
+		URL:             r.URL,
+		Start:           r.Start,
+		Outcome:         r.Outcome,
+		Status:          r.Status,
+		Class:           r.Class,
+		Message:         r.Message,
+		FinishReason:    r.FinishReason,
+		Remarks:         slices.Clone(r.Remarks),
+		Checks:          make(map[string]datasets.Verdict),
+		FailedChecks:    make(map[string]FailedCheck),
+		PromptTokens:    r.PromptTokens,
+		OutputTokens:    r.OutputTokens,
+		TPOT:            r.TPOT.Seconds(),
+		Timeline:        timeline(r),
+		Headers:         e.ReplyHeader,
+		Lost:            r.Lost.Seconds(),
+		BodiesHidden:    e.Withheld,
+		Prompt:          e.Prompt,
+		Expected:        e.Expected,
+		Reply:           e.Reply,
+		Curl:            e.Curl(),
+		Needs:           e.Needs,
+		readsFile:       e.BodyBytes > 0 && e.Body == "",
 	}
 	if kept.RequestID == "" { // It was never sent.
 		kept.RequestID = "unsent-" + strconv.FormatInt(r.Start.UnixNano(), 36)
 	}
-	if len(r.Checks) > 0 {
-		kept.Checks = make(map[string]datasets.Verdict)
+	for _, phase := range r.Phases {
+		kept.Phases = append(kept.Phases, Phase{Name: phase.Name, Seconds: phase.Time.Seconds()})
 	}
 	for i, verdict := range r.Checks {
 		kept.Checks[flow.Checks[i]] = verdict
+	}
+	for name, explanation := range e.Failed {
+		kept.FailedChecks[name] = FailedCheck(explanation)
 	}
 	scraped := flow.Replica
 	if flow.Backend {
 		scraped = "" // only the target's own page is read
 	}
-	if reading, found := s.loadOf(flow.Target, scraped); found {
-		figure := func(metric *catalog.Metric) *float64 {
-			if value, given := reading.Values[metric.Name]; given {
-				return &value
-			}
-			return nil
-		}
-		kept.ServerLoad = &Load{reading.At, figure(catalog.ServerRunning), figure(catalog.ServerWaiting), figure(catalog.ServerKVCacheUsage)}
+	kept.ServerLoad, kept.ReplyLoad = loadsOf(r, s.loadsOf(flow.Target, scraped))
+
+	var longBody string
+	if e.LongBody != nil && e.BodyBytes <= maxLongBody && longBodies.AllowN(time.Now(), e.BodyBytes) {
+		longBody = e.LongBody()
 	}
-	// Its JSON is a little more than its texts, and the rest covers the struct, its maps and its slot.
+	if strings.Contains(e.Body, secret.Hidden) || strings.Contains(longBody, secret.Hidden) {
+		kept.Needs = append(slices.Clip(kept.Needs), "Put back each value that shows as "+secret.Hidden+" in the body.")
+	}
+	// Its JSON is a little more than its texts, and the rest covers the structs, their maps and the slots.
 	const overhead = 2 << 10
 	encoded, _ := json.Marshal(kept)
-	kept.bytes = len(encoded) + len(encoded)/8 + overhead
-	return kept
+	return &entry{Request: kept, longBody: longBody, bytes: len(encoded) + len(encoded)/8 + overhead}
+}
+
+// bodyNeeds says where request.json is to come from.
+func (e *entry) bodyNeeds() []string {
+	quoted := func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+	fresh := fmt.Sprintf("Or send a fresh one: llmload probe --config.file=FILE --target=%s --profile=%s",
+		quoted(e.Target), quoted(e.Profile))
+	switch {
+	case !e.readsFile:
+		return nil
+	case e.longBody != "":
+		return []string{"Save request.json in the folder where you run it."}
+	case e.BodiesHidden:
+		return []string{
+			"Write the request's JSON body to request.json. It has your own data, so llmload keeps it only when " +
+				"started with --web.show-bodies.",
+			fresh,
+		}
+	}
+	return []string{"Write the request's JSON body to request.json. It was too long for the room that llmload had.", fresh}
 }
 
 func timeline(r *loadgen.Result) []Event {

@@ -2,12 +2,13 @@
 package evidence
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/llmload/llmload/collector/scrape"
+	"golang.org/x/time/rate"
+
+	"github.com/llmload/llmload/collector"
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
 )
@@ -29,74 +30,144 @@ const TextBytes = 8 << 10
 
 const (
 	// The two shelves come to 16 MiB. They are apart so that a large healthy fleet pushes out no failure.
-	troubleBytes, normalBytes = 12 << 20, 4 << 20
+	troubleBytes, normalBytes = 10 << 20, 6 << 20
 	// Each period has its first failure of a class, its slowest requests and a sample. So many are kept.
 	period, periods = 5 * time.Minute, 3
 	// latestKept is how many of the latest failures of a class are kept beside those.
 	latestKept = 4
+	// A long body is searched for secrets, so each shelf takes only so many bytes of them a second.
+	maxLongBody, longBodyRate = 2 << 20, 256 << 10
 )
 
-// Store is safe for concurrent use.
+// Store is a loadgen.Observer. It is safe for concurrent use.
 type Store struct {
-	loadOf  func(target, replica string) (scrape.Snapshot, bool)
+	loadsOf func(target, replica string) []collector.Load
 	started time.Time
 
 	mu              sync.Mutex
 	trouble, normal shelf
 }
 
-// New returns an empty Store.
-func New(loadOf func(target, replica string) (scrape.Snapshot, bool)) *Store {
+// New returns an empty Store. loadsOf gives a server's recent readings.
+func New(loadsOf func(target, replica string) []collector.Load) *Store {
 	return &Store{
-		loadOf:  loadOf,
+		loadsOf: loadsOf,
 		started: time.Now(),
-		trouble: shelf{limit: troubleBytes},
-		normal:  shelf{limit: normalBytes},
+		trouble: shelf{limit: troubleBytes, longBodies: rate.NewLimiter(longBodyRate, 2*maxLongBody)},
+		normal:  shelf{limit: normalBytes, longBodies: rate.NewLimiter(longBodyRate, 2*maxLongBody)},
 	}
 }
 
-// Offer takes a Result. It asks for the evidence only of a request that it keeps.
-func (s *Store) Offer(flow loadgen.Flow, result *loadgen.Result, evidence func() loadgen.Evidence) {
-	owner, now := owner{flow.Target, flow.Replica}, int(time.Since(s.started)/period)
-	s.mu.Lock()
-	on, at, score := s.place(owner, flow.Profile, result, now)
-	s.mu.Unlock()
-	if on == nil {
-		return
+// Open returns a recorder that asks for the evidence only of a request that it keeps.
+func (s *Store) Open(flow loadgen.Flow) loadgen.Recorder { return &keeper{store: s, flow: flow} }
+
+// keeper chooses which of a flow's requests are kept.
+type keeper struct {
+	loadgen.NopRecorder
+	store *Store
+	flow  loadgen.Flow
+
+	// Store.mu guards these. seen counts the period's timed successes.
+	recent       recent
+	period, seen int
+}
+
+// candidate is a request that has ended, and what is usual in its flow.
+type candidate struct {
+	speed
+	usual  timing
+	period int
+	// kind is empty for a plain success. about keeps troubles of one kind from displacing each other.
+	kind  Kind
+	about string
+}
+
+func (k *keeper) Done(result *loadgen.Result, evidence func() loadgen.Evidence) {
+	s, o := k.store, owner{k.flow.Target, k.flow.Replica}
+	c := candidate{speed: speedOf(&k.flow, result), period: int(time.Since(s.started) / period)}
+	c.kind, c.about = troubleOf(result)
+	on := &s.trouble
+	if c.kind == "" {
+		on = &s.normal
+		if result.Untimed || !k.wants(o, &c) {
+			return
+		}
 	}
-	kept := s.describe(at.kind, flow, result, evidence())
-	kept.period, kept.score = now, score
+	kept := s.describe(&k.flow, result, evidence(), on.longBodies)
+	kept.candidate = c
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	on.put(owner, at, kept)
+	// Another request may have taken a slot meanwhile.
+	on.put(o, k.slotsFor(o, &c), kept)
 }
 
-// place returns a nil shelf for a request that is of no interest.
-func (s *Store) place(o owner, profile string, result *loadgen.Result, now int) (_ *shelf, _ slot, score time.Duration) {
-	if kind, about := troubleOf(result); kind != "" {
-		first := slot{kind, profile, about, now % periods}
-		if held := s.trouble.get(o, first); held == nil || held.period != now {
-			return &s.trouble, first, 0
-		}
-		return &s.trouble, s.trouble.oldestOf(o, first, periods, latestKept), 0
+// wants counts a timed success, and reports whether it has earned a slot.
+func (k *keeper) wants(o owner, c *candidate) bool {
+	k.store.mu.Lock()
+	defer k.store.mu.Unlock()
+	if k.period != c.period {
+		k.period, k.seen = c.period, 0
 	}
-	for _, rival := range []struct {
-		slot
-		score time.Duration
-	}{
-		{slot{Sample, profile, "", now % periods}, 0},
-		{slot{Slow, profile, "ttft", now % periods}, cmp.Or(result.TTFT, result.Duration)},
-		{slot{Slow, profile, "tpot", now % periods}, result.TPOT},
-	} {
-		held := s.normal.get(o, rival.slot)
-		if vacant := held == nil || held.period != now; !result.Untimed && (vacant && (rival.kind == Sample || rival.score > 0) || !vacant && rival.score > held.score) {
-			return &s.normal, rival.slot, rival.score
-		}
-	}
-	return nil, slot{}, 0
+	k.seen++
+	k.recent.add(c.own)
+	c.usual = k.recent.median()
+	return len(k.slotsFor(o, c)) > 0
 }
 
-// troubleOf returns no kind for a plain success. about keeps troubles of one kind from displacing each other.
+// slotsFor returns all that a request has earned, so that it stays while it is the worst in any way.
+// Store.mu must be held.
+func (k *keeper) slotsFor(o owner, c *candidate) (slots []slot) {
+	at := slot{kind: c.kind, profile: k.flow.Profile, model: k.flow.Model, about: c.about, index: c.period % periods}
+	rival := func(on *shelf, at slot) *entry {
+		if held := on.get(o, at); held != nil && held.period >= c.period {
+			return held
+		}
+		return nil
+	}
+	if c.kind != "" {
+		if rival(&k.store.trouble, at) == nil {
+			return []slot{at}
+		}
+		return []slot{k.store.trouble.oldestOf(o, at, periods, latestKept)}
+	}
+
+	at.kind = Sample
+	if c.isBetterSample(rival(&k.store.normal, at), k.seen) {
+		slots = append(slots, at)
+	}
+	at.kind = Slow
+	for by := range measures {
+		at.by = by
+		held := rival(&k.store.normal, at)
+		counts := c.own[by] > 0 && (by != byDuration || c.missed[by] > 0)
+		if counts && (held == nil || c.own[by] > held.own[by]) {
+			slots = append(slots, at)
+		}
+	}
+	return slots
+}
+
+// isBetterSample seeks a request near the median. A much slower one can replace the sample only among a period's
+// first few, so that a lasting slowdown does not become the normal. held may be nil.
+func (c *candidate) isBetterSample(held *entry, seen int) bool {
+	const (
+		firstFew = 5
+		// nearer is a log-ratio that is worth a change.
+		nearer = 0.2
+	)
+	switch {
+	case c.worstExcess(c.usual) > 0:
+		return false
+	case held == nil, held.worstExcess(c.usual) > 0:
+		return true
+	case seen > recentTimings, seen > firstFew && c.worstExcess(held.own) > 0:
+		return false
+	}
+	return c.own.distance(c.usual)+nearer < held.own.distance(c.usual)
+}
+
+// troubleOf returns no kind for a plain success.
 func troubleOf(result *loadgen.Result) (kind Kind, about string) {
 	switch {
 	case slices.Contains(result.Checks, datasets.Fail):
@@ -111,20 +182,16 @@ func troubleOf(result *loadgen.Result) (kind Kind, about string) {
 	return "", ""
 }
 
-// find returns the kept requests that match, newest first.
-func (s *Store) find(matches func(*Request) bool) []*Request {
+// find returns a copy of each entry of the replicas that match.
+func (s *Store) find(matches func(owner) bool) (found []entry) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	found := []*Request{}
 	for _, on := range []*shelf{&s.trouble, &s.normal} {
-		for _, box := range on.boxes {
-			for _, kept := range box.slots {
-				if matches(kept) {
-					found = append(found, kept)
-				}
+		for o, box := range on.boxes {
+			if matches(o) {
+				found = box.appendEntries(found)
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b *Request) int { return b.Start.Compare(a.Start) })
 	return found
 }
