@@ -119,6 +119,29 @@ func (b *browser) evaluate(expression string) string {
 	return b.call("Runtime.evaluate", devtoolsParams{"expression": "String(" + expression + ")"}).Result.Value
 }
 
+// press sends a key, such as Tab, Enter or ArrowDown, to whatever has the focus.
+func (b *browser) press(key string) {
+	b.t.Helper()
+	code := map[string]int{"Tab": 9, "Enter": 13, "ArrowDown": 40}[key]
+	down := devtoolsParams{"type": "keyDown", "key": key, "code": key, "windowsVirtualKeyCode": code}
+	if key == "Enter" {
+		down["text"] = "\r"
+	}
+	b.call("Input.dispatchKeyEvent", down)
+	b.call("Input.dispatchKeyEvent", devtoolsParams{"type": "keyUp", "key": key, "windowsVirtualKeyCode": code})
+}
+
+// tabTo presses Tab until an element that fits the selector has the focus.
+func (b *browser) tabTo(selector string, mostTabs int) {
+	b.t.Helper()
+	for range mostTabs {
+		if b.press("Tab"); b.evaluate(fmt.Sprintf("document.activeElement.matches(%q)", selector)) == "true" {
+			return
+		}
+	}
+	b.t.Fatalf("%d Tabs did not reach %s", mostTabs, selector)
+}
+
 // await waits until an expression has the wanted value.
 func (b *browser) await(expression, want string) {
 	b.t.Helper()

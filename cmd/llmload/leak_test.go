@@ -68,7 +68,11 @@ func TestNoEchoLeavesTheEngine(t *testing.T) {
 		}
 		var told strings.Builder
 		inspect := func(_ loadgen.Flow, result *loadgen.Result, evidence func() loadgen.Evidence) {
-			fmt.Fprintln(&told, *result, evidence())
+			e := evidence()
+			fmt.Fprintln(&told, *result, e)
+			if e.LongBody != nil {
+				told.WriteString(e.LongBody())
+			}
 		}
 		engine := loadgen.New(loadgen.Options{EvidenceBytes: evidence.TextBytes})
 		defer engine.Shutdown(t.Context())
@@ -165,6 +169,7 @@ func (g garden) writtenByDaemon(t *testing.T, awaited string, flags []string) ma
 		list := get("/api/v1/requests?target=" + name)
 		for _, id := range regexp.MustCompile(`"request_id":"(.*?)"`).FindAllStringSubmatch(list, -1) {
 			list += get("/api/v1/requests/" + id[1])
+			list += get("/api/v1/requests/" + id[1] + "/request.json")
 		}
 		written["the kept requests"] += list
 		written["the status page"] += get("/status/data.json?target=" + name)

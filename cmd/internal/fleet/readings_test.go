@@ -91,6 +91,32 @@ func TestAServerThatHoldsTrafficBackIsReadSoonerEvenWhenHidden(t *testing.T) {
 	}
 }
 
+func TestAnOverdueRequestHasItsServerReadOnceAndAFloodOfThemSeldom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := idleFleet(t, loadgen.Shard{}, io.Discard)
+		served, page := servedTarget("t", awake)
+		f.reload(Prepared{"t": served})
+		scrapesIn := func(times int, step func()) int64 {
+			synctest.Wait()
+			before := page.scrapes.Load()
+			for range times {
+				time.Sleep(100 * time.Millisecond)
+				step()
+				synctest.Wait()
+			}
+			return page.scrapes.Load() - before
+		}
+		scrapesIn(20, func() { f.Servers.AskLoad("t", "") }) // Replies use up their own allowance.
+		sent := time.Now()
+		if scrapes := scrapesIn(38, func() { f.ReadOverdue("t", "", sent) }); scrapes != 1 {
+			t.Errorf("%d scrapes in one wait", scrapes)
+		}
+		if scrapes := scrapesIn(600, func() { f.ReadOverdue("t", "", time.Now()) }); scrapes > 16 {
+			t.Errorf("%d scrapes in a minute", scrapes)
+		}
+	})
+}
+
 func TestAMixedPageLeavesBackoffBlind(t *testing.T) {
 	got := ForEngine(scrape.State{Read: true, Dynamo: true, Mixed: true})
 	if sight := got.Sight(); !got.Dynamo || sight.Reason != loadgen.BlindMixedMetrics || sight.Explain() == "" {
@@ -141,7 +167,7 @@ func TestRecordersGoOnWhileAReloadIsHeldUp(t *testing.T) {
 		if scrapes := page.scrapes.Load(); scrapes != 2 {
 			t.Errorf("%d scrapes, want the first and one halfway through the reply", scrapes)
 		}
-		if _, found := f.Servers.Latest("t", ""); !found {
+		if _, loads := f.Servers.RecentLoads("t", ""); len(loads) == 0 {
 			t.Error("a request's evidence would lack the server's load")
 		}
 	})

@@ -75,8 +75,8 @@ type keeper struct {
 // candidate is a request that has ended, and what is usual in its flow.
 type candidate struct {
 	speed
-	usual  timing
-	period int
+	usual, secondQuickest timing
+	period                int
 	// kind is empty for a plain success. about keeps troubles of one kind from displacing each other.
 	kind  Kind
 	about string
@@ -111,7 +111,7 @@ func (k *keeper) wants(o owner, c *candidate) bool {
 	}
 	k.seen++
 	k.recent.add(c.own)
-	c.usual = k.recent.median()
+	c.usual, c.secondQuickest = k.recent.marks()
 	return len(k.slotsFor(o, c)) > 0
 }
 
@@ -148,21 +148,21 @@ func (k *keeper) slotsFor(o owner, c *candidate) (slots []slot) {
 	return slots
 }
 
-// isBetterSample seeks a request near the median. A much slower one can replace the sample only among a period's
-// first few, so that a lasting slowdown does not become the normal. held may be nil.
+// isBetterSample seeks a request near the median. A much slower one replaces only a sample that was a fluke, so that
+// a lasting slowdown does not become the normal. held may be nil.
 func (c *candidate) isBetterSample(held *entry, seen int) bool {
-	const (
-		firstFew = 5
-		// nearer is a log-ratio that is worth a change.
-		nearer = 0.2
-	)
+	// nearer is a log-ratio that is worth a change.
+	const nearer = 0.2
 	switch {
 	case c.worstExcess(c.usual) > 0:
 		return false
 	case held == nil, held.worstExcess(c.usual) > 0:
 		return true
-	case seen > recentTimings, seen > firstFew && c.worstExcess(held.own) > 0:
+	case seen > recentTimings:
 		return false
+	case c.worstExcess(held.own) > 0:
+		others := speed{own: c.secondQuickest}
+		return seen > recentTimings/2 && others.worstExcess(held.own) > 0
 	}
 	return c.own.distance(c.usual)+nearer < held.own.distance(c.usual)
 }

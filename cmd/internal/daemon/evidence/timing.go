@@ -75,21 +75,14 @@ func (s *speed) worstExcess(normal timing) float64 {
 	return max(s.excessBy(byWait, normal), s.excessBy(byTPOT, normal), s.excessBy(byDuration, normal))
 }
 
-// logRatios are positive where t is the slower, by the wait and by the TPOT.
-func (t timing) logRatios(other timing) (wait, tpot float64) {
-	logRatio := func(by measure) float64 {
-		if t[by] == 0 || other[by] == 0 {
-			return 0
+// distance is the larger log-ratio, of the waits or of the TPOTs, whichever its sign.
+func (t timing) distance(other timing) (distance float64) {
+	for _, by := range []measure{byWait, byTPOT} {
+		if t[by] > 0 && other[by] > 0 {
+			distance = max(distance, math.Abs(math.Log(float64(t[by])/float64(other[by]))))
 		}
-		return math.Log(float64(t[by]) / float64(other[by]))
 	}
-	return logRatio(byWait), logRatio(byTPOT)
-}
-
-// distance is the larger of the two log-ratios, whichever its sign.
-func (t timing) distance(other timing) float64 {
-	wait, tpot := t.logRatios(other)
-	return max(math.Abs(wait), math.Abs(tpot))
+	return distance
 }
 
 // recentTimings is how many requests make a flow's median.
@@ -106,8 +99,8 @@ func (r *recent) add(t timing) {
 	r.count++
 }
 
-// median takes the lower of two in the middle, so that of a flow's first two requests the slower is the odd one.
-func (r *recent) median() (median timing) {
+// marks has the lower of two medians, so that of a flow's first two requests the slower is the odd one.
+func (r *recent) marks() (median, secondQuickest timing) {
 	for _, by := range []measure{byWait, byTPOT} {
 		figures := make([]time.Duration, 0, recentTimings)
 		for _, t := range r.timings {
@@ -116,8 +109,8 @@ func (r *recent) median() (median timing) {
 			}
 		}
 		if slices.Sort(figures); len(figures) > 0 {
-			median[by] = figures[(len(figures)-1)/2]
+			median[by], secondQuickest[by] = figures[(len(figures)-1)/2], figures[min(1, len(figures)-1)]
 		}
 	}
-	return median
+	return median, secondQuickest
 }

@@ -77,6 +77,10 @@ func New(options Options) *Page {
 	routes := http.NewServeMux()
 	routes.Handle("GET /{$}", serveAsset("index.html", "text/html; charset=utf-8"))
 	routes.Handle("GET /status/request", serveAsset("request.html", "text/html; charset=utf-8"))
+	routes.Handle("GET /status/kept.css", serveAsset("kept.css", "text/css; charset=utf-8"))
+	for _, script := range []string{"kept.js", "times.js"} {
+		routes.Handle("GET /status/"+script, serveAsset(script, "text/javascript; charset=utf-8"))
+	}
 	routes.Handle("GET /status/style.css", serveAsset("style.css", "text/css; charset=utf-8"))
 	routes.Handle("GET /status/icon.svg", serveAsset("icon.svg", "image/svg+xml"))
 	for _, script := range []string{"page.js", "chart.js", "elements.js", "request.js"} {

@@ -7,7 +7,6 @@ import { ask, byId, figure, html, latency, notice, patch, period } from "./eleme
 /** @typedef {{name: string, objective: number, ttft: number, tpot: number, missed: Tally, met: boolean}} SLO */
 /** @typedef {{name: string, ttft: number, tpot: number, waiting?: number}} Replica */
 /** @typedef {{what: string, why: string, lost: boolean}} BlindSpot */
-/** @typedef {import("./request.js").Kept} Kept */
 /**
  * @typedef {{name: string, models: string[], window: number, failed: Tally, wrong: Tally, lost: Tally,
  *   slos: SLO[], ttft: Point[], tpot: Point[], duration: Point[], replicas: Replica[], blind: BlindSpot[],
@@ -150,20 +149,7 @@ function failureRow(failure, view) {
       html("span", { class: "facts quiet" }, failure.count > 1 && `${number(failure.count)} times, latest `, ago(failure.at, view)),
     ),
     html("p", { class: "message" }, failure.message),
-    failure.requestId !== "" && html("p", { class: "quiet" }, "Request ", requestLink(failure.requestId, { target: failure.target, replica: failure.replica, ...like }, html("code", {}, failure.requestId))),
-  );
-}
-
-/**
- * @param {Kept} kept
- * @param {View} view
- */
-function keptRow(kept, view) {
-  const first = kept.timeline.find((event) => event.name === "first_token") ?? kept.timeline.at(-1);
-  return html("p", { class: "kept", "data-key": kept.request_id },
-    requestLink(kept.request_id, { target: kept.target, replica: kept.replica, kind: kept.kind, class: kept.class }, kept.class || kept.kind), " ",
-    [kept.replica, kept.profile, first && latency(first.at)].filter(Boolean).join(" · "), " ",
-    html("span", { class: "quiet" }, ago(kept.start, view)),
+    failure.requestId !== "" && html("p", { class: "quiet" }, "Request ", requestLink(failure.requestId, { target: failure.target, replica: failure.replica, profile: failure.profile, ...like }, html("code", {}, failure.requestId))),
   );
 }
 
@@ -201,11 +187,8 @@ function showSummary(summary) {
   document.title = `${summary} · llmload`;
 }
 
-/**
- * @param {View} view
- * @param {Kept[]} kept
- */
-function show(view, kept) {
+/** @param {View} view */
+function show(view) {
   // The charts widen to the full span as there comes to be something to draw.
   const span = Math.min(view.span, 60 * Math.ceil(view.uptime / 60));
   const unknown = Boolean(onlyTarget) && view.targets.length === 0;
@@ -220,8 +203,6 @@ function show(view, kept) {
   patch(byId("targets"), view.targets.map((target) => targetCard(target, span)));
   const rows = view.failures.map((failure) => failureRow(failure, view));
   patch(byId("failures"), rows.length ? rows : [html("p", { class: "quiet" }, "None since llmload started.")]);
-  byId("evidence").hidden = !kept.length;
-  patch(byId("kept"), kept.map((request) => keptRow(request, view)));
   patch(byId("config"), [
     html("span", {}, "Config ", view.configFile ? html("code", {}, view.configFile) : "with no file", view.loadedAt && ", loaded ", view.loadedAt && ago(view.loadedAt, view)),
     html("span", {}, `Counts cover the last ${period(Math.min(view.uptime, view.span))}`),
@@ -246,7 +227,7 @@ async function refresh() {
       if (!response.ok) throw new Error(`HTTP ${response.status}`);
       return response.json();
     };
-    show(await read("status/data.json"), onlyTarget ? (await read("api/v1/requests")).requests : []);
+    show(await read("status/data.json"));
   } catch (error) {
     showOutOfTouch(error);
   }

@@ -1,103 +1,194 @@
 // @ts-check
-import { ask, byId, figure, html, latency, notice, period } from "./elements.js";
+import { ask, byId, figure, html, latency, notice } from "./elements.js";
+import { timesTable } from "./times.js";
 
+/** @typedef {{when: string, running: number, waiting?: number, kv_cache_usage?: number}} Load */
+/** @typedef {{why: string, expected?: string, found?: string}} FailedCheck */
 /**
- * @typedef {{kind: string, request_id: string, trace_id: string, server_request_id: string, target: string, replica: string,
- *   profile: string, model: string, url: string, start: string, outcome: string, status: number, class: string, message: string,
- *   finish_reason: string, remarks?: string[], checks?: Record<string, string>, prompt_tokens: number, output_tokens: number,
- *   tpot: number, timeline: {name: string, at: number}[], headers: Record<string, string> | null,
- *   server_load: {at: string, running?: number, waiting?: number, kv_cache_usage?: number} | null,
- *   backend?: string, prefill_worker?: string, phases?: {name: string, seconds: number}[],
- *   bodies_hidden: boolean, prompt?: string, expected?: string, reply?: string, curl?: string}} Kept
+ * @typedef {{kind: string, label: string, tone: string, summary: string,
+ *   request_id: string, trace_id: string, server_request_id: string,
+ *   target: string, replica: string, profile: string, model: string, url: string, start: string,
+ *   outcome: string, status: number, class: string, finish_reason: string, remarks?: string[],
+ *   checks?: Record<string, string>, failed_checks?: Record<string, FailedCheck>,
+ *   prompt_tokens: number, output_tokens: number, tpot: number, lost?: number,
+ *   timeline: {name: string, at: number}[], phases?: {name: string, seconds: number}[],
+ *   headers: Record<string, string> | null, server_load: Load | null, reply_load?: Load,
+ *   backend?: string, prefill_worker?: string, normal?: Kept,
+ *   bodies_hidden: boolean, prompt?: string, expected?: string, reply?: string,
+ *   curl?: string, needs?: string[], offers_body?: boolean}} Kept
  */
+/** @typedef {import("./elements.js").Child} Child */
 
 /**
+ * @param {string} id
  * @param {string} title
- * @param {import("./elements.js").Child[]} children
+ * @param {Child[]} children
  */
-const card = (title, ...children) => html("section", { class: "card" }, html("h2", {}, title), ...children);
+const card = (id, title, ...children) => html("section", { class: "card", id }, html("h2", {}, title), ...children);
 
 /**
- * @param {string} title
- * @param {string | undefined} text
+ * A long text scrolls, which the keyboard can do only if it takes the focus.
+ * @param {string} text
  */
-const textCard = (title, text) => !!text && card(title, html("pre", {}, text));
+const block = (text, style = "") => html("pre", { class: `long ${style}`, tabindex: 0 }, text);
+
+/** @param {string} text */
+const note = (text) => html("p", { class: "note quiet" }, text);
 
 /** @param {[string, string | number | false | undefined][]} pairs */
-const figures = (pairs) => html("dl", {}, ...pairs.map(([label, value]) => (value || value === 0) && figure(label, String(value))));
+const figures = (pairs) =>
+  html("dl", {}, ...pairs.map(([label, value]) => (value || value === 0) && figure(label, String(value))));
 
 /** @param {Kept} kept */
-function serverLoad({ server_load: load, start }) {
-  if (!load) return html("p", { class: "quiet" }, "llmload had no reading of this server's metrics.");
-  const lead = (Date.parse(start) - Date.parse(load.at)) / 1000;
-  return figures([
-    ["Running", load.running], ["Waiting", load.waiting],
-    ["KV cache", load.kv_cache_usage !== undefined && `${Math.round(100 * load.kv_cache_usage)}%`],
-    ["Read", lead > 0 ? `${period(lead)} before the send` : "during the request"],
-  ]);
+const flowOf = ({ target, replica, profile, model }) => new URLSearchParams({ target, replica, profile, model });
+
+/** @param {Kept} kept */
+function headCard(kept) {
+  const { target, replica } = kept;
+  const facts = [replica, kept.profile, kept.model, new Date(kept.start).toISOString()];
+  return html("section", { class: "card" },
+    html("div", { class: "heading" },
+      html("h1", {}, html("a", { href: `../?${new URLSearchParams({ target, replica })}` }, target)),
+      html("span", { class: `label ${kept.tone}` }, kept.label),
+      html("span", { class: "facts quiet" }, facts.filter(Boolean).join(" · ")),
+    ),
+    html("p", { class: "summary" }, kept.summary),
+    figures([
+      ["Outcome", kept.outcome], ["HTTP status", kept.status > 0 && kept.status], ["Finish reason", kept.finish_reason],
+      ["Backend", kept.backend], ["Prefill worker", kept.prefill_worker], ["Remarks", kept.remarks?.join(", ")],
+    ]),
+  );
+}
+
+/**
+ * @param {string} name
+ * @param {string} verdict
+ * @param {FailedCheck | undefined} failure
+ */
+function checkLines(name, verdict, failure) {
+  const quoted = (/** @type {string} */ title, /** @type {string | undefined} */ text) =>
+    !!text && html("div", {}, note(title), block(text));
+  const tone = { fail: "bad", pass: "good" }[verdict] ?? "quiet";
+  return html("div", { "data-check": name },
+    html("h3", {}, `${name} `, html("span", { class: `label ${tone}` }, verdict)),
+    failure && html("p", { class: "note" }, failure.why),
+    quoted("Expected", failure?.expected),
+    quoted("Found", failure?.found),
+  );
 }
 
 /** @param {Kept} kept */
-function phaseCard({ phases }) {
-  if (!phases) return false;
-  return card("Time to the first token, by phase",
-    figures(phases.map((phase) => [phase.name.replaceAll("_", " "), latency(phase.seconds)])),
-    html("p", { class: "quiet" }, "These are the server's own timings. The path is time spent outside the engine."),
+function checksCard({ checks = {}, failed_checks: failed = {} }) {
+  const lines = Object.entries(checks).map(([name, verdict]) =>
+    checkLines(name, verdict, verdict === "fail" ? failed[name] : undefined));
+  return lines.length > 0 && card("checks", "Checks", ...lines);
+}
+
+/** @param {Kept} kept */
+function timesCard(kept) {
+  const { normal } = kept;
+  const own = new Text("This request");
+  const link = normal && html("a", { href: `?${flowOf(normal)}&kind=sample#${normal.request_id}` }, "A normal one");
+  return kept.timeline.length > 0 && card("times", "Where its time went",
+    normal && link ? timesTable([kept, normal], [own, link]) : timesTable([kept], [own]),
+    !normal && kept.kind !== "sample" && note("No normal request of this replica and profile is kept."),
+    !!kept.phases && note("The parts of TTFT are the server's own timings. The path is time spent outside the engine."),
+    !!kept.lost && note(`For up to ${latency(kept.lost)} of this, llmload itself may not have been running.`),
+  );
+}
+
+/** @param {Kept} kept */
+function loadCard(kept) {
+  const reading = (/** @type {Load | null | undefined} */ load) => !!load && html("div", {},
+    note(`${load.when}.`),
+    figures([
+      ["Waiting", load.waiting], ["Running", load.running],
+      ["KV cache", load.kv_cache_usage !== undefined && `${Math.round(100 * load.kv_cache_usage)}%`],
+    ]),
+  );
+  return card("load", "The server's load",
+    reading(kept.server_load) || note("llmload had no reading of this server's metrics."), reading(kept.reply_load));
+}
+
+/** @param {Kept} kept */
+function againCard(kept) {
+  if (!kept.curl) return card("again", "Send it again", note("This request was never sent, so there is none to repeat."));
+  const href = `../api/v1/requests/${encodeURIComponent(kept.request_id)}/request.json`;
+  return card("again", "Send it again",
+    kept.needs && html("ul", {}, ...kept.needs.map((need) => html("li", {}, need))),
+    kept.offers_body && html("a", { class: "button", href, download: "request.json" }, "Save request.json"),
+    block(kept.curl, "command"),
   );
 }
 
 /** @param {Kept} kept */
 function cards(kept) {
-  const query = new URLSearchParams({ target: kept.target });
-  const tone = { failed: "bad", wrong: "bad", rerouted: "warn", slow: "warn" }[kept.kind] ?? "good";
+  const textCard = (/** @type {string} */ title, /** @type {string | undefined} */ text) =>
+    !!text && card(title.toLowerCase(), title, block(text));
+  const headers = Object.entries(kept.headers ?? {}).map(([name, value]) => `${name}: ${value}`).join("\n");
   return [
-    html("section", { class: "card" },
-      html("div", { class: "heading" },
-        html("h2", {}, html("a", { href: `../?${query}` }, kept.target)),
-        html("span", { class: `health ${tone}` }, kept.class || kept.kind),
-        html("span", { class: "facts quiet" }, [kept.replica, kept.profile, kept.model, new Date(kept.start).toISOString()].filter(Boolean).join(" · ")),
-      ),
-      html("p", { class: "message" }, kept.message),
-      figures([
-        ["Outcome", kept.outcome], ["HTTP status", kept.status > 0 && kept.status], ["Finish reason", kept.finish_reason],
-        ["Backend", kept.backend], ["Prefill worker", kept.prefill_worker],
-        ["Prompt tokens", kept.prompt_tokens >= 0 && kept.prompt_tokens], ["Output tokens", kept.output_tokens],
-        ["TPOT", kept.tpot > 0 && latency(kept.tpot)], ["Remarks", kept.remarks?.join(", ")], ...Object.entries(kept.checks ?? {}),
-      ]),
-      html("pre", {}, `URL                  ${kept.url}\nRequest ID           ${kept.request_id}\nTrace ID             ${kept.trace_id}\nServer's request ID  ${kept.server_request_id || "none"}`),
-    ),
-    card("Timeline, from the send", figures(kept.timeline.map((event) => [event.name.replaceAll("_", " "), latency(event.at)]))),
-    phaseCard(kept),
-    card("The server's load", serverLoad(kept)),
-    kept.bodies_hidden && notice("warn", "The prompt, the reply and the server's free text are withheld.",
+    headCard(kept),
+    kept.bodies_hidden && notice("warn", "The prompt, the expected answer and all that the server wrote are withheld.",
       "They may hold your own data. Start llmload with --web.show-bodies to see them."),
+    checksCard(kept),
+    timesCard(kept),
+    loadCard(kept),
     textCard("Prompt", kept.prompt),
-    textCard("Expected", kept.expected),
+    !kept.failed_checks && textCard("Expected", kept.expected),
     textCard("Reply", kept.reply),
-    textCard("The reply's headers", Object.entries(kept.headers ?? {}).map(([name, value]) => `${name}: ${value}`).join("\n")),
-    textCard("Send it again", kept.curl),
+    card("ids", "Its ids, and the reply's headers",
+      figures([
+        ["URL", kept.url], ["Request ID", kept.request_id], ["Trace ID", kept.trace_id],
+        ["Server's request ID", kept.server_request_id],
+      ]),
+      headers !== "" && block(headers),
+    ),
+    againCard(kept),
   ];
 }
 
 /** @param {string} [id] */
-const askFor = (id) => ask(`../api/v1/requests/${encodeURIComponent(id || "-")}`).catch(() => undefined);
+const askFor = (id) =>
+  ask(`../api/v1/requests/${encodeURIComponent(id || "-")}${location.search}`).catch(() => undefined);
 
-/** @returns {Promise<string | undefined>} */
-async function latestAlike() {
-  const list = await ask(`../api/v1/requests${location.search}`).then((response) => response.json()).catch(() => undefined);
-  return list?.requests[0]?.request_id;
+/** A busy target may drop even the latest before it is fetched, so this tries a few times. */
+async function askForLatestAlike() {
+  for (let tries = 3; ; tries--) {
+    const list = await ask(`../api/v1/requests${location.search}&limit=1`)
+      .then((response) => response.json()).catch(() => undefined);
+    const response = await askFor(list?.requests[0]?.request_id);
+    if (response?.status !== 404 || tries === 1) return response;
+  }
+}
+
+/**
+ * @param {string} title
+ * @param {(Node | false)[]} nodes
+ */
+function showPage(title, nodes) {
+  document.title = `${title} · llmload`;
+  byId("request").replaceChildren(...nodes.filter((node) => node !== false));
 }
 
 async function show() {
-  let response = await askFor(location.hash.slice(1));
+  const id = location.hash.slice(1);
+  let response = await askFor(id);
   const replaced = response?.status === 404 && location.search !== "";
-  if (replaced) response = await askFor(await latestAlike());
-  const shown = response?.ok ? [replaced && notice("warn", "That request has been dropped.", "This is the latest one like it."), ...cards(await response.json())] : [
-    response?.status === 404
-      ? notice("warn", "This request was not kept, or has been dropped.", "Its target's own page lists those that are kept now.")
-      : notice("bad", "llmload is not answering.", ""),
-  ];
-  byId("request").replaceChildren(...shown.filter((node) => node !== false));
+  if (replaced) response = await askForLatestAlike();
+  if (response?.status === 404) {
+    const hint = "Its target's own page lists those that are kept now.";
+    showPage("Not kept", [notice("warn", "This request was not kept, or has been dropped.", hint)]);
+  } else if (!response?.ok) {
+    showPage("Out of touch", [notice("bad", "llmload is not answering.", "")]);
+  } else {
+    /** @type {Kept} */
+    const kept = await response.json();
+    const time = new Date(kept.start).toISOString().slice(11, 23);
+    showPage([kept.label, kept.replica, kept.profile, kept.target, time].filter(Boolean).join(" · "), [
+      replaced && id !== "" && notice("warn", "That request has been dropped.", "This is the latest one like it."),
+      ...cards(kept),
+    ]);
+  }
 }
 
 addEventListener("hashchange", show);
