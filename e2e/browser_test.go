@@ -122,7 +122,7 @@ func (b *browser) evaluate(expression string) string {
 // press sends a key, such as Tab, Enter or ArrowDown, to whatever has the focus.
 func (b *browser) press(key string) {
 	b.t.Helper()
-	code := map[string]int{"Tab": 9, "Enter": 13, "ArrowDown": 40}[key]
+	code := map[string]int{"Tab": 9, "Enter": 13, "End": 35, "ArrowDown": 40}[key]
 	down := devtoolsParams{"type": "keyDown", "key": key, "code": key, "windowsVirtualKeyCode": code}
 	if key == "Enter" {
 		down["text"] = "\r"

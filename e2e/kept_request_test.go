@@ -121,10 +121,10 @@ func (r *keptRig) everyReplicaCanBeFound() {
 
 		r.open("fleet", width)
 		r.page.tabTo("#kept-kind", 6)
-		r.page.press("ArrowDown")
+		r.page.press("End")
 		r.page.tabTo("#kept-replica", 1)
 		r.page.press("ArrowDown")
-		r.page.says("#kept", `^(typical[^p]*pod-0 · [abc][^a]*ago){3}$`)
+		r.page.says("#kept", `^(typical[^p]*pod-0 · [abc][^a]*ago){3,}$`)
 		r.page.tabTo(".kept", 2)
 		r.page.press("Enter")
 		r.page.says("title", `^typical · pod-0`)

@@ -22,6 +22,7 @@ var pageTemplate string
 type page struct {
 	*Report
 	Subject    string
+	Misses     []table
 	StageTable []table
 	LoadCharts []*chart
 	Details    []table
@@ -49,9 +50,10 @@ func (r *Report) writePage(out io.Writer) error {
 		Report:     r,
 		Subject:    strings.Join(slices.Sorted(maps.Keys(r.Models)), ", "),
 		ConfigText: config.String(),
+		Misses:     withRows(r.missTable()),
 		StageTable: withRows(r.stageTable()),
 		LoadCharts: r.loadCharts(),
-		Details:    append(r.detailTables(), withRows(r.serverTable())...),
+		Details:    slices.Concat(withRows(r.scenarioTable()), r.detailTables(), withRows(r.serverTable())),
 	}
 	for _, stage := range r.Stages {
 		decides := slices.ContainsFunc(r.SLOs, func(v Verdict) bool { return v.Stage == stage.Index })

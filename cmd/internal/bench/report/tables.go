@@ -199,7 +199,7 @@ func shown(present bool, text string) string {
 
 // detailTables follow the stages.
 func (r *Report) detailTables() []table {
-	return withRows(r.scenarioTable(), r.missTable(),
+	return withRows(
 		partTable("Target", r.Targets), partTable("Profile", r.Profiles), partTable("Model", r.Models),
 		r.errorTable(), r.accuracyTable(), r.costTable())
 }

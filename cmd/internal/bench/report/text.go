@@ -13,6 +13,7 @@ func (r *Report) Text() string {
 	if len(r.Stages) == 1 {
 		tables = append(tables, withRows(r.spreadTable("Distributions"))...)
 	}
+	tables = append(tables, withRows(r.scenarioTable(), r.missTable())...)
 	for _, table := range append(tables, r.detailTables()...) {
 		rows := append([][]string{table.Columns}, table.Rows...)
 		text.WriteString(table.Title + "\n" + Columns(rows, table.Words) + "\n")

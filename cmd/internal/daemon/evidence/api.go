@@ -70,6 +70,9 @@ func choicesAmong(all []*judged) map[string][]string {
 		slices.SortFunc(values, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
 		choices[name] = slices.Compact(values)
 	}
+	slices.SortFunc(choices["kind"], func(a, b string) int {
+		return cmp.Compare(slices.Index(kinds, Kind(a)), slices.Index(kinds, Kind(b)))
+	})
 	return choices
 }
 
@@ -77,7 +80,7 @@ func readPaging(query url.Values) (offset, limit int, _ error) {
 	offset, offsetErr := strconv.Atoi(cmp.Or(query.Get("offset"), "0"))
 	limit, limitErr := strconv.Atoi(cmp.Or(query.Get("limit"), strconv.Itoa(maxListed)))
 	switch {
-	case !slices.Contains([]Kind{"", Failed, Wrong, Rerouted, Slow, Sample}, Kind(query.Get("kind"))):
+	case query.Get("kind") != "" && !slices.Contains(kinds, Kind(query.Get("kind"))):
 		return 0, 0, errors.New("kind is failed, wrong, rerouted, slow or sample")
 	case !slices.Contains([]string{"", "newest", "worst"}, query.Get("order")):
 		return 0, 0, errors.New("order is newest or worst")

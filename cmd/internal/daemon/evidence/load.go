@@ -23,9 +23,10 @@ type Load struct {
 // longWait is one in which a queue can come and go between two readings.
 const longWait = time.Second
 
-// loadsOf picks the reading with the longest queue in a request's wait, or else the nearest to that, and the one with
-// the largest batch in its reply. Either may be nil.
-func loadsOf(r *loadgen.Result, readings []collector.Load) (waiting, replying *Load) {
+// loadsOf picks the reading with the longest queue in a request's wait, or else one from near it, or nil. The others
+// are the first in its wait, and the one with the largest batch in its reply.
+func loadsOf(r *loadgen.Result, readings []collector.Load) (chief *Load, others []*Load) {
+	const inWait, inReply = "While it waited, %s after the send", "During its reply, %s after the send"
 	wait := cmp.Or(r.TTFT, r.Duration)
 	between := func(from, to time.Duration) []collector.Load {
 		return slices.DeleteFunc(slices.Clone(readings), func(l collector.Load) bool {
@@ -34,29 +35,40 @@ func loadsOf(r *loadgen.Result, readings []collector.Load) (waiting, replying *L
 	}
 	if during := between(wait, r.Duration); len(during) > 0 {
 		fullest := slices.MaxFunc(during, func(a, b collector.Load) int { return cmp.Compare(a.Running, b.Running) })
-		replying = shownLoad(fullest, "During its reply, %s after the send", r.Start)
+		others = append(others, shownLoad(fullest, inReply, r.Start))
 	}
 	if during := between(0, wait); len(during) > 0 {
 		fullest := slices.MaxFunc(during, func(a, b collector.Load) int { return cmp.Compare(a.Waiting, b.Waiting) })
-		return shownLoad(fullest, "While it waited, %s after the send", r.Start), replying
+		if fullest != during[0] {
+			others = append(others, shownLoad(during[0], inWait, r.Start))
+		}
+		return shownLoad(fullest, inWait, r.Start), others
 	}
 
-	if len(readings) > 0 && replying == nil {
-		nearest := slices.MinFunc(readings, func(a, b collector.Load) int {
-			return cmp.Compare(a.At.Sub(r.Start).Abs(), b.At.Sub(r.Start).Abs())
-		})
-		waiting = shownLoad(nearest, "%s before the send", r.Start)
-		if nearest.At.After(r.Start) {
-			waiting = shownLoad(nearest, "%s after its end", r.Start.Add(r.Duration))
-		}
-	} else {
-		waiting, replying = replying, nil
+	switch {
+	case len(readings) == 0:
+		return nil, nil
+	case len(others) > 0:
+		chief = others[0]
+	default:
+		chief = nearestLoad(r, readings)
 	}
-	if waiting != nil && wait >= longWait {
-		waiting.Waiting = nil
-		waiting.When += ". No reading fell in its wait, so the queue that it met is not known"
+	if wait >= longWait {
+		chief.Waiting = nil
+		chief.When += ". No reading fell in its wait, so the queue that it met is not known"
 	}
-	return waiting, replying
+	return chief, nil
+}
+
+// nearestLoad is for a request in which no reading fell.
+func nearestLoad(r *loadgen.Result, readings []collector.Load) *Load {
+	nearest := slices.MinFunc(readings, func(a, b collector.Load) int {
+		return cmp.Compare(a.At.Sub(r.Start).Abs(), b.At.Sub(r.Start).Abs())
+	})
+	if nearest.At.After(r.Start) {
+		return shownLoad(nearest, "%s after its end", r.Start.Add(r.Duration))
+	}
+	return shownLoad(nearest, "%s before the send", r.Start)
 }
 
 // shownLoad puts the reading's distance from a moment into when.

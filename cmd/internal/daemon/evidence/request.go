@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -45,9 +46,9 @@ type Request struct {
 	Headers      map[string]string           `json:"headers"`
 	// Lost is the time in which llmload itself may not have run.
 	Lost float64 `json:"lost,omitempty"`
-	// ServerLoad is the reading that best shows its wait, and ReplyLoad a further one from its reply.
-	ServerLoad *Load `json:"server_load"`
-	ReplyLoad  *Load `json:"reply_load,omitempty"`
+	// ServerLoad is the reading that best shows its wait, and OtherLoads are from before or after that one.
+	ServerLoad *Load   `json:"server_load"`
+	OtherLoads []*Load `json:"other_loads,omitempty"`
 
 	// BodiesHidden says that the next three are left out, since they come of the user's own data.
 	BodiesHidden bool   `json:"bodies_hidden"`
@@ -133,7 +134,7 @@ func (s *Store) describe(flow *loadgen.Flow, r *loadgen.Result, e loadgen.Eviden
 	if flow.Backend {
 		scraped = "" // only the target's own page is read
 	}
-	kept.ServerLoad, kept.ReplyLoad = loadsOf(r, s.loadsOf(flow.Target, scraped))
+	kept.ServerLoad, kept.OtherLoads = loadsOf(r, s.loadsOf(flow.Target, scraped))
 
 	var longBody string
 	if e.LongBody != nil && e.BodyBytes <= maxLongBody && longBodies.AllowN(time.Now(), e.BodyBytes) {
@@ -178,7 +179,8 @@ func timeline(r *loadgen.Result) []Event {
 	add("dns", r.DNS, r.DNS)
 	add("connected", r.Connect, r.Connect)
 	add("tls", r.TLS, r.Connect+r.TLS)
-	add("headers", r.Headers, r.Headers)
+	// The kernel times the body, which may so be earlier than the moment at which the headers were read.
+	add("headers", r.Headers, min(r.Headers, cmp.Or(r.TTFT, r.Duration)))
 	add("first_token", r.TTFT, r.TTFT)
 	add("first_answer_token", r.FirstAnswer-r.TTFT, r.FirstAnswer)
 	add("last_token", r.LastOutput, r.LastOutput)

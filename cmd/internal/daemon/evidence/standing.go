@@ -58,7 +58,7 @@ func judgeAll(entries []entry) []*judged {
 	// After a slowdown, a period's sample is slow too. An earlier one then shows what was normal.
 	normals := make(map[flowKey]*judged)
 	for _, j := range all {
-		if later := normals[j.flow()]; j.isSample && (later == nil || later.worstExcess(j.own) > 0) {
+		if later := normals[j.flow()]; j.isSample && (later == nil || later.measured.exceeds(j.measured)) {
 			normals[j.flow()] = j
 		}
 	}
@@ -92,7 +92,7 @@ func (j *judged) judgeTrouble() {
 		for _, name := range slices.Sorted(maps.Keys(j.FailedChecks)) {
 			reasons = append(reasons, name+": "+j.FailedChecks[name].Why)
 		}
-		j.Label, j.Summary = "wrong answer", strings.Join(reasons, " ")
+		j.Label, j.Summary = "wrong answer", strings.Join(reasons, "\n")
 	case j.kind == Rerouted:
 		j.Tone, j.Summary, j.rank = "warn", j.figures(), rankLatestRerouted
 	case j.Class == "":
@@ -103,7 +103,7 @@ func (j *judged) judgeTrouble() {
 func (j *judged) judgeSuccess() {
 	var normal timing
 	if j.normal != nil {
-		normal = j.normal.own
+		normal = j.normal.measured
 	}
 	switch j.excess = j.worstExcess(normal); {
 	case j.excess > 0:
@@ -133,7 +133,7 @@ func (j *judged) excesses(normal timing) string {
 			against = append(against, "limit "+inWords(j.missed[by]))
 		}
 		if normal[by] > 0 {
-			against = append(against, "normally "+inWords(j.normal.measured[by]))
+			against = append(against, "normally "+inWords(normal[by]))
 		}
 		parts = append(parts, fmt.Sprintf("%s (%s)", j.figure(by), strings.Join(against, ", ")))
 	}

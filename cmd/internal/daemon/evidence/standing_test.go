@@ -31,6 +31,8 @@ func TestWhatIsKeptAndWhatItIsCalled(t *testing.T) {
 	whole := func(d time.Duration) loadgen.Result { return loadgen.Result{Outcome: loadgen.Success, Duration: d} }
 	heldUp := timed(900, 10)
 	heldUp.Lost, heldUp.LostByTTFT = 840*ms, 840*ms
+	frozen := normal
+	frozen.Lost, frozen.LostByTTFT = normal.Duration, normal.TTFT
 	for name, c := range map[string]struct {
 		slo     config.SLO
 		results results
@@ -65,6 +67,10 @@ func TestWhatIsKeptAndWhatItIsCalled(t *testing.T) {
 				"slowest: TTFT 100 ms · TPOT 10 ms", "slowest: TTFT 2 ms · TPOT 10 ms",
 			},
 		},
+		"a first request that shows no TPOT": {
+			results: results{timed(50, 0), normal, timed(50, 500)},
+			want:    []string{"slow: TPOT 500 ms (normally 10 ms)", typical, "slowest: TTFT 50 ms"},
+		},
 		"every request misses": {
 			slo:     config.SLO{TTFT: 450 * ms},
 			results: many(timed(3000, 10)),
@@ -82,6 +88,10 @@ func TestWhatIsKeptAndWhatItIsCalled(t *testing.T) {
 			slo:     config.SLO{E2E: time.Second},
 			results: results{whole(100 * ms), whole(2 * time.Second)},
 			want:    []string{"slow: Duration 2 s (limit 1 s, normally 100 ms)", "typical: Duration 100 ms"},
+		},
+		"a pause makes nothing else look slow": {
+			results: results{frozen, normal},
+			want:    []string{typical, "slowest: TTFT 50 ms · TPOT 10 ms"},
 		},
 		"llmload's own pause": {
 			slo:     config.SLO{TTFT: 450 * ms},
@@ -130,7 +140,10 @@ func TestTheLoadIsThatOfTheWait(t *testing.T) {
 		{
 			3800,
 			[]collector.Load{at(-500, 1, 20), at(300, 2, 4), at(1300, 2, 9), at(3000, 2, 1), at(3850, 3, 0)},
-			[]string{"While it waited, 1.3 s after the send: 9", "During its reply, 3.85 s after the send: 0"},
+			[]string{
+				"While it waited, 1.3 s after the send: 9", "During its reply, 3.85 s after the send: 0",
+				"While it waited, 300 ms after the send: 4",
+			},
 		},
 		{3800, []collector.Load{at(3850, 1, 0)}, []string{"During its reply, 3.85 s after the send" + unknown}},
 		{3800, []collector.Load{at(-9000, 1, 0), at(4900, 1, 0)}, []string{"1 s after its end" + unknown}},
@@ -138,9 +151,9 @@ func TestTheLoadIsThatOfTheWait(t *testing.T) {
 	} {
 		result := timed(c.ttft, 10)
 		result.Start = start
-		waiting, replying := loadsOf(&result, c.readings)
+		chief, others := loadsOf(&result, c.readings)
 		var got []string
-		for _, load := range []*Load{waiting, replying} {
+		for _, load := range append([]*Load{chief}, others...) {
 			if load != nil && load.Waiting == nil {
 				got = append(got, load.When+": no queue")
 			} else if load != nil {

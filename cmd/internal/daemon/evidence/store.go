@@ -25,6 +25,8 @@ const (
 	Sample   Kind = "sample"
 )
 
+var kinds = []Kind{Failed, Wrong, Rerouted, Slow, Sample}
+
 // TextBytes bounds each text of a kept request.
 const TextBytes = 8 << 10
 
@@ -110,7 +112,7 @@ func (k *keeper) wants(o owner, c *candidate) bool {
 		k.period, k.seen = c.period, 0
 	}
 	k.seen++
-	k.recent.add(c.own)
+	k.recent.add(c.measured)
 	c.usual, c.secondQuickest = k.recent.marks()
 	return len(k.slotsFor(o, c)) > 0
 }
@@ -154,17 +156,16 @@ func (c *candidate) isBetterSample(held *entry, seen int) bool {
 	// nearer is a log-ratio that is worth a change.
 	const nearer = 0.2
 	switch {
-	case c.worstExcess(c.usual) > 0:
+	case c.missed != timing{}, c.measured.exceeds(c.usual):
 		return false
-	case held == nil, held.worstExcess(c.usual) > 0:
+	case held == nil, held.measured.exceeds(c.usual), held.measured[byTPOT] == 0 && c.measured[byTPOT] > 0:
 		return true
 	case seen > recentTimings:
 		return false
-	case c.worstExcess(held.own) > 0:
-		others := speed{own: c.secondQuickest}
-		return seen > recentTimings/2 && others.worstExcess(held.own) > 0
+	case c.measured.exceeds(held.measured):
+		return seen > recentTimings/2 && c.secondQuickest.exceeds(held.measured)
 	}
-	return c.own.distance(c.usual)+nearer < held.own.distance(c.usual)
+	return c.measured.distance(c.usual)+nearer < held.measured.distance(c.usual)
 }
 
 // troubleOf returns no kind for a plain success.

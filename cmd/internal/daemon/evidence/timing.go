@@ -31,7 +31,8 @@ var leastExcess = map[measure]time.Duration{byWait: 50 * time.Millisecond, byTPO
 
 // speed is all that is judged of a request's times.
 type speed struct {
-	// measured is what is shown, and own leaves out the time in which llmload may not have run.
+	// own leaves out the time in which llmload may not have run. That may be too much, so it can clear a request of
+	// being slow, but only measured says what is normal.
 	measured, own timing
 	// missed has the strictest limit that each figure passed.
 	missed   timing
@@ -60,11 +61,18 @@ func speedOf(flow *loadgen.Flow, r *loadgen.Result) speed {
 	return s
 }
 
+func (t timing) exceedsBy(by measure, normal timing) bool {
+	least, compared := leastExcess[by]
+	return compared && normal[by] > 0 && t[by] >= standOutRatio*normal[by] && t[by]-normal[by] >= least
+}
+
+func (t timing) exceeds(normal timing) bool {
+	return t.exceedsBy(byWait, normal) || t.exceedsBy(byTPOT, normal)
+}
+
 // excessBy is how many times the normal figure, or else its limit, the request took. It is 0 if that does not stand out.
 func (s *speed) excessBy(by measure, normal timing) float64 {
-	least, compared := leastExcess[by]
-	standsOut := compared && normal[by] > 0 && s.own[by] >= standOutRatio*normal[by] && s.own[by]-normal[by] >= least
-	if !standsOut && s.missed[by] == 0 {
+	if !s.own.exceedsBy(by, normal) && s.missed[by] == 0 {
 		return 0
 	}
 	return float64(s.own[by]) / float64(cmp.Or(normal[by], s.missed[by]))

@@ -2,7 +2,7 @@
 import { ask, byId, figure, html, latency, notice } from "./elements.js";
 import { timesTable } from "./times.js";
 
-/** @typedef {{when: string, running: number, waiting?: number, kv_cache_usage?: number}} Load */
+/** @typedef {{at: string, when: string, running: number, waiting?: number, kv_cache_usage?: number}} Load */
 /** @typedef {{why: string, expected?: string, found?: string}} FailedCheck */
 /**
  * @typedef {{kind: string, label: string, tone: string, summary: string,
@@ -12,7 +12,7 @@ import { timesTable } from "./times.js";
  *   checks?: Record<string, string>, failed_checks?: Record<string, FailedCheck>,
  *   prompt_tokens: number, output_tokens: number, tpot: number, lost?: number,
  *   timeline: {name: string, at: number}[], phases?: {name: string, seconds: number}[],
- *   headers: Record<string, string> | null, server_load: Load | null, reply_load?: Load,
+ *   headers: Record<string, string> | null, server_load: Load | null, other_loads?: Load[],
  *   backend?: string, prefill_worker?: string, normal?: Kept,
  *   bodies_hidden: boolean, prompt?: string, expected?: string, reply?: string,
  *   curl?: string, needs?: string[], offers_body?: boolean}} Kept
@@ -98,16 +98,17 @@ function timesCard(kept) {
 }
 
 /** @param {Kept} kept */
-function loadCard(kept) {
-  const reading = (/** @type {Load | null | undefined} */ load) => !!load && html("div", {},
+function loadCard({ server_load: chief, other_loads: others = [] }) {
+  const reading = (/** @type {Load} */ load) => html("div", {},
     note(`${load.when}.`),
     figures([
       ["Waiting", load.waiting], ["Running", load.running],
       ["KV cache", load.kv_cache_usage !== undefined && `${Math.round(100 * load.kv_cache_usage)}%`],
     ]),
   );
+  const loads = chief ? [chief, ...others].sort((a, b) => Date.parse(a.at) - Date.parse(b.at)) : [];
   return card("load", "The server's load",
-    reading(kept.server_load) || note("llmload had no reading of this server's metrics."), reading(kept.reply_load));
+    !chief && note("llmload had no reading of this server's metrics."), ...loads.map(reading));
 }
 
 /** @param {Kept} kept */
