@@ -49,8 +49,20 @@ inhibit_rules:
     equal: [target, model]
   - source_matchers:
       - alertname=~"LLMLoad(SLOFastBurn)"
+      - model=""
     target_matchers:
       - alertname=~"LLMLoad(SLOSlowBurn|RequestsFailing|LatencyRegression|LatencyCreep|StreamsStalling|StreamsStuttering|QueueFull|KVCacheFull|Skipping|BackedOff|Busier)"
+    equal: [target]
+  - source_matchers:
+      - alertname=~"LLMLoad(SLOFastBurn)"
+    target_matchers:
+      - alertname=~"LLMLoad(SLOSlowBurn|RequestsFailing|LatencyRegression|LatencyCreep|StreamsStalling|StreamsStuttering|QueueFull|KVCacheFull|Skipping|BackedOff|Busier)"
+    equal: [target, model]
+  - source_matchers:
+      - alertname=~"LLMLoad(SLOFastBurn)"
+    target_matchers:
+      - alertname=~"LLMLoad(SLOSlowBurn|RequestsFailing|LatencyRegression|LatencyCreep|StreamsStalling|StreamsStuttering|QueueFull|KVCacheFull|Skipping|BackedOff|Busier)"
+      - model=""
     equal: [target]
   - source_matchers:
       - alertname=~"LLMLoad(ReplicaDown)"
@@ -77,12 +89,12 @@ inhibit_rules:
       - alertname=~"LLMLoad(ModelChanged)"
     target_matchers:
       - alertname=~"LLMLoad(ChecksRegressed|ChecksFailing)"
-    equal: [target]
+    equal: [target, model]
   - source_matchers:
       - alertname=~"LLMLoad(ChecksRegressed)"
     target_matchers:
       - alertname=~"LLMLoad(ChecksFailing)"
-    equal: [target, check]
+    equal: [target, model, check]
   - source_matchers:
       - alertname=~"LLMLoad(KeyRefused)"
     target_matchers:
