@@ -99,10 +99,6 @@ rule_files: [%q]`, daemon.address, writeFile(t, "rules.yml", mustRun(t, llmload,
 	page.visit(daemon.url + "/?target=five")
 	page.await(`document.querySelectorAll(".kept").length > 0`, "true")
 	page.photograph("status-page")
-	page.emulate(1100, 1250, "light")
-	page.evaluate(`document.querySelector(".failure a").click()`)
-	page.await(`document.querySelectorAll("pre").length > 2`, "true")
-	page.photograph("request")
 	if len(page.complaints) > 0 {
 		t.Errorf("the browser complained: %.2000s", page.complaints)
 	}

@@ -190,7 +190,7 @@ function failureRow(failure, view) {
       html("span", { class: "facts quiet" }, failure.count > 1 && `${number(failure.count)} times, latest `, ago(failure.at, view)),
     ),
     html("p", { class: "message" }, failure.message),
-    failure.requestId !== "" && html("p", { class: "quiet" }, "Request ", requestLink(failure.requestId, { target: failure.target, replica: failure.replica, profile: failure.profile, ...like }, html("code", {}, failure.requestId))),
+    failure.requestId !== "" && html("p", { class: "quiet" }, "Request ", requestLink(failure.requestId, { target: failure.target, replica: failure.replica, profile: failure.profile, model: failure.model, ...like }, html("code", {}, failure.requestId))),
   );
 }
 
