@@ -109,7 +109,8 @@ func startKeptRig(t *testing.T) *keptRig {
 	for i := range 30 {
 		replica := httptest.NewServer(r.stage)
 		t.Cleanup(replica.Close)
-		replicas = append(replicas, fmt.Sprintf("{targets: [%q], labels: {replica: pod-%d}}", replica.Listener.Addr(), i))
+		group := fmt.Sprintf("{targets: [%q], labels: {replica: pod-%d}}", replica.Listener.Addr(), i)
+		replicas = append(replicas, group)
 	}
 	r.daemon = startLLMLoad(t, "--config.file="+writeFile(t, "llmload.yml", strings.NewReplacer(
 		"PLAIN", plain.URL, "PRIVATE", private.URL, "QUEUE", r.queue.url, "MODEL", r.model.url, "KEY", stageKey,

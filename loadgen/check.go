@@ -52,7 +52,9 @@ func checkAdapter(flow *openFlow, d *draft, got *exchange, verdicts []datasets.V
 }
 
 // explainChecks says why each check that failed did, by its name.
-func explainChecks(flow *openFlow, d *draft, got *exchange, result *Result, door *door) map[string]datasets.Explanation {
+func explainChecks(
+	flow *openFlow, d *draft, got *exchange, result *Result, door *door,
+) map[string]datasets.Explanation {
 	explained := make(map[string]datasets.Explanation)
 	prompt, answer := checked(flow.route, d, got, result)
 	checks := flow.recipe.profile.checks

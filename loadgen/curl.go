@@ -134,7 +134,7 @@ func (c *curlLine) addTLS(settings *promconfig.TLSConfig) {
 		} else if pem.file != "" {
 			path, _ := filepath.Abs(pem.file)
 			c.add(pem.option, cmp.Or(path, pem.file))
-			c.needs = append(c.needs, fmt.Sprintf("Run it where %s finds %s, or change that path.", pem.option, pem.what))
+			c.needs = append(c.needs, fmt.Sprintf("Check that the path after %s leads to %s.", pem.option, pem.what))
 		}
 	}
 	if settings.InsecureSkipVerify {

@@ -105,7 +105,8 @@ func TestAFailedListingHasItsLine(t *testing.T) {
 		r := newRig(t, script(http.StatusServiceUnavailable, "loading"))
 		r.target().Model = ""
 		_, got := r.onceWithEvidence()
-		if !strings.Contains(got.Curl(), "/v1/models'") || strings.Contains(got.Curl(), "--data") || got.Reply != "loading" {
+		line := got.Curl()
+		if !strings.Contains(line, "/v1/models'") || strings.Contains(line, "--data") || got.Reply != "loading" {
 			t.Errorf("got %+v", got)
 		}
 	})

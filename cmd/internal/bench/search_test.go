@@ -96,8 +96,8 @@ func TestASearchFindsARateLimit(t *testing.T) {
 		if found := got.Capacity[0]; found.Rate > 1/0.07 || found.MissedAt < 1/0.07 || got.Result != report.Passed || !strings.Contains(got.Text(), "held back") {
 			t.Error(got.Text())
 		}
-		if _, why, _ := strings.Cut(got.Text(), "What the next rate missed"); !strings.Contains(why, "The objective is 50%") ||
-			!strings.Contains(why, " rate_limited: 429 Too Many Requests") {
+		_, why, _ := strings.Cut(got.Text(), "What the next rate missed")
+		if !strings.Contains(why, "The objective is 50%") || !strings.Contains(why, " rate_limited: 429 Too Many Requests") {
 			t.Error(got.Text())
 		}
 	})

@@ -65,7 +65,8 @@ func (r *Report) stageTable() table {
 		met := slices.DeleteFunc(slices.Clone(stage.SLOs), func(v Verdict) bool {
 			return v.Standing == SLOMissed || v.Judged == 0
 		})
-		words := []string{strconv.Itoa(stage.Index), stage.Load.String(), fmt.Sprintf("%d of %d", len(met), len(stage.SLOs))}
+		verdict := fmt.Sprintf("%d of %d", len(met), len(stage.SLOs))
+		words := []string{strconv.Itoa(stage.Index), stage.Load.String(), verdict}
 		stages.add(stage.row(words[:len(names)]...)...)
 	}
 	return stages

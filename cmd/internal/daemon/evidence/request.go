@@ -166,7 +166,7 @@ func (e *entry) bodyNeeds() []string {
 			fresh,
 		}
 	}
-	return []string{"Write the request's JSON body to request.json. It was too long for the room that llmload had.", fresh}
+	return []string{"Write the request's JSON body to request.json. llmload had no room for one so long.", fresh}
 }
 
 func timeline(r *loadgen.Result) []Event {

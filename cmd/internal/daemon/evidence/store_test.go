@@ -92,7 +92,9 @@ func TestTheFirstAndTheLatestAndTheSlowestAreKept(t *testing.T) {
 		if r.built != 2 {
 			t.Errorf("the evidence of %d normal requests was built", r.built)
 		}
-		for path, want := range map[string]int{"/r1": 200, "/t1": 200, "/r2": 404, "?kind=odd": 400, "?order=odd": 400, "?limit=0": 400, "?offset=-1": 400} {
+		for path, want := range map[string]int{
+			"/r1": 200, "/t1": 200, "/r2": 404, "?kind=odd": 400, "?order=odd": 400, "?limit=0": 400, "?offset=-1": 400,
+		} {
 			if status, body := r.get(path); status != want || want == 200 && !strings.Contains(body, `"waiting":7`) {
 				t.Errorf("%s: %d %s", path, status, body)
 			}
@@ -131,7 +133,7 @@ func TestABodyIsOfferedOrSaidToBeLacking(t *testing.T) {
 	}{
 		"withheld":  {loadgen.Evidence{Withheld: true, Command: "curl", BodyBytes: 9}, 0, "--web.show-bodies"},
 		"long":      {long(100_000), 100_000, `Save request.json in the folder where you run it.","Put back each`},
-		"too long":  {long(maxLongBody + 1), 0, "too long"},
+		"too long":  {long(maxLongBody + 1), 0, "no room"},
 		"short":     {loadgen.Evidence{Command: "curl", BodyBytes: 2, Body: "{}"}, 0, `"curl --data-raw '{}'"`},
 		"a listing": {loadgen.Evidence{Command: "curl"}, 0, `"curl":"curl"`},
 	} {

@@ -70,7 +70,7 @@ func (t timing) exceeds(normal timing) bool {
 	return t.exceedsBy(byWait, normal) || t.exceedsBy(byTPOT, normal)
 }
 
-// excessBy is how many times the normal figure, or else its limit, the request took. It is 0 if that does not stand out.
+// excessBy is how many times the normal figure, or else its limit, the request took. It is 0 unless that stands out.
 func (s *speed) excessBy(by measure, normal timing) float64 {
 	if !s.own.exceedsBy(by, normal) && s.missed[by] == 0 {
 		return 0

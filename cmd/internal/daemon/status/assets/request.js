@@ -37,7 +37,7 @@ const note = (text) => html("p", { class: "note quiet" }, text);
 
 /** @param {[string, string | number | false | undefined][]} pairs */
 const figures = (pairs) =>
-  html("dl", {}, ...pairs.map(([label, value]) => (value || value === 0) && figure(label, String(value))));
+  html("dl", {}, ...pairs.map(([label, value]) => (!!value || value === 0) && figure(label, String(value))));
 
 /** @param {Kept} kept */
 const flowOf = ({ target, replica, profile, model }) => new URLSearchParams({ target, replica, profile, model });
@@ -113,7 +113,7 @@ function loadCard({ server_load: chief, other_loads: others = [] }) {
 
 /** @param {Kept} kept */
 function againCard(kept) {
-  if (!kept.curl) return card("again", "Send it again", note("This request was never sent, so there is none to repeat."));
+  if (!kept.curl) return card("again", "Send it again", note("It was never sent, so there is nothing to repeat."));
   const href = `../api/v1/requests/${encodeURIComponent(kept.request_id)}/request.json`;
   return card("again", "Send it again",
     kept.needs && html("ul", {}, ...kept.needs.map((need) => html("li", {}, need))),
