@@ -127,8 +127,8 @@ func TestWhatIsKeptAndWhatItIsCalled(t *testing.T) {
 
 func TestTheLoadIsThatOfTheWait(t *testing.T) {
 	start := time.Now()
-	at := func(after time.Duration, running, waiting float64) collector.Load {
-		return collector.Load{At: start.Add(after * ms), Running: running, Waiting: waiting}
+	at := func(after int, running, waiting float64) collector.Load {
+		return collector.Load{At: start.Add(time.Duration(after) * ms), Running: running, Waiting: waiting}
 	}
 	const unknown = ". No reading fell in its wait, so the queue that it met is not known: no queue"
 	for _, c := range []struct {
