@@ -123,7 +123,12 @@ groups:
             llmload:target_down:bool
             and on (target) last_over_time(llmload_target_replicas[1h])
             unless sum by (target) (llmload:successes:increase90s) > 0
-            unless on (target) llmload:failing_since:timestamp{class="auth"} > time() - 90
+            unless on (target) (
+              llmload:failing_since:timestamp{class="auth"} > time() - 90
+              or llmload:flow_failures:increase3m{class="auth"}
+                and on (target, model, profile, replica) llmload:failing_since:timestamp{class!="auth"}
+                unless on (target) llmload:failures:increase3m
+            )
             unless on (target) llmload_target_paused == 1
             unless on (target) (llmload_target_replicas == 0 and on (target) llmload_target_scales_to_zero)
           )
@@ -868,8 +873,10 @@ groups:
               llmload:slo_missed_without_worst_replica:ratio{model=""} and on (target, profile, slo, window) (
                 llmload:slo_burning:ratio{symptom="burning_fast", model!=""}
                   unless on (target, model, profile, slo) llmload:slo_burning_apart:ratio{symptom="burning_fast"}
+                  unless on (target, model) llmload:model_down:bool
                 or llmload:slo_burning:ratio{symptom="burning_fast", model=""}
                   unless on (target, profile, slo) llmload:slo_burning_apart:ratio{symptom="burning_fast"}
+                  unless on (target) llmload:model_down:bool
               )
             )
           )
@@ -2082,8 +2089,10 @@ groups:
               llmload:slo_missed:ratio{model=""} and on (target, profile, slo, window) (
                 llmload:slo_burning:ratio{symptom="burning_slowly", model!=""}
                   unless on (target, model, profile, slo) llmload:slo_burning_apart:ratio{symptom="burning_slowly"}
+                  unless on (target, model) llmload:model_down:bool
                 or llmload:slo_burning:ratio{symptom="burning_slowly", model=""}
                   unless on (target, profile, slo) llmload:slo_burning_apart:ratio{symptom="burning_slowly"}
+                  unless on (target) llmload:model_down:bool
               )
             )
           )
