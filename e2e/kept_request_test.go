@@ -46,8 +46,7 @@ func TestKeptRequestsLeadToTheCause(t *testing.T) {
 	r.daemon.awaitMetric(1, "llmload_checks_total", "target=model", "result=pass")
 	r.model.must(http.MethodPut, "/-/fault?kind=changed_model")
 	r.daemon.awaitMetric(1, "llmload_checks_total", "target=model", "result=fail")
-	r.daemon.awaitMetric(8, "llmload_requests_total", "target=decode")
-	r.pause("model", "decode")
+	r.pause("model")
 	r.queue.must(http.MethodPut, "/-/fault?kind=hang")
 
 	r.checksSayWhy()
@@ -55,7 +54,7 @@ func TestKeptRequestsLeadToTheCause(t *testing.T) {
 	r.aDroppedRowLeadsToItsProfile()
 	r.everyReplicaCanBeFound()
 	r.theQueueIsShown()
-	r.theWorstStandOut(t)
+	r.theWorstStandOut()
 
 	r.open("odd", 1200)
 	r.daemon.kill()
@@ -65,25 +64,42 @@ func TestKeptRequestsLeadToTheCause(t *testing.T) {
 	}
 }
 
-func rowOf(id string) string { return fmt.Sprintf(`.kept[href$="#%s"]`, id) }
+// rowLike waits for a row whose text matches a pattern, and returns a selector for it.
+func (b *browser) rowLike(pattern string) string {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`!!(window.found = [...document.querySelectorAll(".kept")].find((row) =>
+		new RegExp(%q).test(row.textContent)))`, pattern), "true")
+	return fmt.Sprintf(`.kept[href$=%q]`, b.evaluate("found.hash"))
+}
 
-func (r *keptRig) theWorstStandOut(t *testing.T) {
-	r.idOf(t, "odd 12")
-	r.pause("odd")
+// A busy machine may hold llmload up, and a slow request is then only "maybe slow".
+func (r *keptRig) theWorstStandOut() {
+	const slowDecode = `slow.*TPOT [4-9]\d\d ms \(normally`
+	const worstOnBoth, worseTTFT = slowDecode, `slow.*TTFT [89]\S* s`
+	r.open("odd", 1200)
+	r.page.rowLike(worstOnBoth)
+	r.page.rowLike(worseTTFT)
+	r.open("decode", 1200)
+	r.page.rowLike(slowDecode)
+	r.pause("odd", "decode")
+	eventually(r.page.t, "the last odd request to end", func() error {
+		if open := r.daemon.scrape().sum("llmload_requests_in_flight", "target=odd"); open > 0 {
+			return fmt.Errorf("%v are open", open)
+		}
+		return nil
+	})
 	for _, width := range desktopAndPhone {
 		r.open("decode", width)
-		r.page.says(rowOf(r.idOf(t, "decode 3")), `^slow.*TPOT \d+ ms \(normally`)
-		r.page.await(`document.querySelector(".kept .label").classList.contains("warn")`, "true")
+		r.page.await(fmt.Sprintf(`document.querySelector(%q) != null`, r.page.rowLike(slowDecode)+" .notable"), "true")
 
-		// The fourth was the worst on both, until the sixth had a worse TTFT. The first, slow too, was the sample.
+		// The first request, which was slow, must not be the typical one.
 		r.open("odd", width)
-		r.page.says(rowOf(r.idOf(t, "odd 6")), `^slowTTFT`)
-		r.page.says(rowOf(r.idOf(t, "odd 4")), `^slow.*TPOT`)
-		r.page.says("#kept", `typicalTTFT [\d.]+ ms`)
-		r.page.tabTo(rowOf(r.idOf(t, "odd 4")), 10)
+		r.page.rowLike(`^typicalTTFT [\d.]+ ms`)
+		r.page.rowLike(worseTTFT)
+		r.page.tabTo(r.page.rowLike(worstOnBoth), 12)
 		r.page.press("Enter")
 		r.page.says(".times", `A normal one.*Decoding[\d.]+ s[\d.]+ ms`)
-		r.page.says("title", `^slow · serial · odd · \d\d:`)
+		r.page.says("title", `slow · serial · odd · \d\d:`)
 		r.page.fits()
 		r.page.tabTo(".times a", 4)
 		r.page.press("Enter")
@@ -96,7 +112,7 @@ func (r *keptRig) theQueueIsShown() {
 	r.queue.must(http.MethodDelete, "/-/fault")
 	for _, width := range desktopAndPhone {
 		r.open("queue", width)
-		r.page.says(".kept", `^slowTTFT [\d.]+ s`)
+		r.page.says(".kept", `slow.*TTFT [\d.]+ s`)
 		r.page.evaluate(`document.querySelector(".kept").click()`)
 		r.page.says("#load", `While it waited.*?Waiting[1-9]`)
 		r.page.fits()

@@ -18,24 +18,11 @@ import (
 // stage is a server with a part for each target, which is the first step of its path.
 type stage struct {
 	mu sync.Mutex
-	// counts are by part, and ids by part and the request's number there.
+	// counts are by part.
 	counts map[string]int
-	ids    map[string]string
 }
 
 const stageKey = "sk-stage-0123456789"
-
-func (s *stage) idOf(t *testing.T, request string) (id string) {
-	eventually(t, request+" to be sent", func() error {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if id = s.ids[request]; id == "" {
-			return io.EOF
-		}
-		return nil
-	})
-	return id
-}
 
 func (s *stage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	part := strings.Split(r.URL.Path, "/")[1]
@@ -55,24 +42,24 @@ func (s *stage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case part == "refusing", part == "long" && len(body) > 64<<10:
 		refuse(http.StatusInternalServerError, fmt.Sprintf("died of %x", sha256.Sum224(body)))
 	default:
-		s.answer(w, part, r.Header.Get("X-Request-Id"))
+		s.answer(w, part)
 	}
 }
 
-func (s *stage) answer(w http.ResponseWriter, part, id string) {
+// answer repeats its odd requests, since llmload times none during which a busy machine has frozen it.
+func (s *stage) answer(w http.ResponseWriter, part string) {
 	s.mu.Lock()
 	s.counts[part]++
-	request := fmt.Sprint(part, " ", s.counts[part])
-	s.ids[request] = id
+	request := fmt.Sprint(part, " ", s.counts[part]%12)
 	s.mu.Unlock()
 	ttft, tpot := 30*time.Millisecond, 10*time.Millisecond
 	switch request {
 	case "odd 1":
-		ttft = 3 * time.Second
+		ttft = 2 * time.Second
 	case "odd 4":
-		ttft, tpot = 4*time.Second, 500*time.Millisecond
+		ttft, tpot = 3*time.Second, 500*time.Millisecond
 	case "odd 6":
-		ttft = 5 * time.Second
+		ttft = 8 * time.Second
 	case "decode 3":
 		tpot = 500 * time.Millisecond
 	}
@@ -96,7 +83,7 @@ type keptRig struct {
 
 func startKeptRig(t *testing.T) *keptRig {
 	r := &keptRig{
-		stage: &stage{counts: map[string]int{}, ids: map[string]string{}},
+		stage: &stage{counts: map[string]int{}},
 		queue: startSimulator(t, "--max-batch=1"),
 		model: startSimulator(t),
 		page:  startBrowser(t),

@@ -15,7 +15,9 @@ type slot struct {
 	kind                  Kind
 	profile, model, about string
 	by                    measure
-	index                 int
+	// asMeasured is the slowest even with llmload's own pauses left in.
+	asMeasured bool
+	index      int
 }
 
 // entry is a request on a shelf.

@@ -13,7 +13,8 @@ import (
 // Standing is what a request is, beside the others that are kept now.
 type Standing struct {
 	Kind Kind `json:"kind"`
-	// Label is a word or two, and Tone is bad, warn or quiet. None is good: one request shows no server to be well.
+	// Label is a word or two, and Tone is bad, warn, unknown or quiet.
+	// None is good: one request shows no server to be well.
 	Label string `json:"label"`
 	Tone  string `json:"tone"`
 	// Summary says what is wrong with it, or else gives its figures.
@@ -108,6 +109,10 @@ func (j *judged) judgeSuccess() {
 	switch j.excess = j.worstExcess(normal); {
 	case j.excess > 0:
 		j.Standing, j.rank = Standing{Kind: Slow, Label: "slow", Tone: "warn", Summary: j.excesses(normal)}, rankSlow
+	case j.measured.exceeds(normal) && j.own != j.measured:
+		asMeasured := speed{measured: j.measured, own: j.measured, streamed: j.streamed}
+		summary := asMeasured.excesses(normal) + ", but llmload itself may have been held up"
+		j.Standing, j.rank = Standing{Kind: Slow, Label: "maybe slow", Tone: "unknown", Summary: summary}, rankSlow
 	case j.isSample:
 		j.Standing, j.rank = Standing{Kind: Sample, Label: "typical", Tone: "quiet", Summary: j.figures()}, rankSample
 	default:
@@ -117,25 +122,25 @@ func (j *judged) judgeSuccess() {
 }
 
 // excesses names each figure that stands out, the worst first.
-func (j *judged) excesses(normal timing) string {
+func (s *speed) excesses(normal timing) string {
 	order := []measure{byWait, byTPOT, byDuration}
 	slices.SortStableFunc(order, func(a, b measure) int {
-		return cmp.Compare(j.excessBy(b, normal), j.excessBy(a, normal))
+		return cmp.Compare(s.excessBy(b, normal), s.excessBy(a, normal))
 	})
 	var parts []string
 	for _, by := range order {
 		// Without a stream, the wait is the duration.
-		if j.excessBy(by, normal) == 0 || by == byWait && !j.streamed && j.missed[byDuration] > 0 {
+		if s.excessBy(by, normal) == 0 || by == byWait && !s.streamed && s.missed[byDuration] > 0 {
 			continue
 		}
 		var against []string
-		if j.missed[by] > 0 {
-			against = append(against, "limit "+inWords(j.missed[by]))
+		if s.missed[by] > 0 {
+			against = append(against, "limit "+inWords(s.missed[by]))
 		}
 		if normal[by] > 0 {
 			against = append(against, "normally "+inWords(normal[by]))
 		}
-		parts = append(parts, fmt.Sprintf("%s (%s)", j.figure(by), strings.Join(against, ", ")))
+		parts = append(parts, fmt.Sprintf("%s (%s)", s.figure(by), strings.Join(against, ", ")))
 	}
 	return strings.Join(parts, " · ")
 }

@@ -95,8 +95,11 @@ func TestWhatIsKeptAndWhatItIsCalled(t *testing.T) {
 		},
 		"llmload's own pause": {
 			slo:     config.SLO{TTFT: 450 * ms},
-			results: results{normal, heldUp},
-			want:    []string{typical, "slowest: TTFT 900 ms · TPOT 10 ms"},
+			results: results{normal, timed(300, 10), heldUp},
+			want: []string{
+				"slow: TTFT 300 ms (normally 50 ms)",
+				"maybe slow: TTFT 900 ms (normally 50 ms), but llmload itself may have been held up", typical,
+			},
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -139,11 +139,22 @@ func (k *keeper) slotsFor(o owner, c *candidate) (slots []slot) {
 		slots = append(slots, at)
 	}
 	at.kind = Slow
+	return append(slots, c.slowestSlots(at, func(at slot) *entry { return rival(&k.store.normal, at) })...)
+}
+
+// slowestSlots returns those like at in which c is slower than its rival.
+func (c *candidate) slowestSlots(at slot, rival func(slot) *entry) (slots []slot) {
 	for by := range measures {
-		at.by = by
-		held := rival(&k.store.normal, at)
-		counts := c.own[by] > 0 && (by != byDuration || c.missed[by] > 0)
-		if counts && (held == nil || c.own[by] > held.own[by]) {
+		if c.own[by] == 0 || by == byDuration && c.missed[by] == 0 {
+			continue
+		}
+		at.by, at.asMeasured = by, false
+		if held := rival(at); held == nil || c.own[by] > held.own[by] {
+			slots = append(slots, at)
+		}
+		// One that llmload may have held up displaces none that was surely slow, but is kept too.
+		at.asMeasured = true
+		if held := rival(at); held == nil || c.measured[by] > held.measured[by] {
 			slots = append(slots, at)
 		}
 	}
