@@ -97,7 +97,8 @@ func TestASearchFindsARateLimit(t *testing.T) {
 			t.Error(got.Text())
 		}
 		_, why, _ := strings.Cut(got.Text(), "What the next rate missed")
-		if !strings.Contains(why, "The objective is 50%") || !strings.Contains(why, " rate_limited: 429 Too Many Requests") {
+		if !strings.Contains(why, "The objective is 50%") ||
+			!strings.Contains(why, " rate_limited: 429 Too Many Requests") {
 			t.Error(got.Text())
 		}
 	})
