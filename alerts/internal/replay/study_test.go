@@ -188,8 +188,10 @@ func BenchmarkStudy(b *testing.B) {
 				})
 			}
 			running.Wait()
-			fmt.Printf("%s: caught in %d of %d runs; %d false alerts in %.0f days\n",
-				row.name, caught.Load(), row.runs, wrong.Load(), float64(row.runs)*row.before/day)
+			fmt.Printf("%s: %d false alerts in %.0f days\n", row.name, wrong.Load(), float64(row.runs)*row.before/day)
+			if row.alert != "" {
+				fmt.Printf("%s: caught in %d of %d runs\n", row.name, caught.Load(), row.runs)
+			}
 		})
 	}
 }
