@@ -48,7 +48,7 @@ e2e-prometheus3: tools
 .PHONY: e2e-firefox
 e2e-firefox:
 	scripts/install-tools firefox
-	LLMLOAD_BROWSER=firefox go test -tags e2e -count=1 -run '$(or $(RUN),StatusPage|KeptRequest)' ./e2e
+	LLMLOAD_BROWSER=firefox go test -tags e2e -count=1 -run '$(or $(RUN),StatusPage|KeptRequest|AnyWidth)' ./e2e
 
 # Builds Sloth, once, and runs the manual's example for it.
 .PHONY: e2e-sloth

@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// browser is one tab of a headless Chromium, driven over the DevTools protocol on a pair of pipes.
+// browser is one tab of a headless Chromium, driven over the DevTools protocol on a pair of pipes, or of firefox.
 type browser struct {
 	t                 *testing.T
 	commands, answers *os.File

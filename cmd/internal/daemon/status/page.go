@@ -80,10 +80,11 @@ func New(options Options) *Page {
 	routes := http.NewServeMux()
 	routes.Handle("GET /{$}", serveAsset("index.html", "text/html; charset=utf-8"))
 	routes.Handle("GET /status/request", serveAsset("request.html", "text/html; charset=utf-8"))
+	routes.Handle("GET /status/kept.css", serveAsset("kept.css", "text/css; charset=utf-8"))
 	routes.Handle("GET /status/style.css", serveAsset("style.css", "text/css; charset=utf-8"))
 	routes.Handle("GET /status/icon.svg", serveAsset("icon.svg", "image/svg+xml"))
-	for _, script := range []string{"page.js", "card.js", "chart.js", "elements.js", "verdict.js", "request.js"} {
-		routes.Handle("GET /status/"+script, serveAsset(script, "text/javascript; charset=utf-8"))
+	for _, script := range []string{"page", "card", "chart", "elements", "verdict", "kept", "request", "times"} {
+		routes.Handle("GET /status/"+script+".js", serveAsset(script+".js", "text/javascript; charset=utf-8"))
 	}
 	routes.HandleFunc("GET /status/data.json", p.serveData)
 	if options.Faults != nil {
