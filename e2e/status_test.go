@@ -44,6 +44,9 @@ func TestStatusPageOfTheDemo(t *testing.T) {
 	}
 	page.await(`document.querySelectorAll(".plot:has(.median)").length >= 6`, "true")
 
+	page.shows("small", ".facts", `the server has \d+ running`)
+	page.shows("large", ".replica", `^large-2 .* the server has \d+ running`)
+
 	page.switchFault("large-2", "server_error")
 	page.await(healthOnPage("large"), "Some replicas failing")
 	page.await(healthOnPage("gateway"), "Some replicas failing")

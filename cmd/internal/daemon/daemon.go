@@ -72,11 +72,17 @@ func New(options Options) *Daemon {
 		options: options, log: options.Log, traffic: collector.New(collector.HistogramConfig{}),
 		registry: prometheus.NewRegistry(), reloads: make(chan chan<- error), stopReloads: func() {},
 	}
-	d.page = status.New(status.Options{Version: version.Version, State: d.state, Faults: options.Faults})
-	d.evidence = evidence.New(func(target, replica string) []collector.Load {
+	recentLoads := func(target, replica string) []collector.Load {
 		_, loads := d.fleet.Servers.RecentLoads(target, replica)
 		return loads
+	}
+	d.page = status.New(status.Options{
+		Version: version.Version,
+		State:   d.state,
+		Loads:   recentLoads,
+		Faults:  options.Faults,
 	})
+	d.evidence = evidence.New(recentLoads)
 	d.engine = loadgen.New(loadgen.Options{
 		UserAgent:     UserAgent(),
 		Shard:         options.Shard,

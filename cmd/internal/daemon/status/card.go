@@ -34,6 +34,7 @@ type replicaView struct {
 	// Figures are of one Profile, since those of two can't be compared.
 	Profile string       `json:"profile"`
 	Figures []figureView `json:"figures"`
+	Load    string       `json:"load"`
 }
 
 type profileView struct {
@@ -100,6 +101,9 @@ func (p *Page) viewCard(t judged, ownPage bool) *cardView {
 	models := t.partsBy(func(f *flow) string { return f.Model })
 	replicas := t.partsBy(func(f *flow) string { return f.Replica })
 	card.Facts = t.facts(models, replicas)
+	if len(replicas) < 2 && len(t.readings) > 0 {
+		card.Facts = joinSome(" · ", card.Facts, p.sayLoad(t.name, t.readings[0].flow.Replica))
+	}
 	if len(models) > 1 {
 		for _, m := range models {
 			card.Models = append(card.Models, p.viewNamed(m.name, m.verdict))
@@ -143,6 +147,16 @@ func (t judged) facts(models, replicas []part) string {
 	return joinSome(" · ", model, behind, pair)
 }
 
+// sayLoad is the server's own count of everyone's requests, which tells a busier server from a slower one.
+func (p *Page) sayLoad(target, replica string) string {
+	loads := p.options.Loads(target, replica)
+	if len(loads) == 0 || time.Since(loads[len(loads)-1].At) > time.Minute {
+		return ""
+	}
+	load := loads[len(loads)-1]
+	return fmt.Sprintf("the server has %.0f running, %.0f queued", load.Running, load.Waiting)
+}
+
 // viewReplica gives the figures of the lead profile, unless the replica has none or is in trouble only in others.
 func (p *Page) viewReplica(t judged, r part, lead string) replicaView {
 	worst, own := r.verdict[0], inProfile(r.readings, lead)
@@ -166,6 +180,7 @@ func (p *Page) viewReplica(t judged, r part, lead string) replicaView {
 		waiting += one.waiting
 	}
 	v.Figures = append(v.Figures, figureView{Label: "open", Value: fmt.Sprint(waiting)})
+	v.Load = p.sayLoad(t.name, r.name)
 	return v
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/llmload/llmload/collector"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -17,6 +18,8 @@ type Options struct {
 	Version string
 	// State is called for each view, with none of the page's locks held.
 	State func() State
+	// Loads gives the latest readings of a replica's server, the oldest first. It is called as State is.
+	Loads func(target, replica string) []collector.Load
 	// Faults is nil but in the demo.
 	Faults Faults
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/llmload/llmload/collector"
 	"github.com/llmload/llmload/datasets"
 	"github.com/llmload/llmload/loadgen"
 	loadconfig "github.com/llmload/llmload/loadgen/config"
@@ -52,6 +53,7 @@ type scene struct {
 	*Page
 	state State
 	rate  float64
+	loads []collector.Load
 	// flows are named MODEL@REPLICA, and turns counts the requests that each has had from run.
 	flows map[string]loadgen.Recorder
 	names []string
@@ -62,7 +64,11 @@ type scene struct {
 
 func newScene() *scene {
 	s := &scene{state: State{Targets: map[string]Target{"llm": {Replicas: 1}}}, rate: 1}
-	s.Page, s.flows = New(Options{State: func() State { return s.state }}), make(map[string]loadgen.Recorder)
+	s.flows = make(map[string]loadgen.Recorder)
+	s.Page = New(Options{
+		State: func() State { return s.state },
+		Loads: func(string, string) []collector.Load { return s.loads },
+	})
 	return s
 }
 

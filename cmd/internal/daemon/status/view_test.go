@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/llmload/llmload/collector"
 	"github.com/llmload/llmload/loadgen"
 	loadconfig "github.com/llmload/llmload/loadgen/config"
 )
@@ -107,5 +108,18 @@ func TestOnlyANewHashIsANewBaseline(t *testing.T) {
 	}
 	if s.open(func(f *loadgen.Flow) { f.Hash = "other" }); !isNew() {
 		t.Error("a new hash made none")
+	}
+}
+
+func TestAServersLoadShowsWhileItIsFresh(t *testing.T) {
+	const want = "the server has 60 running, 2 queued"
+	for age, shown := range map[time.Duration]bool{time.Second: true, time.Hour: false} {
+		alone, fleet := newScene().with(one...), newScene().with(replicas...)
+		alone.loads = []collector.Load{{}, {At: time.Now().Add(-age), Running: 60, Waiting: 2}}
+		fleet.loads = alone.loads
+		facts, line := alone.view("").Targets[0].Card.Facts, fleet.view("").Targets[0].Card.Replicas[1].Load
+		if strings.HasSuffix(facts, want) != shown || (line == want) != shown {
+			t.Errorf("after %v: %q and %q", age, facts, line)
+		}
 	}
 }

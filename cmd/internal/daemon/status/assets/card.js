@@ -9,7 +9,7 @@ import { badge, pageLink, particulars, sentence, when } from "./verdict.js";
 /**
  * @typedef {{label: string, value: string, tone: string}} Figure
  * @typedef {Named & {terms: string}} SLO
- * @typedef {Named & {profile: string, figures: Figure[]}} Replica
+ * @typedef {Named & {profile: string, figures: Figure[], load: string}} Replica
  * @typedef {{what: string, why: string, lost: boolean}} BlindSpot
  * @typedef {{name: string, figures: Figure[], counts: Figure[], slos: SLO[], newBaseline?: string}} Profile
  * @typedef {{facts: string, findings: Finding[], models: Named[], replicas: Replica[], otherReplicas: string,
@@ -41,19 +41,19 @@ function modelStates(target, models, moment) {
 }
 
 /**
- * @param {string} target
  * @param {Replica} replica
  * @param {Moment} moment
  */
-function replicaLine(target, replica, moment) {
+function replicaLine(replica, moment) {
   const figures = replica.figures.map(({ label, value, tone }) =>
     html("span", { class: tone }, html("span", { class: "quiet" }, `${label} `), value));
   return html("div", { class: "replica", "data-key": replica.name },
-    html("code", {}, pageLink(replica.name, { target, replica: replica.name })),
+    html("code", {}, replica.name),
     badge(replica, moment),
     figures.length > 0 &&
       html("span", { class: "figures" }, html("span", { class: "quiet" }, `${replica.profile}:`), ...figures),
-    replica.reason !== "" && html("span", { class: "why quiet" }, replica.reason),
+    replica.load && html("span", { class: "quiet" }, replica.load),
+    replica.reason !== "" && html("span", { class: "why" }, replica.reason),
   );
 }
 
@@ -117,7 +117,7 @@ export function targetCard(target, card, moment) {
     ),
     card.models.length > 0 && modelStates(name, card.models, moment),
     card.replicas.length > 0 && html("div", { class: "replicas parts", "data-key": "replicas" },
-      ...card.replicas.map((replica) => replicaLine(name, replica, moment)),
+      ...card.replicas.map((replica) => replicaLine(replica, moment)),
       card.otherReplicas && html("p", { class: "others quiet" }, !moment.stale && card.otherReplicas),
     ),
     html("div", { class: "charts", "data-key": "charts" }, ...card.charts.map((one) => chart(one, moment))),
