@@ -101,7 +101,7 @@ func countsOf(v verdict, failed, wrong, lost tally) []figureView {
 func (p *Page) viewSLO(t judged, slo loadconfig.SLO, readings []reading, lastMiss time.Duration) sloView {
 	worst := t.verdict[0]
 	if t.probed {
-		v := judgeBy(readings, func(s symptom) bool { return s.slo == slo.Name || s.bearsOnJudging(slo) })
+		v := judge(bySLO(readings, slo))
 		// A miss in one place is not undone by what can't be judged in another.
 		worst = v[max(0, slices.IndexFunc(v, func(f finding) bool { return f.health == missingSLO }))]
 	}
@@ -125,6 +125,24 @@ func (p *Page) viewSLO(t judged, slo loadconfig.SLO, readings []reading, lastMis
 		v.Reason = "on " + nameSome(worst.who)
 	}
 	return v
+}
+
+// bySLO keeps the symptoms that bear on an SLO. To it, a miss is a miss, however it came about.
+func bySLO(readings []reading, slo loadconfig.SLO) []reading {
+	kept := slices.Clone(readings)
+	for i, r := range readings {
+		kept[i].symptoms = nil
+		for _, s := range r.symptoms {
+			if s.slo == slo.Name && s.health != unjudged {
+				s.state, s.counted = "missing it", "missed"
+			}
+			s.implied = false
+			if s.slo == slo.Name || s.bearsOnJudging(slo) {
+				kept[i].symptoms = append(kept[i].symptoms, s)
+			}
+		}
+	}
+	return kept
 }
 
 // bearsOnJudging is for a symptom that says whether there are requests for an SLO to judge.

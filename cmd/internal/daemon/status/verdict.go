@@ -66,17 +66,13 @@ func (v verdict) toneOf(fits func(health) bool) string {
 
 // judge is a pure function of the readings, which come profile by profile.
 func judge(readings []reading) verdict {
-	return judgeBy(readings, func(s symptom) bool { return !s.implied })
-}
-
-func judgeBy(readings []reading, counts func(symptom) bool) verdict {
 	var all verdict
 	for len(readings) > 0 {
 		end := slices.IndexFunc(readings, func(r reading) bool { return r.flow.profile != readings[0].flow.profile })
 		if end < 0 {
 			end = len(readings)
 		}
-		for _, f := range findingsOf(readings[:end], counts) {
+		for _, f := range findingsOf(readings[:end]) {
 			all = all.with(f)
 		}
 		readings = readings[end:]
@@ -123,11 +119,11 @@ func (f *finding) absorb(s symptom, from *flow) {
 }
 
 // findingsOf takes the readings of one profile.
-func findingsOf(readings []reading, counts func(symptom) bool) (findings []finding) {
+func findingsOf(readings []reading) (findings []finding) {
 	var affected []map[*flow]bool
 	for _, r := range readings {
 		for _, s := range r.symptoms {
-			if !counts(s) {
+			if s.implied {
 				continue
 			}
 			i := slices.IndexFunc(findings, func(f finding) bool {

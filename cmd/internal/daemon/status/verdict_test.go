@@ -146,7 +146,7 @@ func TestTheVerdictOnOneServer(t *testing.T) {
 			s.run(70*time.Second, always(broken))
 			s.run(20*time.Second, always(fast))
 		}, want: says("Recovering | llm is recovering from failing: server_error", "TTFT 100 ms", "Errors 70,",
-			"SLO interactive recovering | 70 of 90 requests missed interactive | for 1m29s | last miss 20s ago")},
+			"SLO interactive recovering | 70 of 90 missed | for 1m29s | last miss 20s ago")},
 		"long mended": {flows: one, play: func(s *scene) {
 			s.run(70*time.Second, always(broken))
 			s.run(70*time.Second, always(fast))
@@ -307,6 +307,9 @@ func TestTheVerdictSaysWhere(t *testing.T) {
 			"replica large-1 (TTFT 100 ms, TPOT 10 ms, open 0) Healthy", "SLO interactive missed | on large-2"),
 		"a dead replica": minuteOf(replicas, on(broken, "large-2"), "Some replicas failing | large-2 is failing",
 			"replica large-2 (open 0) Failing | large-2 is failing: server_error"),
+		"one slow and one dead": minuteOf(cross("m", "a b c"), func(flow string, _ int) loadgen.Result {
+			return map[string]loadgen.Result{"m@a": slow, "m@b": broken, "m@c": fast}[flow]
+		}, "Some replicas failing | b is", "also Missing an SLO | a is slow", "missed | on a, b | 120 of 120 missed"),
 		"replicas that fail unalike": minuteOf(replicas, func(flow string, _ int) loadgen.Result {
 			return failed(map[string]loadgen.Class{"m@large-1": loadgen.ClassStall, "m@large-2": loadgen.ClassConnect}[flow])
 		}, "Failing | llm is failing: connect, stall", "large-1 is failing: stall |"),

@@ -52,8 +52,8 @@ function replicaLine(replica, moment) {
     badge(replica, moment),
     figures.length > 0 &&
       html("span", { class: "figures" }, html("span", { class: "quiet" }, `${replica.profile}:`), ...figures),
-    replica.load && html("span", { class: "quiet" }, replica.load),
     replica.reason !== "" && html("span", { class: "why" }, replica.reason),
+    replica.load && html("span", { class: "quiet" }, replica.load),
   );
 }
 
