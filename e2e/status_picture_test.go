@@ -28,7 +28,7 @@ slos: [{name: interactive, ttft: 450ms, tpot: 40ms}]`,
 	time.Sleep(20 * time.Second)
 	replicas[2].must(http.MethodPut, "/-/fault?kind=server_error")
 	page := startBrowser(t)
-	page.emulate(1200, 760, "light")
+	page.emulate(1200, 740, "light")
 	time.Sleep(25 * time.Second)
 	page.visit(daemon.url)
 	page.shows("production", ".finding", "vllm-1 is slow")
