@@ -31,7 +31,9 @@ function modelStates(target, models, moment) {
   return html("div", { class: "models parts", "data-key": "models" }, ...states.flatMap((state) => {
     const alike = models.filter((model) => model.health === state);
     const names = alike.map((model) => (model.reason && alike.length <= maxExplained
-      ? html("p", { class: "explained", "data-key": model.name }, sentence(model, moment))
+      ? html("p", { class: "explained", "data-key": model.name },
+        // A sentence that is about one of its replicas does not name it.
+        !model.reason.startsWith(`${model.name} `) && html("code", {}, `${model.name}: `), sentence(model, moment))
       : html("code", { title: model.reason }, model.name)));
     return [
       badge({ health: `${state}: ${alike.length}`, tone: alike[0].tone }, moment),
