@@ -121,6 +121,11 @@ func TestStatusPageShowsHostileTextAsText(t *testing.T) {
 	if said := mustRun(t, "sh", "-c", again); !strings.Contains(said, "500 Internal Server Error") || len(page.complaints) > 0 {
 		t.Errorf("%s gave %s; the browser's complaints: %s", again, said, page.complaints)
 	}
+	// Firefox tells of no new hash while the address has a password.
+	path := page.evaluate("location.pathname + location.search")
+	page.visit("about:blank")
+	page.visit(daemon.url + path)
+	page.await(textOnPage("#request")+`.includes("server_error")`, "true")
 	page.evaluate(`location.hash = "llmload-dropped"`)
 	page.await(fmt.Sprintf(`%s.includes("the latest one like it") && %[1]s.includes(%s)`, textOnPage("#request"), quoted), "true")
 	page.complaints = nil // of the 404

@@ -43,7 +43,7 @@ func (s *ward) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, `{"error":{"message":"no such key"}}`, http.StatusUnauthorized)
 		return
 	case fault == "dead", fault == "replica" && onSecond, fault == "models" && asked.Model == "qwen",
-		fault == "mended" && !s.cured.Load():
+		fault == "corner" && asked.Model == "qwen" && onSecond, fault == "mended" && !s.cured.Load():
 		http.Error(w, `{"error":{"message":"the engine is dead"}}`, http.StatusInternalServerError)
 		return
 	case fault == "prefill", fault == "whole", fault == "fifth" && s.fifths.Add(1)%5 == 0:
@@ -87,9 +87,10 @@ targets:
   - {name: decode, url: WARD/decode/v1, model: m, discovery: &two {file_sd_configs: [{files: [REPLICAS]}]}}
   - {name: replica, url: WARD/replica/v1, model: m, discovery: *two}
   - {name: zoo, url: WARD/models/v1, models: {llama: 1, qwen: 1}, discovery: *two}
+  - {name: corner, url: WARD/corner/v1, models: {llama: 1, qwen: 1}, discovery: *two}
 profiles:
   - name: chat
-    targets: [well, fifth, hung, refused, prefill, mended, spare, gateway, front, sleeper, decode, replica, zoo]
+    targets: [well, fifth, hung, refused, prefill, mended, spare, gateway, front, sleeper, decode, replica, zoo, corner]
     load: &load {type: constant, rate: 2, max_in_flight: 500}
     dataset: &short {prompt_tokens: 20, output_tokens: 4}
     request: {first_token_timeout: 9m, timeout: 10m}

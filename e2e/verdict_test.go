@@ -14,7 +14,7 @@ func TestStatusPageGivesOneAnswer(t *testing.T) {
 	r := startVerdictRig(t)
 	r.emulate(1280, 720, "light")
 	r.visit(r.daemon.url)
-	r.await(textOnPage("#summary"), "13 of 14 targets healthy")
+	r.await(textOnPage("#summary"), "14 of 15 targets healthy")
 	r.sick.Store(true)
 	rewriteFile(t, r.config, strings.Replace(r.settings, "baseline: first", "baseline: second", 1))
 
@@ -57,6 +57,8 @@ func (r *verdictRig) failuresAreNamed() {
 	r.await(healthOnPage("zoo"), "Some models failing")
 	r.shows("zoo", ".lead", "^qwen is failing: server_error")
 	r.shows("zoo", ".slo", "missed on qwen")
+	r.shows("corner", ".lead", "^qwen on large-2 is failing")
+	r.shows("corner", ".models", "qwen: large-2 is failing")
 	for _, replica := range []string{"large-1", "large-2"} {
 		row := `/zoo · qwen · ` + replica + ` · chat\s*HTTP 500\s*\d+ times/`
 		r.await(row+".test("+textOnPage("#failures")+")", "true")
