@@ -1,6 +1,6 @@
 image:
-  # Build it with deploy/Dockerfile, and push it where your cluster can pull it.
-  repository: llmload
+  # Required: where your cluster can pull llmload's image, such as registry.example.com/llmload.
+  repository: ""
   # Empty for the chart's appVersion.
   tag: ""
   pullPolicy: IfNotPresent
@@ -79,6 +79,10 @@ prometheusRule:
   labels: {}
   # Replaces the default rules: --set-file prometheusRule.rules=FILE, with the output of llmload rules.
   rules: ""
+  # Where people reach the status page. By default alerts link to the pod's address, which few can reach.
+  statusUrl: ""
+  # Your own copy of the runbook. Each alert links to its section there.
+  runbookUrl: ""
 
 # Routing and inhibition for the Prometheus Operator, so that one incident is one notification.
 alertmanagerConfig:

@@ -3,6 +3,11 @@
 {{- ternary .Release.Name (printf "%s-llmload" .Release.Name) (contains "llmload" .Release.Name) | trunc 52 | trimSuffix "-" -}}
 {{- end }}
 
+{{- define "llmload.image" -}}
+{{- $missing := "image.repository is required: give the image's name, such as registry.example.com/llmload" }}
+{{- required $missing .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- end }}
+
 {{- define "llmload.selector" -}}
 app.kubernetes.io/name: llmload
 app.kubernetes.io/instance: {{ .Release.Name | quote }}

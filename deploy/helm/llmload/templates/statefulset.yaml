@@ -31,7 +31,7 @@ spec:
       {{- end }}
       containers:
         - name: llmload
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          image: {{ include "llmload.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - --config.file=/etc/llmload/llmload.yml
@@ -95,6 +95,8 @@ spec:
         - name: secret-{{ $i }}
           secret:
             secretName: {{ quote $name }}
+            # The default, but podman 4.3 crashes where it is not said.
+            optional: false
         {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}
