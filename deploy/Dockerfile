@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t llmload .
-FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+FROM --platform=$BUILDPLATFORM docker.io/library/golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
@@ -12,7 +12,8 @@ COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /out/ /
 COPY LICENSE /
 USER 65532:65532
-# For downloaded datasets.
+# For downloaded datasets and the demo's config. As a volume, it can be written when the root is read-only.
+VOLUME /tmp
 ENV XDG_CACHE_HOME=/tmp
 EXPOSE 9877
 ENTRYPOINT ["/llmload"]

@@ -10,12 +10,19 @@ services:
     command: [demo, "--web.listen-address=:9877"]
     ports: ["127.0.0.1:9877:9877"]
     read_only: true
+    # For the demo's config, and for downloaded datasets.
+    volumes: ["llmload:/tmp"]
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     stop_grace_period: 30s
 
   prometheus:
     image: prom/prometheus:v3.5.0
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      # The rules read over 7 days, the error budget 30, and a view of last month up to 62. The default is 15.
+      - --storage.tsdb.retention.time=63d
     ports: ["127.0.0.1:9090:9090"]
     volumes:
       - ./prometheus.yml:/etc/prometheus/prometheus.yml:ro
@@ -45,4 +52,5 @@ services:
       - ../helm/llmload/files/dashboards:/etc/llmload/dashboards:ro
 
 volumes:
+  llmload:
   prometheus:

@@ -13,3 +13,5 @@ scrape_configs:
   - job_name: llmload
     static_configs:
       - targets: ["llmload:9877"]
+        # Alerts link to the status page at this address, so it is the one that a browser can reach.
+        labels: {instance: "localhost:9877"}
