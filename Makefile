@@ -12,7 +12,7 @@ RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning cgo is off, 
 lint e2e e2e-prometheus3 gateways soak: export CGO_ENABLED = 0
 
 .PHONY: build demo test lint e2e e2e-prometheus3 e2e-vllm first-try gateways pictures tools generate
-.PHONY: alert-study gate-study quality-study recordings dist
+.PHONY: alert-study gate-study quality-study recordings release dist chart image push
 
 build:
 	CGO_ENABLED=0 go build -tags '$(TAGS)' -o bin/llmload ./cmd/llmload
@@ -68,8 +68,10 @@ pictures:
 	cd '$(LLMLOAD_TOOLS)/draw' && npm install --no-audit --no-fund --loglevel=error && npm run build -- --outfile=draw.js
 	LLMLOAD_PICTURES='$(LLMLOAD_TOOLS)/pictures' go test -tags e2e,pictures -count=1 -run Pictures ./e2e
 
+# The image's build in the tests has no network, so it finds every module here.
 tools:
 	scripts/install-tools
+	go mod download
 
 # Rewrites the committed rules and dashboards, and then the copies of them.
 generate:
@@ -93,9 +95,27 @@ recordings: tools
 	scripts/install-tools vllm
 	go test -tags e2e,vllm -timeout=1h -run '^$$' -bench 'Record$(RUN)' -benchtime=1x ./e2e
 
-# Release archives and their checksums, in dist/. VERSION and PLATFORMS change what is built.
+# All that a release holds, and publishes nothing. VERSION and PLATFORMS change what is built.
+export PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+export DIST ?= dist
+release: dist chart image
+
+# Archives and their checksums, in dist/.
 dist:
 	deploy/dist
+
+# The packaged chart, in dist/. It needs helm.
+chart:
+	version=$$(deploy/version) && \
+		helm package deploy/helm/llmload --version="$$version" --app-version="$$version" --destination="$$DIST"
+
+# One image for every Linux platform, in podman's store.
+image:
+	deploy/build-image
+
+# Sends the image and the chart that `make release` built to REGISTRY.
+push:
+	deploy/push
 
 # These need an otherwise idle machine with two cores. `make bench RUN=Fleet` runs one benchmark.
 .PHONY: bench bench-peers fuzz soak
