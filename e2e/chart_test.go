@@ -10,9 +10,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"go.yaml.in/yaml/v4"
 )
 
 const chartFolder = "../deploy/helm/llmload"
@@ -20,6 +23,7 @@ const chartFolder = "../deploy/helm/llmload"
 // The API server refuses endpoints on loopback, so the test adds documentation addresses, and the
 // last relabelling rule turns each into loopback before anything is dialled.
 const chartValues = `
+image: {repository: registry.example.com/llmload}
 alertmanagerConfig: {pages: {webhookConfigs: [{url: "http://127.0.0.1:1"}]}}
 config:
   targets:
@@ -185,7 +189,12 @@ func TestChartRefusesBadValues(t *testing.T) {
 	values := "--values=" + writeFile(t, "values.yaml", chartValues)
 	mustRun(t, tool(t, "helm"), "lint", "--strict", chartFolder, values)
 	for change, want := range map[string]string{
-		`shards=0`:                  "shards",
+		`shards=0`:            "shards",
+		`image.repository=""`: "image.repository is required",
+		`prometheusRule={"enabled":true,"statusUrl":"llmload.example.com"}`:        "statusUrl must be a whole",
+		`prometheusRule={"enabled":true,"statusUrl":"https://example.com/?a=b"}`:   "statusUrl must have no ?query",
+		`prometheusRule={"enabled":true,"runbookUrl":"https://example.com/a#b"}`:   "runbookUrl must be a whole",
+		`prometheusRule={"enabled":true,"runbookUrl":"https://me:pw@example.com"}`: "runbookUrl must be a whole",
 		`shard=2`:                   "shard",
 		`discovery.llama.port=8000`: "port",
 		`discovery.typo={"service":"a","port":"b"}`: "no target of that name",
@@ -196,4 +205,50 @@ func TestChartRefusesBadValues(t *testing.T) {
 			t.Errorf("%s: exit code %d, %s", change, result.code, result.stderr)
 		}
 	}
+}
+
+// The chart edits rules that are already written, so it is held to what `llmload rules` would write.
+func TestChartLinksAlertsWhereItIsTold(t *testing.T) {
+	t.Parallel()
+	const status, runbook = "https://example.com/$1/{{llmload}}/", "https://wiki.example.com/page?id={{7}}"
+	got := annotationsByAlert(t, mustRun(t, tool(t, "helm"), "template", chartFolder,
+		"--show-only=templates/prometheusrule.yaml", "--values="+writeFile(t, "values.yaml", chartValues),
+		fmt.Sprintf(`--set-json=prometheusRule={"enabled":true,"statusUrl":%q,"runbookUrl":%q}`, status, runbook)))
+	want := annotationsByAlert(t, mustRun(t, llmload, "rules", "--format=prometheusrule",
+		"--status-url="+status, "--runbook-url="+runbook))
+
+	links := regexp.MustCompile(`https?://\S+`)
+	for alert, annotations := range want {
+		for name, text := range annotations {
+			if linked := links.FindAllString(got[alert][name], -1); !slices.Equal(linked, links.FindAllString(text, -1)) {
+				t.Errorf("%s: %s links to %q, unlike %q", alert, name, linked, text)
+			}
+		}
+	}
+	if !strings.Contains(got["LLMLoadTargetDown"]["description"], "See https://example.com/$1/%7B%7Bllmload%7D%7D/?target=") {
+		t.Errorf("the page has no link: %q", got["LLMLoadTargetDown"])
+	}
+}
+
+func annotationsByAlert(t *testing.T, prometheusRule string) map[string]map[string]string {
+	var object struct {
+		Spec struct {
+			Groups []struct {
+				Rules []struct {
+					Alert       string
+					Annotations map[string]string
+				}
+			}
+		}
+	}
+	if err := yaml.Load([]byte(prometheusRule), &object); err != nil {
+		t.Fatal(err)
+	}
+	byAlert := make(map[string]map[string]string)
+	for _, group := range object.Spec.Groups {
+		for _, rule := range group.Rules {
+			byAlert[rule.Alert] = rule.Annotations
+		}
+	}
+	return byAlert
 }

@@ -19,14 +19,43 @@ const isolatedBinary = "LLMLOAD_TEST_ISOLATED"
 // It returns true there. Here it returns false once that run has ended, and the test must then return.
 func isolate(t *testing.T) (inside bool) {
 	t.Helper()
+	return rerunUnder(t, "--map-root-user", "--mount", "--net")
+}
+
+// isolateAsRoot is isolate for a test that runs programs as other users. It has its own processes too, so none
+// outlasts it, and an empty /run.
+func isolateAsRoot(t *testing.T) (inside bool) {
+	t.Helper()
+	if os.Getuid() != 0 {
+		t.Fatal("this test starts containers, so it must run as root")
+	}
+	if !rerunUnder(t, "--mount", "--net", "--pid", "--kill-child", "--mount-proc", tool(t, "catatonit"), "--") {
+		return false
+	}
+	mountEmpty(t, "/run")
+	return true
+}
+
+// mountEmpty hides a folder from an isolated test, and keeps what the test writes there from the machine.
+func mountEmpty(t *testing.T, folder string) {
+	t.Helper()
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := unix.Mount("tmpfs", folder, "tmpfs", 0, "mode=755"); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func rerunUnder(t *testing.T, unshareArgs ...string) (inside bool) {
+	t.Helper()
 	if os.Getenv(isolatedBinary) != "" {
 		raiseLoopback(t)
 		return true
 	}
 	only := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-	cmd := exec.Command(tool(t, "unshare"), "--map-root-user", "--mount", "--net",
-		os.Args[0], "-test.v", "-test.run="+only)
-	cmd.Env = append(os.Environ(), isolatedBinary+"="+llmload)
+	cmd := exec.Command(tool(t, "unshare"), append(unshareArgs, os.Args[0], "-test.v", "-test.run="+only)...)
+	cmd.Env = append(os.Environ(), isolatedBinary+"="+llmload, "NO_PROXY=*")
 	again := startProcess(t, cmd)
 	<-again.exited
 	t.Log("\n" + again.log())

@@ -12,15 +12,18 @@ import (
 	"testing"
 )
 
-// TestManualLeadsToAFirstAlert does what docs/getting-started.md says, block by block. A yaml block is a file
-// to save, an sh block has commands, and a text block is what the command before it must come to print.
+// TestManualLeadsToAFirstAlert unpacks a release archive, and does what its docs/getting-started.md says, block by
+// block. A yaml block is a file to save, an sh block has commands, and a text block is what the command before it
+// must come to print.
 func TestManualLeadsToAFirstAlert(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../docs/getting-started.md")
+	archive := unpackArchive(t, makeRelease(t, "dist"))
+	wantLinksToResolve(t, archive)
+	page, err := os.ReadFile(filepath.Join(archive, "docs/getting-started.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	terminal := newTerminal(t)
+	terminal := newTerminal(t, filepath.Join(archive, "bin/llmload"))
 	blocks := regexp.MustCompile("(?ms)(?:Save this as `([^`]+)`:\n\n)?^```(\\w*)\n(.*?)^```").FindAllStringSubmatch(onFreePorts(t, string(page)), -1)
 	var last, seen string
 	for _, block := range blocks {
@@ -65,10 +68,10 @@ type terminal struct {
 	dir, bin string
 }
 
-func newTerminal(t *testing.T) terminal {
+func newTerminal(t *testing.T, binary string) terminal {
 	term := terminal{t, t.TempDir(), t.TempDir()}
 	for name, path := range map[string]string{
-		"llmload": llmload, "prometheus": tool(t, "prometheus"), "alertmanager": tool(t, "prometheus-alertmanager"),
+		"llmload": binary, "prometheus": tool(t, "prometheus"), "alertmanager": tool(t, "prometheus-alertmanager"),
 		"amtool": tool(t, "amtool"), "curl": tool(t, "curl"),
 	} {
 		if err := os.Symlink(path, filepath.Join(term.bin, name)); err != nil {
