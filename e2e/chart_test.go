@@ -220,12 +220,14 @@ func TestChartLinksAlertsWhereItIsTold(t *testing.T) {
 	links := regexp.MustCompile(`https?://\S+`)
 	for alert, annotations := range want {
 		for name, text := range annotations {
-			if linked := links.FindAllString(got[alert][name], -1); !slices.Equal(linked, links.FindAllString(text, -1)) {
+			linked := links.FindAllString(got[alert][name], -1)
+			if !slices.Equal(linked, links.FindAllString(text, -1)) {
 				t.Errorf("%s: %s links to %q, unlike %q", alert, name, linked, text)
 			}
 		}
 	}
-	if !strings.Contains(got["LLMLoadTargetDown"]["description"], "See https://example.com/$1/%7B%7Bllmload%7D%7D/?target=") {
+	const link = "See https://example.com/$1/%7B%7Bllmload%7D%7D/?target="
+	if !strings.Contains(got["LLMLoadTargetDown"]["description"], link) {
 		t.Errorf("the page has no link: %q", got["LLMLoadTargetDown"])
 	}
 }

@@ -122,7 +122,8 @@ func runComposeService(t *testing.T, image string) {
 	const container = "llmload-llmload-1"
 	wantConfined(t, container)
 	// Unlike Docker, podman adds a /tmp of its own to a read-only root that has none.
-	if mounts := inspect(t, container, "{{range .Mounts}}{{.Name}}:{{.Destination}}{{end}}"); mounts != "llmload_llmload:/tmp" {
+	mounts := inspect(t, container, "{{range .Mounts}}{{.Name}}:{{.Destination}}{{end}}")
+	if mounts != "llmload_llmload:/tmp" {
 		t.Errorf("the service mounts %q", mounts)
 	}
 	mustRun(t, compose, composeFile, "stop", "llmload")

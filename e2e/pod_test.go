@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"encoding/base64"
 	"fmt"
 	"net/http"
 	"os/exec"
@@ -35,8 +34,7 @@ config: %s`, repository, guarded, guardedConfig("llama", guarded, "api_key_file:
 			"--values="+values, "--show-only=templates/"+template)
 	}
 	statefulSet := render("statefulset.yaml")
-	secret := fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: llama}, data: {key: %s}}\n",
-		base64.StdEncoding.EncodeToString([]byte(guardedKey)))
+	secret := fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: llama}, data: {key: %s}}\n", encodedKey)
 	objects := secret + render("configmap.yaml") + "---\n" + podOf(t, statefulSet)
 	podman(t, "network", "create", "--subnet="+podSubnet, "--gateway="+nodeIP, "pods")
 	podman(t, "kube", "play", "--network=pods", "--ip="+podIP, writeFile(t, "pod.yaml", objects))
@@ -54,7 +52,8 @@ config: %s`, repository, guarded, guardedConfig("llama", guarded, "api_key_file:
 	if !strings.Contains(readFile(t, process+"/environ"), "SHARD_INDEX="+podIndex+"\x00") {
 		t.Error("the pod's label did not become SHARD_INDEX")
 	}
-	if args := readFile(t, process+"/cmdline"); !strings.Contains(args, "--shard.index="+podIndex+"\x00--shard.count=2\x00") {
+	args := readFile(t, process+"/cmdline")
+	if !strings.Contains(args, "--shard.index="+podIndex+"\x00--shard.count=2\x00") {
 		t.Errorf("the pod is not the second of two shards: %q", args)
 	}
 	podman(t, "pod", "stop", "--time=100", "llmload-1")

@@ -3,15 +3,17 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 )
 
-// podmanSettings ask for no systemd, and for limits that any machine allows. The verb is for more under [containers].
+// podmanSettings ask for no systemd, and for limits that any machine allows. The %s takes more settings.
 const podmanSettings = `
 [containers]
 default_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]
@@ -57,17 +59,20 @@ func removeContainersAtEnd(t *testing.T) {
 // standInForGolang makes the Dockerfile's base image from this machine's files, since the test has no network.
 // Until t ends, every container also has this machine's Go and its caches, at the paths that they have here.
 func standInForGolang(t *testing.T) {
-	base := regexp.MustCompile(`(?m)^FROM .* (\S+) AS build$`).FindStringSubmatch(readFile(t, "../deploy/Dockerfile"))[1]
+	dockerfile := readFile(t, "../deploy/Dockerfile")
+	base := regexp.MustCompile(`(?m)^FROM .* (\S+) AS build$`).FindStringSubmatch(dockerfile)[1]
 	folders := strings.Split(mustRun(t, "go", "env", "GOROOT", "GOMODCACHE", "GOCACHE"), "\n")
 	goRoot, modules, compiled := folders[0], folders[1], folders[2]
-	configurePodman(t, fmt.Sprintf(`volumes = ["%[1]s:%[1]s:ro", "%[2]s:%[2]s", "%[3]s:%[3]s"]`, goRoot, modules, compiled))
+	const volumes = `volumes = ["%[1]s:%[1]s:ro", "%[2]s:%[2]s", "%[3]s:%[3]s"]`
+	configurePodman(t, fmt.Sprintf(volumes, goRoot, modules, compiled))
 
 	root := makeRoot(t, "/bin/sh", "/bin/mkdir", "/etc/ssl/certs/ca-certificates.crt")
 	mustRun(t, "mkdir", root+"/tmp")
 	mustRun(t, "tar", "-C", root, "-cf", root+".tar", ".")
 	args := []string{"import"}
 	for _, variable := range []string{
-		"PATH=/bin:" + goRoot + "/bin", "GOMODCACHE=" + modules, "GOCACHE=" + compiled, "GOPROXY=off", shareCompiledPackages,
+		"PATH=/bin:" + goRoot + "/bin", "GOMODCACHE=" + modules, "GOCACHE=" + compiled,
+		"GOPROXY=off", shareCompiledPackages,
 	} {
 		args = append(args, "--change=ENV "+variable)
 	}
@@ -84,7 +89,7 @@ func wantConfined(t *testing.T, container string) {
 			t.Errorf("%q is not in the status of %s:\n%s", want, container, status)
 		}
 	}
-	if err := os.WriteFile(process+"/root/written", nil, 0o600); err == nil || !strings.Contains(err.Error(), "read-only") {
+	if err := os.WriteFile(process+"/root/written", nil, 0o600); !errors.Is(err, syscall.EROFS) {
 		t.Errorf("a write to the root of %s gave %v", container, err)
 	}
 }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -80,16 +81,20 @@ func wantSameChart(t *testing.T, unpacked, pushed string) {
 // guardedKey is the key in the manual's steps for systemd.
 const guardedKey = "sk-example"
 
+// encodedKey is guardedKey in a Secret. It is good too, since podman 4.3 mounts a Secret without decoding it.
+var encodedKey = base64.StdEncoding.EncodeToString([]byte(guardedKey))
+
 // startGuardedServer starts a simulator that needs guardedKey, and that is also a hub with one dataset. It listens
 // on every address of the test's own network, and returns its URL at one of them.
 func startGuardedServer(t *testing.T, host string) string {
 	simulator := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: startSimulator(t).address})
 	simulator.ErrorLog = log.New(io.Discard, "", 0) // It would tell of each stream that llmload is done with.
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 		switch {
 		case strings.HasPrefix(r.URL.Path, "/datasets/"):
 			fmt.Fprintln(w, `{"prompt": "Name a colour."}`)
-		case r.Header.Get("Authorization") == "Bearer "+guardedKey:
+		case key == guardedKey, key == encodedKey:
 			simulator.ServeHTTP(w, r)
 		default:
 			http.Error(w, "wrong key", http.StatusUnauthorized)
@@ -122,7 +127,8 @@ func runImage(t *testing.T, image string) {
 	run := exec.Command(tool(t, "podman"), "run", "--name=plain", "--pull=never", "--network=host",
 		"--read-only", "--read-only-tmpfs=false", "--cap-drop=ALL", "--security-opt=no-new-privileges",
 		"--env=HF_ENDPOINT="+guarded, "--volume="+config+":/etc/llmload/llmload.yml:ro", image)
-	scraped := startServer(t, run, "127.0.0.1:9877", "/-/ready").awaitMetric(1, "llmload_requests_total", "outcome=success")
+	daemon := startServer(t, run, "127.0.0.1:9877", "/-/ready")
+	scraped := daemon.awaitMetric(1, "llmload_requests_total", "outcome=success")
 	if scraped.sum("llmload_build_info", "version="+releaseVersion, "tags=kubernetes") != 1 {
 		t.Errorf("the image has another build: %v", scraped["llmload_build_info"])
 	}

@@ -46,7 +46,8 @@ func bootMinimalHost(t *testing.T, home string) minimalHost {
 		cp /$units/*.target /$units/systemd-journald.socket /$units/systemd-journald.service $units/
 		ln -s ../systemd-journald.service $units/sysinit.target.wants/`, host.root)
 
-	nspawn := startProcess(t, inOwnCgroup(t, tool(t, "systemd-nspawn"), "--directory="+host.root, "--bind="+home+":/root",
+	nspawn := startProcess(t, inOwnCgroup(t, tool(t, "systemd-nspawn"),
+		"--directory="+host.root, "--bind="+home+":/root",
 		"--register=no", "--keep-unit", "--console=pipe", "--resolv-conf=off", "--timezone=off", "--link-journal=no",
 		"--kill-signal=SIGKILL", "--boot", "systemd.unit=multi-user.target"))
 	t.Cleanup(func() { nspawn.stop() })
@@ -88,8 +89,8 @@ func inOwnCgroup(t *testing.T, command ...string) *exec.Cmd {
 // try runs a script on the host as root, in its home.
 func (h minimalHost) try(script string) finished {
 	h.t.Helper()
-	const preamble = "sudo() { \"$@\"; }; cd /root\n"
-	return runProgram(h.t, tool(h.t, "nsenter"), "--target="+h.pid, "--all", "/bin/sh", "-ec", "PATH=/usr/bin; "+preamble+script)
+	const preamble = "PATH=/usr/bin; sudo() { \"$@\"; }; cd /root\n"
+	return runProgram(h.t, tool(h.t, "nsenter"), "--target="+h.pid, "--all", "/bin/sh", "-ec", preamble+script)
 }
 
 func (h minimalHost) must(script string) string {
@@ -115,7 +116,8 @@ func runUnit(t *testing.T, archive string) {
 	rewriteFile(t, filepath.Join(etc, "environment"), environment+"HF_ENDPOINT="+guarded+"\n")
 	host.must(deployingBlocks(t, archive, "systemd", "sh")[0])
 
-	journal := exec.Command(tool(t, "nsenter"), "--target="+host.pid, "--all", "/bin/journalctl", "--follow", "--unit=llmload")
+	journal := exec.Command(tool(t, "nsenter"), "--target="+host.pid, "--all",
+		"/bin/journalctl", "--follow", "--unit=llmload")
 	daemon := startServer(t, journal, "127.0.0.1:9877", "/-/ready")
 	const loadedAt = "llmload_config_last_reload_success_timestamp_seconds"
 	loaded := daemon.awaitMetric(1, "llmload_requests_total", "outcome=success").sum(loadedAt)
