@@ -162,7 +162,7 @@ func startPush(ctx context.Context, config push.Config, source *daemon.Daemon, o
 		<-stopped
 		ctx, cancel := context.WithTimeout(ctx, lastPushTimeout)
 		defer cancel()
-		if err := pusher.Flush(ctx); err != nil {
+		if err := pusher.Close(ctx); err != nil {
 			out.log.Warn("the last push failed", "err", err)
 		}
 	}, nil

@@ -2,61 +2,56 @@ package push
 
 import (
 	"fmt"
-	"maps"
-	"os"
 	"slices"
 
 	dto "github.com/prometheus/client_model/go"
+
+	"github.com/llmload/llmload/internal/catalog"
 )
 
+// The values of catalog.Pushing.
+const (
+	retired = 0
+	pushing = 1
+)
+
+// gather adds the series by which the rules know a pusher, and miss it.
 func (p *Pusher) gather() ([]*dto.MetricFamily, error) {
 	families, err := p.source.Gather()
 	if err != nil && len(families) == 0 {
 		return nil, fmt.Errorf("gathering metrics to push: %w", err)
 	}
-	families = append(families, upFamily())
+	// up stands in for the series that a scrape would have added, so that rules work on either.
+	own := []*dto.MetricFamily{gaugeFamily("up", gauge(1)), p.pushingFamily(pushing)}
 	for _, family := range families {
-		for _, metric := range family.GetMetric() {
-			metric.Label = p.withLabels(metric.GetLabel())
+		if family.GetName() == catalog.TargetReplicas.Name {
+			own = append(own, p.targetsFamily(family))
 		}
 	}
-	return families, nil
+	return slices.Concat(families, own), nil
 }
 
-// upFamily stands in for the series that a scrape would have added, so that rules work on either.
-func upFamily() *dto.MetricFamily {
-	return &dto.MetricFamily{
-		Name:   new("up"),
-		Type:   dto.MetricType_GAUGE.Enum(),
-		Metric: []*dto.Metric{{Gauge: &dto.Gauge{Value: new(1.0)}}},
-	}
+func (p *Pusher) pushingFamily(value float64) *dto.MetricFamily {
+	return gaugeFamily(catalog.Pushing.Name, gauge(value, p.pushedAsLabel()))
 }
 
-// withLabels never writes to own, which belongs to a collector.
-func (p *Pusher) withLabels(own []*dto.LabelPair) []*dto.LabelPair {
-	all := append(make([]*dto.LabelPair, 0, len(own)+len(p.labels)), own...)
-	for _, extra := range p.labels {
-		i := slices.IndexFunc(own, func(pair *dto.LabelPair) bool { return pair.GetName() == extra.GetName() })
-		switch {
-		case i < 0:
-			all = append(all, extra)
-		case own[i].GetValue() == "":
-			all[i] = extra
-		}
+// targetsFamily has each target's own labels, which the rules may select by.
+func (p *Pusher) targetsFamily(replicas *dto.MetricFamily) *dto.MetricFamily {
+	var targets []*dto.Metric
+	for _, target := range replicas.GetMetric() {
+		targets = append(targets, gauge(1, append(slices.Clip(target.GetLabel()), p.pushedAsLabel())...))
 	}
-	return all
+	return gaugeFamily(catalog.TargetPushed.Name, targets...)
 }
 
-// addedLabels returns the configured labels and the default ones, in the order of their names.
-func addedLabels(configured map[string]string) []*dto.LabelPair {
-	host, _ := os.Hostname()
-	labels := map[string]string{"job": "llmload", "instance": host}
-	maps.Copy(labels, configured)
-	var pairs []*dto.LabelPair
-	for _, name := range slices.Sorted(maps.Keys(labels)) {
-		if value := labels[name]; value != "" {
-			pairs = append(pairs, &dto.LabelPair{Name: &name, Value: &value})
-		}
-	}
-	return pairs
+func (p *Pusher) pushedAsLabel() *dto.LabelPair {
+	return &dto.LabelPair{Name: new(catalog.PushedAs), Value: &p.pushedAs}
+}
+
+func gaugeFamily(name string, metrics ...*dto.Metric) *dto.MetricFamily {
+	return &dto.MetricFamily{Name: &name, Type: dto.MetricType_GAUGE.Enum(), Metric: metrics}
+}
+
+func gauge(value float64, labels ...*dto.LabelPair) *dto.Metric {
+	return &dto.Metric{Label: labels, Gauge: &dto.Gauge{Value: &value}}
 }

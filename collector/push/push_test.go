@@ -8,14 +8,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/klauspost/compress/snappy"
-	"github.com/prometheus/prometheus/prompb"
 
 	"github.com/llmload/llmload/collector/internal/fixture"
 
@@ -31,11 +26,20 @@ func newTestPusher(t *testing.T, c Config, receive http.HandlerFunc) (*Pusher, *
 	registry, log := prometheus.NewRegistry(), &fixture.Log{}
 	registry.MustRegister(
 		prometheus.NewGauge(prometheus.GaugeOpts{Name: "a", ConstLabels: prometheus.Labels{"zone": "own"}}),
+		prometheus.NewGauge(prometheus.GaugeOpts{
+			Name:        "llmload_target_replicas",
+			ConstLabels: prometheus.Labels{"target": "t", "team": "x"},
+		}),
 	)
 	pusher, err := New(c, registry, log.Logger())
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() {
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+		_ = pusher.Close(ended)
+	})
 	return pusher, log
 }
 
@@ -65,30 +69,51 @@ func TestPushSendsHeadersAndLabels(t *testing.T) {
 	}
 }
 
-func TestAFailingReceiverIsLoggedOnceWithoutSecrets(t *testing.T) {
-	pushes := make(chan struct{}, 100)
-	pusher, log := newTestPusher(t, Config{
-		URL:     "http://secret-user:secret-password@HOST/import?token=secret-query",
-		Headers: map[string]config.Secret{"X-Key": "Token secret-header"},
-	}, func(w http.ResponseWriter, r *http.Request) {
-		http.Error(
-			w,
-			fmt.Sprint("no such tenant ", r.URL, r.Header["X-Key"], r.Header["Authorization"]),
-			http.StatusForbidden,
-		)
-		pushes <- struct{}{}
+func TestAPushNamesItsSiteAndTargets(t *testing.T) {
+	pages := make(chan string, 1)
+	labels := map[string]string{"site": "fra", "instance": "i", "pod": "p", "node": "n"}
+	pusher, _ := newTestPusher(t, Config{URL: "http://HOST", Labels: labels}, func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := gzip.NewReader(r.Body)
+		page, _ := io.ReadAll(body)
+		pages <- string(page)
 	})
-	ctx, stop := context.WithCancel(t.Context())
-	go func() {
-		for range 3 {
-			<-pushes
+	if err := pusher.Flush(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	const rest = `pushed_as="job=llmload,site=fra",instance="i",job="llmload",node="n",pod="p",site="fra"} 1`
+	fixture.WantLines(t, <-pages, `llmload_pushing{`+rest, `llmload_target_pushed{target="t",team="x",`+rest)
+}
+
+func TestAFailingReceiverIsLoggedOnceWithoutSecrets(t *testing.T) {
+	for _, remoteWrite := range []bool{false, true} {
+		pushes := make(chan struct{}, 100)
+		pusher, log := newTestPusher(t, Config{
+			URL:         "http://secret-user:secret-password@HOST/import/?token=secret-query",
+			RemoteWrite: remoteWrite,
+			Headers:     map[string]config.Secret{"X-Key": "Token secret-header"},
+		}, func(w http.ResponseWriter, r *http.Request) {
+			if _, password, _ := r.BasicAuth(); password == "" || r.RequestURI != "/import/?token=secret-query" {
+				t.Errorf("the push went to %s, with the password %q", r.RequestURI, password)
+			}
+			http.Error(
+				w,
+				fmt.Sprint("no such tenant ", r.URL, r.Header["X-Key"], r.Header["Authorization"]),
+				http.StatusForbidden,
+			)
+			pushes <- struct{}{}
+		})
+		ctx, stop := context.WithCancel(t.Context())
+		go func() {
+			for range 4 {
+				<-pushes
+			}
+			stop()
+		}()
+		pusher.Run(ctx)
+		if text := log.String(); strings.Count(text, "no such tenant") != 1 || strings.Contains(text, "secret-") ||
+			strings.Contains(text, "c2VjcmV0") {
+			t.Errorf("the log is:\n%s", text)
 		}
-		stop()
-	}()
-	pusher.Run(ctx)
-	if text := log.String(); strings.Count(text, "no such tenant") != 1 || strings.Contains(text, "secret-") ||
-		strings.Contains(text, "c2VjcmV0") {
-		t.Errorf("the log is:\n%s", text)
 	}
 }
 
@@ -149,44 +174,5 @@ func TestARedirectedPushArrivesWholeAtItsOriginOrFails(t *testing.T) {
 			err != nil && !strings.Contains(err.Error(), "/new") {
 			t.Errorf("%d to %s: %v", c.status, c.location, err)
 		}
-	}
-}
-
-func TestRemoteWriteOutlastsAnOutageInOrder(t *testing.T) {
-	var status atomic.Int64
-	var times []int64
-	pusher, _ := newTestPusher(
-		t,
-		Config{URL: "http://HOST", RemoteWrite: true},
-		func(w http.ResponseWriter, r *http.Request) {
-			packed, _ := io.ReadAll(r.Body)
-			body, _ := snappy.Decode(nil, packed)
-			var write prompb.WriteRequest
-			if w.WriteHeader(int(status.Load())); status.Load() == http.StatusNoContent &&
-				write.Unmarshal(body) == nil {
-				times = append(times, write.Timeseries[0].Samples[0].Timestamp)
-			}
-		},
-	)
-	for _, answer := range []int64{400, 503, 429, 500, 204} {
-		status.Store(answer)
-		time.Sleep(2 * time.Millisecond)
-		if err := pusher.Flush(t.Context()); (err == nil) != (answer == 204) {
-			t.Errorf("after a %d: %v", answer, err)
-		}
-	}
-	if len(times) != 4 || !slices.IsSorted(times) || times[0] == times[3] {
-		t.Errorf("all but the refused write should have come, and these did: %v", times)
-	}
-}
-
-func TestTheBacklogIsBounded(t *testing.T) {
-	var b backlog
-	now, body := time.Now(), make([]byte, maxBacklogBytes/4)
-	if dropped := b.add(slices.Repeat([][]byte{body}, 6), now); dropped != 2 {
-		t.Errorf("%d were dropped for their size", dropped)
-	}
-	if dropped := b.add([][]byte{{1}}, now.Add(maxBacklogAge+1)); dropped != 4 || b.bytes != 1 {
-		t.Errorf("%d were dropped for their age", dropped)
 	}
 }

@@ -201,6 +201,19 @@ var (
 		nil, "version", "revision", "branch", "goversion", "goos", "goarch", "tags")
 )
 
+// PushedAs is the label that names a pusher's site.
+const PushedAs = "pushed_as"
+
+// What only a push has.
+var (
+	Pushing = declare(Gauge, "pushing",
+		"1 from a process that pushes, and 0 from the command that retires one.",
+		nil, PushedAs)
+	TargetPushed = declare(Gauge, "target_pushed",
+		"Always 1, for each target of a process that pushes.",
+		perTarget, PushedAs)
+)
+
 // What a server says of itself, under one name for all engines.
 var (
 	ServerUp = declare(Gauge, "server_up",

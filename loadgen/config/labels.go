@@ -16,7 +16,7 @@ var labelName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]*$`)
 // reservedLabels are llmload's own, and those that Prometheus adds.
 var reservedLabels = []string{
 	"target", "model", "profile", "replica", "engine", "outcome", "reason", "class", "slo", "result",
-	"metric", "check", "hash", "source", "job", "instance", "le", "quantile",
+	"metric", "check", "hash", "source", "job", "instance", "le", "quantile", "pushed_as",
 }
 
 const maxLabels = 32
