@@ -9,6 +9,7 @@ var canaryGroup = group{
 		isLate,
 		late,
 		absent,
+		lastPush,
 		processDown,
 		replicasUnprobed,
 		discoveryFailing,
@@ -64,6 +65,7 @@ var absent = rule{
 }
 
 // processDown reads the clock too, since a Pushgateway keeps serving a dead process's last figures.
+// A pusher's stale markers count at once, so that this fires no later than the absent which it mutes.
 var processDown = rule{
 	alert:    "LLMLoadProcessDown",
 	severity: critical,
@@ -76,11 +78,20 @@ var processDown = rule{
 		    and count_over_time(llmload_clock_timestamp_seconds[2m]) > 1
 		  )
 		)
-		and on (job, instance) last_over_time(llmload_target_replicas[1d])`,
-	summary: `<<template "process">> cannot be scraped`,
+		and on (job, instance) last_over_time(llmload_target_replicas[1d])
+		or (
+		  max without (target) (llmload:last_push:timestamp > 0)
+		  unless on (pushed_as, instance) timestamp(llmload_pushing) > time() - {{seconds "2m"}}
+		)`,
+	summary: `
+		<<template "process">>
+		{{ with $labels.pushed_as }}({{ . }}) has stopped pushing{{ else }}cannot be scraped{{ end }}`,
 	description: `
-		Scrapes of <<template "process">> have failed, or given the same old figures, for <<duration "5m">>,
-		so the targets and replicas that only it probes are not watched.`,
+		{{ with $labels.pushed_as }}Nothing has come from <<template "process">> ({{ . }})
+		since about {{ $value | humanizeTimestamp }},
+		{{- else }}Scrapes of <<template "process">> have failed, or given the same old figures, for <<duration "5m">>,
+		{{- end }} so the targets and replicas that only it probes are not watched.
+		{{- if $labels.pushed_as }} If it is gone for good, run llmload retire with its push flags.{{ end }}`,
 }
 
 var replicasUnprobed = rule{

@@ -49,7 +49,7 @@ var lookAt = map[string]string{
 	"ServerMetricsDown":     "llmload's log.",
 	"ServerMetricsMixed":    "the target's url and server_metrics.url in the config.",
 	"Absent":                "Prometheus's page of targets.",
-	"ProcessDown":           "Prometheus's page of targets.",
+	"ProcessDown":           "the process's log if it pushes, or else Prometheus's page of targets.",
 	"ReplicasUnprobed":      "each process's --shard.index and --shard.count.",
 	"DiscoveryFailing":      "the target's page, which has the error.",
 	"WentBlind": "the target's page, which says what would mend it, and at what last changed " +

@@ -83,6 +83,7 @@ func (s scope) edit(query parser.Expr) parser.Expr {
 // llmload_target_replicas instead.
 var processMetrics = []string{
 	"llmload_paused",
+	"llmload_pushing",
 	"llmload_clock_timestamp_seconds",
 	"llmload_frozen_seconds_total",
 	"llmload_config_last_reload_successful",
@@ -90,6 +91,8 @@ var processMetrics = []string{
 
 func (s scope) matchersFor(series string) []*labels.Matcher {
 	switch {
+	case series == lastPushName:
+		return s.raw
 	case strings.HasPrefix(series, "llmload:") || series == "ALERTS":
 		return s.recorded
 	case strings.HasPrefix(series, "llmload_") && !slices.Contains(processMetrics, series):

@@ -12,6 +12,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -94,8 +95,9 @@ func TestRemoteWriteOutlastsAnOutageOfPrometheus(t *testing.T) {
 	onEachPrometheus(t, func(t *testing.T, release prometheusRelease) {
 		prometheus := release.start(t, "native", "global: {scrape_interval: 1m}", "--web.enable-remote-write-receiver", "--enable-feature=exemplar-storage")
 		var away atomic.Bool
+		var writes atomic.Int64
 		gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if away.Load() {
+			if away.Load() || writes.Add(1)%5 == 0 {
 				w.WriteHeader(http.StatusServiceUnavailable)
 			} else {
 				httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: prometheus.address}).ServeHTTP(w, r)
@@ -115,6 +117,14 @@ func TestRemoteWriteOutlastsAnOutageOfPrometheus(t *testing.T) {
 		prometheus.await(`count_over_time(up[3s] offset 1s) >= 10`)
 		sent := daemon.settle().sum("llmload_requests_total", "outcome=success")
 		prometheus.await(fmt.Sprintf(`histogram_count(llmload_request_duration_seconds) == %v`, sent))
+
+		daemon.stop()
+		if left := must(prometheus.query(`{job="llmload"}`))(t); len(left) > 0 {
+			t.Errorf("%d series got no stale marker, such as %s", len(left), left[0].Metric)
+		}
+		if log := daemon.log() + prometheus.log(); regexp.MustCompile(`(?i)out.of.order|duplicate|400 Bad`).MatchString(log) {
+			t.Error("Prometheus refused a write")
+		}
 	})
 }
 
@@ -128,6 +138,40 @@ func TestRemoteWriteToReceiversWithNoNativeHistograms(t *testing.T) {
 		sent := daemon.settle().sum("llmload_requests_total", "outcome=success")
 		daemon.stop()
 		victoria.must(http.MethodGet, "/internal/force_flush")
-		prometheusServer{receiver}.await(fmt.Sprintf(`llmload_request_duration_seconds_bucket{le="+Inf"} == %v`, sent))
+		const requests = `llmload_request_duration_seconds_bucket{le="+Inf"}`
+		prometheusServer{receiver}.await(fmt.Sprintf(`max_over_time(%s[5m]) == %v`, requests, sent))
 	}
+}
+
+// TestASiteThatStopsPages runs the rules thirty times as fast. Each site is named for what happens to it.
+func TestASiteThatStopsPages(t *testing.T) {
+	t.Parallel()
+	onEachPrometheus(t, func(t *testing.T, release prometheusRelease) {
+		rules := writeFile(t, "rules.yml", mustRun(t, llmload, "rules", "--speedup=30"))
+		prometheus := release.start(t, "native", fmt.Sprintf("global: {scrape_interval: 1m}\nrule_files: [%q]", rules),
+			"--web.enable-remote-write-receiver")
+		config := fmt.Sprintf("--url=%s", startSimulator(t).url)
+		flags := func(site string, more ...string) []string {
+			return append(more, "--push.protocol=remote-write", "--push.url="+prometheus.url+"/api/v1/write",
+				"--push.interval=500ms", "--push.label=site="+site)
+		}
+		killed := startLLMLoad(t, flags("killed", config)...)
+		stopped := startLLMLoad(t, flags("stopped", config)...)
+		replaced := startLLMLoad(t, flags("replaced", config)...)
+		prometheus.await(`count(llmload:last_push:timestamp) == 3`)
+
+		startLLMLoad(t, flags("replaced", config)...)
+		replaced.stop()
+		stopped.stop()
+		killed.kill()
+		const pages = `ALERTS{alertname="LLMLoadProcessDown", alertstate="firing"}`
+		prometheus.await(`count(` + pages + ` and on (site) llmload:last_push:timestamp{site=~"killed|stopped"}) == 2`)
+
+		mustRun(t, llmload, flags("stopped", "retire")...)
+		left := prometheus.await(pages + ` and on () count(` + pages + `) == 1`)
+		all := prometheus.await(`last_over_time(` + pages + `[1h])`)
+		if left[0].Metric["site"] != "killed" || len(all) != 2 {
+			t.Errorf("of the pages %s, these are left: %s", all, left)
+		}
+	})
 }

@@ -163,7 +163,7 @@ func TestPagesAndTicketsFitAChat(t *testing.T) {
 		}
 	}
 	postAlerts(alertmanager, alerts...)
-	pages.want("LLMLoadProcessDown", "First look at Prometheus's page of targets.")
+	pages.want("LLMLoadProcessDown", "First look at the process's log if it pushes")
 	tickets.want("LLMLoadReplicaDown: pod-00 of fleet is unwell (1 of 19 alerts)", "pod-18",
 		"First look at that replica's failed requests", "http://canary:9877/?target=t", "#llmloadreplicadown")
 	tickets.want("of huge", "300 alerts in all")

@@ -68,6 +68,26 @@ tests:
               description: Scrapes of llmload at one have failed, or given the same old figures, for 5m, so the targets and replicas that only it probes are not watched.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadprocessdown
 
+  - name: one pusher dies at 10m, and another is replaced
+    interval: 30s
+    input_series:
+      - {series: 'llmload_pushing{job="llmload", instance="one", site="sfo", pushed_as="job=llmload,site=sfo"}', values: '1x20'}
+      - {series: 'llmload_target_pushed{target="a", job="llmload", instance="one", site="sfo", pushed_as="job=llmload,site=sfo"}', values: '1x20'}
+      - {series: 'llmload_pushing{job="llmload", instance="old", site="fra", pushed_as="job=llmload,site=fra"}', values: '1x20 stale'}
+      - {series: 'llmload_target_pushed{target="a", job="llmload", instance="old", site="fra", pushed_as="job=llmload,site=fra"}', values: '1x20 stale'}
+      - {series: 'llmload_pushing{job="llmload", instance="new", site="fra", pushed_as="job=llmload,site=fra"}', values: '_x22 1x60'}
+      - {series: 'llmload_target_pushed{target="a", job="llmload", instance="new", site="fra", pushed_as="job=llmload,site=fra"}', values: '_x22 1x60'}
+    alert_rule_test:
+      - {eval_time: 16m, alertname: LLMLoadProcessDown}
+      - eval_time: 18m
+        alertname: LLMLoadProcessDown
+        exp_alerts:
+          - exp_labels: {severity: critical, job: llmload, instance: one, site: sfo, pushed_as: 'job=llmload,site=sfo'}
+            exp_annotations:
+              summary: llmload at one (job=llmload,site=sfo) has stopped pushing
+              description: Nothing has come from llmload at one (job=llmload,site=sfo) since about 1970-01-01 00:10:00 +0000 UTC, so the targets and replicas that only it probes are not watched. If it is gone for good, run llmload retire with its push flags.
+              runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadprocessdown
+
   - name: a shard is missing
     interval: 30s
     input_series:

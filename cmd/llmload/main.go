@@ -39,6 +39,7 @@ var commands = []func(*kingpin.Application) command{
 	initCommand,
 	rulesCommand,
 	dashboardsCommand,
+	retireCommand,
 	infoCommand,
 }
 

@@ -24,7 +24,7 @@ type pushFlags struct {
 
 func addPushFlags(clause *kingpin.CmdClause) pushFlags {
 	return pushFlags{
-		url: clause.Flag("push.url", "Also push metrics to this URL, "+
+		url: clause.Flag("push.url", "Push metrics to this URL, "+
 			"such as http://victoria:8428/api/v1/import/prometheus.").
 			Envar("LLMLOAD_PUSH_URL").PlaceHolder("URL").String(),
 		protocol: clause.Flag("push.protocol", "What --push.url takes: text, or remote-write, "+
