@@ -241,6 +241,27 @@ groups:
           description: Prometheus has had no series from llmload for 5m, so no other alert of it can fire.
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadabsent
           summary: llmload is not reporting
+      - record: llmload:last_push:timestamp
+        expr: |-
+          timestamp(llmload_target_pushed) > time() - 120
+          or on (pushed_as, instance) 0 * (
+            last_over_time(llmload:last_push:timestamp[1d]) > 0
+            and on (pushed_as, instance) (
+              (
+                last_over_time(llmload:last_push:timestamp[1d])
+                and on (pushed_as, target) (
+                  timestamp(llmload_target_pushed) > time() - 120
+                  unless on (pushed_as, instance) last_over_time(llmload_pushing[1h] offset 10m)
+                )
+              )
+              or (
+                last_over_time(llmload:last_push:timestamp[1d])
+                and on (pushed_as) min_over_time(llmload_pushing{instance=""}[5m]) == 0
+              )
+              or min_over_time(llmload_pushing[5m]) == 0
+            )
+          )
+          or on (pushed_as, instance) last_over_time(llmload:last_push:timestamp[1d]) > time() - 604800
       - alert: LLMLoadProcessDown
         expr: |-
           (
@@ -251,13 +272,17 @@ groups:
             )
           )
           and on (job, instance) last_over_time(llmload_target_replicas[1d])
+          or (
+            max without (target) (llmload:last_push:timestamp > 0)
+            unless on (pushed_as, instance) timestamp(llmload_pushing) > time() - 120
+          )
         for: 5m
         labels:
           severity: critical
         annotations:
-          description: Scrapes of llmload{{ with $labels.instance }} at {{ . }}{{ end }} have failed, or given the same old figures, for 5m, so the targets and replicas that only it probes are not watched.
+          description: '{{ with $labels.pushed_as }}Nothing has come from llmload{{ with $labels.instance }} at {{ . }}{{ end }} ({{ . }}) since about {{ $value | humanizeTimestamp }}, {{- else }}Scrapes of llmload{{ with $labels.instance }} at {{ . }}{{ end }} have failed, or given the same old figures, for 5m, {{- end }} so the targets and replicas that only it probes are not watched. {{- if $labels.pushed_as }} If it is gone for good, run llmload retire with its push flags.{{ end }}'
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadprocessdown
-          summary: llmload{{ with $labels.instance }} at {{ . }}{{ end }} cannot be scraped
+          summary: llmload{{ with $labels.instance }} at {{ . }}{{ end }} {{ with $labels.pushed_as }}({{ . }}) has stopped pushing{{ else }}cannot be scraped{{ end }}
       - alert: LLMLoadReplicasUnprobed
         expr: |-
           max by (target) (llmload_target_replicas) - (
