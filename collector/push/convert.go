@@ -17,9 +17,10 @@ type converter struct {
 	added addedLabels
 	// since is the time of the gathering before, whose exemplars have been sent.
 	since, now time.Time
-	// emit gets each series' labels, and the rest of it as its point. The labels' memory is used again.
+	// emit gets each series' labels, and the rest of it as its point. The memory of both is used again.
 	emit   func(labels []prompb.Label, point *prompb.TimeSeries)
 	labels []prompb.Label
+	point  prompb.TimeSeries
 }
 
 func (c *converter) convert(families []*dto.MetricFamily) {
@@ -48,10 +49,9 @@ func (c *converter) add(name string, labels []*dto.LabelPair, metric *dto.Metric
 func (c *converter) addSample(
 	name string, labels []*dto.LabelPair, value float64, exemplar *dto.Exemplar, more ...prompb.Label,
 ) {
-	c.emit(c.seriesLabels(name, labels, more...), &prompb.TimeSeries{
-		Samples:   []prompb.Sample{{Value: value, Timestamp: c.now.UnixMilli()}},
-		Exemplars: c.fresh(exemplar),
-	})
+	c.point.Samples = append(c.point.Samples[:0], prompb.Sample{Value: value, Timestamp: c.now.UnixMilli()})
+	c.point.Exemplars = c.fresh(exemplar)
+	c.emit(c.seriesLabels(name, labels, more...), &c.point)
 }
 
 func (c *converter) seriesLabels(name string, labels []*dto.LabelPair, more ...prompb.Label) []prompb.Label {

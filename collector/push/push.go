@@ -134,5 +134,6 @@ func (p *Pusher) forLog(err error) error {
 	if err == nil {
 		return nil
 	}
-	return errors.New(text.OneLine(secret.Scrub(err.Error(), p.receiver.secrets...), maxErrBytes))
+	scrubbed := strings.TrimSpace(secret.Scrub(err.Error(), p.receiver.secrets...))
+	return errors.New(text.OneLine(strings.ReplaceAll(scrubbed, "\n", "; "), maxErrBytes))
 }

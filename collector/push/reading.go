@@ -47,75 +47,31 @@ func pack(records [][]byte) *block {
 	return &block{packed: slices.Clone(blockEncoder().EncodeAll(plain, nil))}
 }
 
-func (b *block) unpack() (records [][]byte) {
-	plain, err := blockDecoder().DecodeAll(b.packed, nil)
-	if err != nil {
+func (b *block) unpack() [][]byte {
+	var u unpacked
+	u.load(b)
+	return u.records
+}
+
+// unpacked is a block's records, in memory that the next load uses again.
+type unpacked struct {
+	plain   []byte
+	records [][]byte
+}
+
+func (u *unpacked) load(b *block) {
+	var err error
+	if u.plain, err = blockDecoder().DecodeAll(b.packed, u.plain[:0]); err != nil {
 		panic(err) // only what pack has made comes here
 	}
-	for len(plain) > 0 {
-		record, size := protowire.ConsumeBytes(plain)
-		records, plain = append(records, record), plain[size:]
+	u.records = u.records[:0]
+	for rest := u.plain; len(rest) > 0; {
+		record, size := protowire.ConsumeBytes(rest)
+		u.records, rest = append(u.records, record), rest[size:]
 	}
-	return records
 }
 
 func encode(part *prompb.TimeSeries) []byte {
 	encoded, _ := part.Marshal() // It has no field that can fail.
 	return encoded
-}
-
-// message is a prompb.WriteRequest, with the two methods by which the library encodes one. Protobuf merges parts that
-// follow each other, so a series is its labels and then its point from each reading.
-type message struct {
-	labels [][]byte
-	// points is by reading, and then by series.
-	points [][][]byte
-}
-
-const timeSeriesField = 1
-
-// newMessage takes readings that share their labels, oldest first.
-func newMessage(readings []reading) message {
-	m := message{labels: readings[0].labels.unpack()}
-	for _, r := range readings {
-		m.points = append(m.points, r.points.unpack())
-	}
-	return m
-}
-
-// seriesSize is 0 for a series with no point, which is left out.
-func (m message) seriesSize(series int) (size int) {
-	for _, points := range m.points {
-		size += len(points[series])
-	}
-	if size == 0 {
-		return 0
-	}
-	return size + len(m.labels[series])
-}
-
-func (m message) Size() (total int) {
-	for series := range m.labels {
-		if size := m.seriesSize(series); size > 0 {
-			total += protowire.SizeTag(timeSeriesField) + protowire.SizeBytes(size)
-		}
-	}
-	return total
-}
-
-func (m message) MarshalToSizedBuffer(buffer []byte) (int, error) {
-	out := buffer[:0]
-	for series, labels := range m.labels {
-		size := m.seriesSize(series)
-		if size == 0 {
-			continue
-		}
-		out = protowire.AppendTag(out, timeSeriesField, protowire.BytesType)
-		out = protowire.AppendVarint(out, uint64(size))
-		out = append(out, labels...)
-		for _, points := range m.points {
-			out = append(out, points[series]...)
-		}
-	}
-	return len(out), nil
 }

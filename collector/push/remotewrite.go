@@ -23,6 +23,7 @@ type remoteWrite struct {
 	api      *remote.API
 	table    table
 	backlog  *backlog
+	space    workspace
 	// readAt is the time of the latest samples.
 	readAt time.Time
 }
@@ -67,8 +68,9 @@ func (w *remoteWrite) read(families []*dto.MetricFamily) []reading {
 }
 
 func (w *remoteWrite) send(ctx context.Context, readings []reading, onRetry func(error)) error {
+	request := message{readings: readings, space: &w.space}
 	var failure error
-	_, err := w.api.Write(ctx, remote.WriteV1MessageType, remote.WriteModeNone, newMessage(readings),
+	_, err := w.api.Write(ctx, remote.WriteV1MessageType, remote.WriteModeNone, request,
 		remote.WithWriteRetryCallback(func(err error) {
 			failure = secret.WithoutURL(err)
 			onRetry(failure)
