@@ -97,9 +97,7 @@ func (p *Pusher) Run(ctx context.Context) {
 	}
 }
 
-// Flush pushes once. Remote writes that take longer than an interval go on after it returns.
-func (p *Pusher) Flush(ctx context.Context) error { return p.forLog(p.push(ctx)) }
-
+// push may return while remote writes are still under way.
 func (p *Pusher) push(ctx context.Context) error {
 	families, err := p.gather()
 	if err != nil {

@@ -60,7 +60,7 @@ func TestPushSendsHeadersAndLabels(t *testing.T) {
 	})
 	host, _ := os.Hostname()
 	for range 2 {
-		if err := pusher.Flush(t.Context()); err != nil {
+		if err := pusher.push(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 		fixture.WantLines(t, <-pages,
@@ -77,7 +77,7 @@ func TestAPushNamesItsSiteAndTargets(t *testing.T) {
 		page, _ := io.ReadAll(body)
 		pages <- string(page)
 	})
-	if err := pusher.Flush(t.Context()); err != nil {
+	if err := pusher.push(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	const rest = `pushed_as="job=llmload,site=fra",instance="i",job="llmload",node="n",pod="p",site="fra"} 1`
@@ -117,14 +117,14 @@ func TestAFailingReceiverIsLoggedOnceWithoutSecrets(t *testing.T) {
 	}
 }
 
-func TestFlushGivesUpOnAHungReceiver(t *testing.T) {
+func TestAPushGivesUpOnAHungReceiver(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	pusher, _ := newTestPusher(t, Config{URL: "http://HOST"}, func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		stop()
 		<-r.Context().Done()
 	})
-	if err := pusher.Flush(ctx); err == nil {
+	if err := pusher.push(ctx); err == nil {
 		t.Error("a push that never ended counted as done")
 	}
 }
@@ -170,7 +170,7 @@ func TestARedirectedPushArrivesWholeAtItsOriginOrFails(t *testing.T) {
 				}
 			},
 		)
-		if err := pusher.Flush(t.Context()); (err == nil) != c.arrives ||
+		if err := pusher.push(t.Context()); (err == nil) != c.arrives ||
 			err != nil && !strings.Contains(err.Error(), "/new") {
 			t.Errorf("%d to %s: %v", c.status, c.location, err)
 		}
