@@ -127,9 +127,9 @@ func TestPushersThatStop(t *testing.T) {
 			},
 			selector: `team="search"`,
 		},
-		"the rules select a target of the site": {pushers: []pusher{fra, sfo}, selector: `team="search"`, want: sfoStops},
-		"the rules leave the site out":          {pushers: []pusher{fra, sfo}, selector: `site!="sfo"`},
-		"a site is retired as it stops":         {pushers: []pusher{fra, sfo}, retired: []retirement{{"sfo", "", 20}}},
+		"the rules select by team":      {pushers: []pusher{fra, sfo}, selector: `team="search"`, want: sfoStops},
+		"the rules leave the site out":  {pushers: []pusher{fra, sfo}, selector: `site!="sfo"`},
+		"a site is retired as it stops": {pushers: []pusher{fra, sfo}, retired: []retirement{{"sfo", "", 20}}},
 		"a site is retired later": {
 			pushers: []pusher{fra, sfo},
 			retired: []retirement{{"fra", "", 40}, {"sfo", "other", 40}, {"sfo", "", 60}},

@@ -71,9 +71,10 @@ func BenchmarkPush(b *testing.B) {
 	target := fmt.Sprintf("url: unused, discovery: {file_sd_configs: [{files: [%q]}]}",
 		writeFile(b, "replicas.json", string(list)))
 	address := freeAddress(b)
-	meter := startServer(b, exec.Command(llmload, "--web.listen-address="+address,
+	cmd := exec.Command(llmload, "--web.listen-address="+address,
 		"--config.file="+writeFile(b, "llmload.yml", meterConfig(target, "rate: 0.1", 64)),
-		"--push.protocol=remote-write", "--push.url="+front.URL, "--push.interval="+interval.String()), address, "/-/ready")
+		"--push.protocol=remote-write", "--push.url="+front.URL, "--push.interval="+interval.String())
+	meter := startServer(b, cmd, address, "/-/ready")
 	time.Sleep(time.Minute)
 
 	var worst time.Duration

@@ -71,8 +71,8 @@ func TestPushSendsHeadersAndLabels(t *testing.T) {
 
 func TestAPushNamesItsSiteAndTargets(t *testing.T) {
 	pages := make(chan string, 1)
-	labels := map[string]string{"site": "fra", "instance": "i", "pod": "p", "node": "n"}
-	pusher, _ := newTestPusher(t, Config{URL: "http://HOST", Labels: labels}, func(_ http.ResponseWriter, r *http.Request) {
+	c := Config{URL: "http://HOST", Labels: map[string]string{"site": "fra", "instance": "i", "pod": "p", "node": "n"}}
+	pusher, _ := newTestPusher(t, c, func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := gzip.NewReader(r.Body)
 		page, _ := io.ReadAll(body)
 		pages <- string(page)

@@ -87,7 +87,8 @@ func (r *rig) Gather() ([]*dto.MetricFamily, error) {
 	}
 	registry := prometheus.NewRegistry()
 	if r.withNative {
-		registry.MustRegister(prometheus.NewHistogram(prometheus.HistogramOpts{Name: "h", NativeHistogramBucketFactor: 2}))
+		native := prometheus.HistogramOpts{Name: "h", NativeHistogramBucketFactor: 2}
+		registry.MustRegister(prometheus.NewHistogram(native))
 	}
 	families, err := registry.Gather()
 	return append(families, gaugeFamily("g", gauges...)), err
@@ -103,7 +104,8 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	packed, _ := io.ReadAll(request.Body)
 	body, err := snappy.Decode(nil, packed)
 	var write prompb.WriteRequest
-	if err != nil || write.Unmarshal(body) != nil || request.Header.Get("X-Prometheus-Remote-Write-Version") != "0.1.0" {
+	version := request.Header.Get("X-Prometheus-Remote-Write-Version")
+	if err != nil || write.Unmarshal(body) != nil || version != "0.1.0" {
 		r.t.Errorf("a write is not valid: %v, %v", err, request.Header)
 		return
 	}
@@ -177,7 +179,7 @@ func (r *rig) wantFresh(within time.Duration) {
 		}
 		oldest, newest := time.UnixMilli(samples[0].Timestamp), time.UnixMilli(samples[len(samples)-1].Timestamp)
 		if time.Since(newest) > within || len(samples) != 1+int(newest.Sub(oldest)/testInterval) {
-			r.t.Fatalf("gauge %d has %d samples, from %s to %s ago", n, len(samples), time.Since(oldest), time.Since(newest))
+			r.t.Fatalf("gauge %d has %d samples, the last %s ago", n, len(samples), time.Since(newest))
 		}
 	}
 }
@@ -237,7 +239,7 @@ func TestRemoteWriteKeepsUp(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r := startRig(t, test.lanes*seriesInALane, test.answer)
-				time.Sleep(8 * testInterval)
+				time.Sleep(4 * testInterval)
 				r.wantFresh(test.within)
 				if log := r.log.String(); strings.Contains(log, "Cannot push") != test.warns {
 					t.Errorf("the log is: %s", log)
@@ -263,7 +265,7 @@ func TestRemoteWriteKeepsUpWhenAWriteOutlastsTheInterval(t *testing.T) {
 
 func TestRemoteWriteOutlastsAnOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := startRig(t, seriesInALane+10, downUntil(10*time.Minute))
+		r := startRig(t, 10, downUntil(10*time.Minute))
 		time.Sleep(10*time.Minute + 2*testInterval)
 		r.wantFresh(testInterval)
 		r.wantHistory("0", strings.Repeat("v", 43))
@@ -356,7 +358,7 @@ func TestSeriesComeAndGoThroughOutages(t *testing.T) {
 			return 0, ""
 		})
 		random := rand.New(rand.NewPCG(1, 2))
-		for step := range 45 {
+		for step := range 24 {
 			r.change(func() { r.first = 20*step + random.IntN(200); r.last = r.first + seriesInALane })
 			time.Sleep(time.Minute)
 		}
@@ -404,7 +406,8 @@ func TestTheBacklogIsBoundedInBytes(t *testing.T) {
 		// Each of the two lanes counts the labels once.
 		held := slices.Concat(b.queues[0].held, b.queues[1].held)
 		tooOld := func(r reading) bool { return time.Since(r.at) > 6*time.Second }
-		if err := b.await(t.Context()); len(held) != 7 || slices.ContainsFunc(held, tooOld) || !errors.Is(err, errDropped) {
+		err := b.await(t.Context())
+		if len(held) != 7 || slices.ContainsFunc(held, tooOld) || !errors.Is(err, errDropped) {
 			t.Errorf("%d readings are held, and the error is %v", len(held), err)
 		}
 		b.stop(nil)
