@@ -29,7 +29,7 @@ type retirement struct {
 func minutes(n int) time.Duration { return time.Duration(n) * time.Minute }
 
 func pushLabels(site, instance string, more ...string) []string {
-	labels := append(more, "job", "llmload", "site", site, "pushed_as", "job=llmload,site="+site)
+	labels := append([]string{"job", "llmload", "site", site, "pushed_as", "job=llmload,site=" + site}, more...)
 	if instance != "" {
 		labels = append(labels, "instance", instance)
 	}
