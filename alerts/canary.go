@@ -54,14 +54,15 @@ var late = rule{
 		<<- template "link" .>>`,
 }
 
+// absent waits longer than processDown, which says more and mutes it.
 var absent = rule{
 	alert:    "LLMLoadAbsent",
 	severity: critical,
-	wait:     "5m",
+	wait:     "7m",
 	expr:     `absent(llmload_target_replicas)`,
 	summary:  `llmload is not reporting`,
 	description: `
-		Prometheus has had no series from llmload for <<duration "5m">>, so no other alert of it can fire.`,
+		Prometheus has had no series from llmload for <<duration "7m">>, so no other alert of it can fire.`,
 }
 
 // processDown reads the clock too, since a Pushgateway keeps serving a dead process's last figures.

@@ -390,11 +390,11 @@ groups:
           summary: llmload is running late for {{ $labels.target }}
       - alert: LLMLoadAbsent
         expr: absent(llmload_target_replicas)
-        for: 5m
+        for: 7m
         labels:
           severity: critical
         annotations:
-          description: Prometheus has had no series from llmload for 5m, so no other alert of it can fire.
+          description: Prometheus has had no series from llmload for 7m, so no other alert of it can fire.
           runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadabsent
           summary: llmload is not reporting
       - record: llmload:last_push:timestamp

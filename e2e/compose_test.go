@@ -114,7 +114,7 @@ func runComposeService(t *testing.T, image string) {
 	})
 	t.Setenv("DOCKER_HOST", socket)
 	// This is the name that Compose gives what it builds.
-	podman(t, "tag", image, "docker.io/library/llmload-llmload")
+	podman(t, "tag", image, "llmload-llmload")
 	compose := tool(t, "docker-compose")
 
 	up := exec.Command(compose, composeFile, "up", "--no-build", "--pull=never", "llmload")

@@ -23,6 +23,7 @@ log_driver = "k8s-file"
 cgroup_manager = "cgroupfs"
 events_logger = "file"
 runtime = "runc"
+compat_api_enforce_docker_hub = false
 `
 
 // startWithEmptyPodman gives a test in isolateAsRoot a store of images that goes with the test.

@@ -51,13 +51,13 @@ tests:
       - {series: 'llmload_target_replicas{target="a", job="llmload", instance="one"}', values: '1x4 stale'}
       - {series: 'up{job="llmload", instance="one"}', values: '1x4 0x19'}
     alert_rule_test:
-      - eval_time: 10m
+      - eval_time: 11m
         alertname: LLMLoadAbsent
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: llmload is not reporting
-              description: Prometheus has had no series from llmload for 5m, so no other alert of it can fire.
+              description: Prometheus has had no series from llmload for 7m, so no other alert of it can fire.
               runbook_url: https://github.com/llmload/llmload/blob/main/docs/runbook.md#llmloadabsent
       - eval_time: 10m
         alertname: LLMLoadProcessDown
