@@ -12,7 +12,8 @@ COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /out/ /
 COPY LICENSE /
 USER 65532:65532
-# For downloaded datasets.
+# For downloaded datasets and the demo's config. As a volume, it can be written when the root is read-only.
+VOLUME /tmp
 ENV XDG_CACHE_HOME=/tmp
 EXPOSE 9877
 ENTRYPOINT ["/llmload"]
