@@ -72,11 +72,17 @@ func New(options Options) *Daemon {
 		options: options, log: options.Log, traffic: collector.New(collector.HistogramConfig{}),
 		registry: prometheus.NewRegistry(), reloads: make(chan chan<- error), stopReloads: func() {},
 	}
-	d.page = status.New(status.Options{Version: version.Version, State: d.state, Faults: options.Faults})
-	d.evidence = evidence.New(func(target, replica string) []collector.Load {
+	recentLoads := func(target, replica string) []collector.Load {
 		_, loads := d.fleet.Servers.RecentLoads(target, replica)
 		return loads
+	}
+	d.page = status.New(status.Options{
+		Version: version.Version,
+		State:   d.state,
+		Loads:   recentLoads,
+		Faults:  options.Faults,
 	})
+	d.evidence = evidence.New(recentLoads)
 	d.engine = loadgen.New(loadgen.Options{
 		UserAgent:     UserAgent(),
 		Shard:         options.Shard,
@@ -87,7 +93,7 @@ func New(options Options) *Daemon {
 		// A request is kept before anything links to it.
 		Observer: observe.All{
 			observe.Ends{Observer: d.evidence},
-			observe.Ends{Observer: d.page},
+			observe.Firsts{Observer: d.page},
 			observe.Ends{Observer: newFailureLog(d.log)},
 			observe.Ends{Observer: newBaselineLog(d.log)},
 			d.traffic,
@@ -169,6 +175,7 @@ func (d *Daemon) state() status.State {
 			Replicas:       len(t.Replicas),
 			DiscoveryError: t.DiscoveryError,
 			ScaleToZero:    t.ScaleToZero,
+			Backends:       t.Backends,
 			Unprobed:       t.Unprobed,
 			PausedUntil:    d.engine.PausedUntil(t.Name),
 		}
