@@ -107,7 +107,7 @@ dist:
 .PHONY: bench bench-peers fuzz soak
 bench:
 	scripts/install-tools wrk
-	CGO_ENABLED=0 go test -tags e2e -run '^$$' -bench '$(or $(RUN),Beside|Streams|Fleet|Canary)' -benchtime=1x -timeout=1h ./e2e
+	CGO_ENABLED=0 go test -tags e2e -run '^$$' -bench '$(or $(RUN),Beside|Streams|Release|Canary)' -benchtime=1x -timeout=1h ./e2e
 
 bench-peers:
 	scripts/install-tools model guidellm inference-perf aiperf

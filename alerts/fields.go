@@ -35,6 +35,7 @@ type variant struct {
 	Window      string
 	Offset      string
 	Histogram   string
+	Summary     string
 	Metric      string
 	Statistic   string
 	Function    string

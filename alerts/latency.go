@@ -20,10 +20,12 @@ var (
 	ttft = variant{
 		Metric:    "ttft",
 		Histogram: "llmload_time_to_first_token_seconds",
+		Summary:   "llmload_replica_time_to_first_token_seconds",
 	}
 	tpot = variant{
 		Metric:    "tpot",
 		Histogram: "llmload_time_per_output_token_seconds",
+		Summary:   "llmload_replica_time_per_output_token_seconds",
 	}
 )
 

@@ -103,9 +103,9 @@ func (r rule) render(o Options, s scope) (fileRule, error) {
 	if err != nil {
 		return fileRule{}, err
 	}
-	edits := []promql.Edit{s.edit}
+	edits := []promql.Edit{promql.FirstErrors, s.edit}
 	if o.NativeHistograms {
-		edits = []promql.Edit{promql.NativeHistograms, s.edit}
+		edits = []promql.Edit{promql.FirstErrors, promql.NativeHistograms, s.edit}
 	}
 	query, err = promql.Fit(query, edits...)
 	if err != nil {

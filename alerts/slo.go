@@ -42,7 +42,7 @@ var sloJudged = rule{
 		and on (target, model, profile, slo) last_over_time(llmload_slo_objective_ratio[5m])`,
 }
 
-// sloFailures reads two series a replica, where llmload_errors_total has one for each class.
+// sloFailures reads two series a replica, where llmload_errors_total may have one for each class.
 var sloFailures = rule{
 	record: "llmload:slo_failures:increase",
 	expr: `

@@ -4,7 +4,8 @@ package alerts
 // seen at any rate. A flow is one profile's traffic to one model on one replica.
 //
 // They count by subtracting a counter's old value. Unlike increase, that gives a whole number at any scrape
-// interval, and counts a series that first appears above zero.
+// interval, and counts a series that first appears above zero. A replica's errors do, and after a restart they do
+// so again: where its flow was scraped without them, their old value is zero, and not the last that was seen.
 
 var flowSuccesses = rule{
 	record: "llmload:flow_successes:increase90s",
@@ -25,7 +26,9 @@ var flowFailures = rule{
 	record: "llmload:flow_failures:increase3m",
 	expr: `
 		sum by (target, model, profile, replica, class) (
-		  llmload_errors_total - last_over_time(llmload_errors_total[5m] offset 3m) >= 0
+		  (llmload_errors_total unless llmload_errors_total offset 3m)
+		    and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 3m
+		  or llmload_errors_total - last_over_time(llmload_errors_total[5m] offset 3m) >= 0
 		  or llmload_errors_total
 		) > 0`,
 }
@@ -85,7 +88,12 @@ var failingSince = rule{
 		(
 		  llmload:failing_since:timestamp
 		  or time() * group by (target, model, profile, replica, class) (
-		    (llmload_errors_total - last_over_time(llmload_errors_total[5m] offset 90s) >= 0 or llmload_errors_total) > 0
+		    (
+		      (llmload_errors_total unless llmload_errors_total offset 90s)
+		        and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 90s
+		      or llmload_errors_total - last_over_time(llmload_errors_total[5m] offset 90s) >= 0
+		      or llmload_errors_total
+		    ) > 0
 		    or llmload:requests_hanging:sum
 		  )
 		)

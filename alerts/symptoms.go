@@ -27,17 +27,23 @@ var symptomsGroup = group{
 	},
 }
 
-// replicaMedian leaves out sessions, whose turns are cold and warm by design.
+// replicaMedian reads a gateway's backends from their buckets, and discovered replicas from their medians. Each of
+// those is of a minute, so nine minutes of them span ten. It leaves out sessions, whose turns are cold and warm
+// by design.
 func replicaMedian(latency variant) rule {
 	return rule{
 		record: "llmload:replica_latency_seconds:median10m",
 		labels: map[string]string{"metric": latency.Metric},
 		with:   latency,
 		expr: `
-			histogram_quantile(0.5,
-			  sum by (target, model, profile, replica, le) (increase({{.Histogram}}_bucket{replica!=""}[10m]))
+			(
+			  histogram_quantile(0.5,
+			    sum by (target, model, profile, replica, le) (increase({{.Histogram}}_bucket{replica!=""}[10m]))
+			  )
+			  and sum by (target, model, profile, replica) (increase({{.Histogram}}_count{replica!=""}[10m])) >= 30
+			  or avg by (target, model, profile, replica) (quantile_over_time(0.5, {{.Summary}}{quantile="0.5"}[9m]))
+			  and sum by (target, model, profile, replica) (increase({{.Summary}}_count[10m])) >= 30
 			)
-			and sum by (target, model, profile, replica) (increase({{.Histogram}}_count{replica!=""}[10m])) >= 30
 			unless on (target, profile) llmload_checks_total{check="prefix_cache"}`,
 	}
 }

@@ -64,9 +64,9 @@ func defaultEdges() map[*catalog.Metric][]float64 {
 	// Ten edges a decade are 26% apart, so a shift of a quarter moves a latency a whole bucket.
 	fine := []float64{100, 125, 160, 200, 250, 320, 400, 500, 630, 800}
 	coarse := []float64{100, 200, 500}
-	var doubling []float64
-	for tokens := 1.0; tokens <= 1<<18; tokens *= 2 {
-		doubling = append(doubling, tokens)
+	var lengths []float64
+	for tokens := 1.0; tokens <= 1<<18; tokens *= 4 {
+		lengths = append(lengths, tokens)
 	}
 	return map[*catalog.Metric][]float64{
 		catalog.TTFT:            decades(fine, 0.005, 80),
@@ -74,14 +74,14 @@ func defaultEdges() map[*catalog.Metric][]float64 {
 		catalog.ITL:             decades(fine, 0.001, 32),
 		catalog.TPOT:            decades(fine, 0.001, 2),
 		catalog.RequestDuration: decades(fine, 0.01, 630),
-		catalog.NormalizedTPOT:  decades(fine, 0.001, 5),
+		catalog.NormalizedTPOT:  decades(coarse, 0.001, 5),
 		catalog.Phase:           decades(coarse, 0.001, 50),
 		catalog.ErrorDuration:   {0.01, 0.1, 0.5, 2, 10, 30, 60, 120},
 		catalog.ScheduleDelay:   decades(coarse, 0.0001, 1),
-		catalog.ConnectDuration: decades(coarse, 0.0002, 10),
+		catalog.ConnectDuration: {0.001, 0.01, 0.1, 1, 10},
 		catalog.TLSDuration:     decades(coarse, 0.001, 10),
-		catalog.PromptLength:    doubling,
-		catalog.OutputLength:    doubling,
+		catalog.PromptLength:    lengths,
+		catalog.OutputLength:    lengths,
 	}
 }
 

@@ -65,7 +65,11 @@ func (h *histogram) observe(value float64) {
 
 // observeWith names the request in an exemplar. A scrape shows only the latest in each bucket, so of
 // requests in quick succession, only one that is slower than the last so named is worth the cost.
+// A nil histogram, which a probe has, takes nothing.
 func (h *histogram) observeWith(value float64, requestID, traceID string) {
+	if h == nil {
+		return
+	}
 	second := time.Now().Unix()
 	if h.namedAt.Swap(second) == second && value <= math.Float64frombits(h.named.Load()) {
 		h.observe(value)

@@ -25,6 +25,7 @@ func (r *recorder) Output(output loadgen.Output) {
 	switch {
 	case output.First:
 		r.ttft.observeWith(output.At.Seconds(), output.Of.RequestID, output.Of.TraceID)
+		r.replicaTTFT.observe(output.At.Seconds(), output.Of.Start)
 	case output.Gap < notableGap:
 		r.itl.observe(output.Gap.Seconds())
 	default:
@@ -45,7 +46,7 @@ func (r *recorder) Done(result *loadgen.Result, _ func() loadgen.Evidence) {
 	case loadgen.Success:
 		r.countSuccess(result)
 	case loadgen.Failure:
-		r.errors[slices.Index(classes, result.Class)].add(1)
+		r.errors.count(result.Class, time.Now())
 		durations := r.late(catalog.ErrorDuration, string(result.Class)).histogram
 		durations.observeWith(result.Duration.Seconds(), result.RequestID, result.TraceID)
 	case loadgen.Incomplete:
@@ -116,6 +117,7 @@ func (r *recorder) observeTimes(result *loadgen.Result) {
 	}
 	if result.TPOT > 0 {
 		r.tpot.observeWith(result.TPOT.Seconds(), result.RequestID, result.TraceID)
+		r.replicaTPOT.observe(result.TPOT.Seconds(), result.Start)
 	}
 }
 

@@ -23,20 +23,25 @@ type recorder struct {
 	traffic                *Traffic
 	perProfile, perReplica scope
 
+	// ttft, firstAnswer, tpot and normalized are nil for a probe, and the summaries but for a discovered replica.
+	replicaTTFT, replicaTPOT                                                *summary
 	ttft, firstAnswer, itl, tpot, duration, normalized, delay, outputLength *histogram
 	inFlight, promptTokens, outputTokens, lastSuccess, spend                *series
 	countedByServer, countedByOutputs                                       *series
 	// These are in the order of the lists above.
-	requests, errors, skipped []*series
-	checks                    [][]*series
-	slos                      []sloSeries
+	requests, skipped []*series
+	checks            [][]*series
+	slos              []sloSeries
+	errors            *failures
+	// rates is nil for a load with no rate.
+	rates *rates
 	// follower is nil unless work is measured.
 	follower *follower
 	served   *identities
 	lookout  *lookout
 	// info is the series that shows the flow's hash.
-	info *series
-	hash string
+	info          *series
+	hash, replica string
 
 	// describing holds the series that say what the flow is, which go as soon as it retires.
 	describing []*series
@@ -52,28 +57,24 @@ type sloSeries struct {
 func (t *Traffic) Open(flow loadgen.Flow) loadgen.Recorder {
 	labels := map[string]string{"target": flow.Target, "model": flow.Model, "profile": flow.Profile}
 	maps.Copy(labels, flow.Labels)
-	r := &recorder{traffic: t, perProfile: newScope(labels)}
+	r := &recorder{traffic: t, replica: flow.Replica, perProfile: newScope(labels)}
 	if flow.Replica != "" {
 		labels["replica"] = flow.Replica
 	}
 	r.perReplica = newScope(labels)
 
-	if flow.Streamed {
-		r.ttft, r.firstAnswer = r.hold(catalog.TTFT).histogram, r.hold(catalog.FirstAnswer).histogram
-		r.itl, r.tpot = r.hold(catalog.ITL).histogram, r.hold(catalog.TPOT).histogram
-	}
+	r.holdLatencies(flow)
 	if flow.Priced {
 		r.spend = r.hold(catalog.Spend)
 	}
-	r.duration, r.normalized = r.hold(catalog.RequestDuration).histogram, r.hold(catalog.NormalizedTPOT).histogram
 	r.delay, r.outputLength = r.hold(catalog.ScheduleDelay).histogram, r.hold(catalog.OutputLength).histogram
 	r.inFlight, r.lastSuccess = r.hold(catalog.InFlight), r.hold(catalog.LastSuccess)
 	r.promptTokens, r.outputTokens = r.hold(catalog.PromptTokens), r.hold(catalog.OutputTokens)
 	r.countedByServer = r.hold(catalog.TokenCounts, "server")
 	r.countedByOutputs = r.hold(catalog.TokenCounts, "outputs")
 	r.requests = holdEach(r, catalog.Requests, outcomes)
-	r.errors = holdEach(r, catalog.Errors, classes)
-	r.skipped = holdEach(r, catalog.Skipped, skipReasons)
+	r.holdErrors()
+	r.holdSkips()
 	for _, check := range flow.Checks {
 		r.checks = append(r.checks, holdEach(r, catalog.Checks, verdicts, check))
 	}
@@ -93,11 +94,52 @@ func (t *Traffic) Open(flow loadgen.Flow) loadgen.Recorder {
 	return r
 }
 
+// holdLatencies leaves a probe only the two by which the rules tell a hung request, unless an SLO times it.
+func (r *recorder) holdLatencies(flow loadgen.Flow) {
+	r.duration = r.hold(catalog.RequestDuration).histogram
+	if flow.Streamed {
+		r.itl = r.hold(catalog.ITL).histogram
+	}
+	if flow.Probe && len(flow.SLOs) == 0 {
+		return
+	}
+	r.normalized = r.hold(catalog.NormalizedTPOT).histogram
+	if !flow.Streamed {
+		return
+	}
+	r.firstAnswer = r.hold(catalog.FirstAnswer).histogram
+	// A gateway's backends are bounded in number, and keep their buckets. A fleet's replicas share theirs.
+	shared := r.perReplica
+	if flow.Replica != "" && !flow.Backend {
+		shared = r.perProfile
+		r.replicaTTFT, r.replicaTPOT = r.hold(catalog.ReplicaTTFT).summary, r.hold(catalog.ReplicaTPOT).summary
+	}
+	r.ttft, r.tpot = r.holdIn(shared, catalog.TTFT).histogram, r.holdIn(shared, catalog.TPOT).histogram
+}
+
+func (r *recorder) holdErrors() {
+	r.errors = r.hold(catalog.Errors).failures
+	if r.replica != "" {
+		r.errors.peers.Store(r.holdIn(r.perProfile, profileFailures).recent)
+	}
+}
+
+// holdSkips counts by profile, but for asleep: the rules must know which replica sleeps, or it would look hung.
+func (r *recorder) holdSkips() {
+	for _, reason := range skipReasons {
+		shared := r.perProfile
+		if reason == loadgen.SkipAsleep {
+			shared = r.perReplica
+		}
+		r.skipped = append(r.skipped, r.holdIn(shared, catalog.Skipped, string(reason)))
+	}
+}
+
 func (r *recorder) follow(flow loadgen.Flow, labels map[string]string) {
 	r.traffic.mu.Lock()
 	loads := r.traffic.loads
 	r.traffic.mu.Unlock()
-	if loads == nil || !flow.Streamed {
+	if loads == nil || !flow.Streamed || flow.Probe {
 		return
 	}
 	labels["hash"] = flow.Hash
@@ -117,7 +159,11 @@ func (r *recorder) scopeOf(metric *catalog.Metric) scope {
 }
 
 func (r *recorder) hold(metric *catalog.Metric, own ...string) *series {
-	s := r.traffic.hold(metric, r.scopeOf(metric), own...)
+	return r.holdIn(r.scopeOf(metric), metric, own...)
+}
+
+func (r *recorder) holdIn(shared scope, metric *catalog.Metric, own ...string) *series {
+	s := r.traffic.hold(metric, shared, own...)
 	r.counting = append(r.counting, s)
 	return s
 }
@@ -142,7 +188,8 @@ func (r *recorder) describe(flow loadgen.Flow) {
 		r.lookout.add(r, flow.Sights)
 	}
 	if flow.Rate != nil {
-		gauge(catalog.ConfiguredRate).read.Store(&flow.Rate)
+		r.rates = gauge(catalog.ConfiguredRate).rates
+		r.rates.add(r, flow.Rate)
 	}
 	for _, slo := range flow.SLOs {
 		gauge(catalog.SLOObjective, slo.Name).set(slo.Objective)

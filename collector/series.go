@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -8,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/llmload/llmload/collector/internal/work"
@@ -51,7 +51,7 @@ func keyOf(metric *catalog.Metric, shared scope, own []string) seriesKey {
 // series is one exported series, which lasts while any flow holds it. Its labels are built once.
 type series struct {
 	key     seriesKey
-	desc    *prometheus.Desc
+	family  *family
 	labels  []*dto.LabelPair
 	holders int // Traffic.mu guards it
 
@@ -59,17 +59,21 @@ type series struct {
 	attaching sync.Mutex
 	attached  []*series
 
-	// The value is the histogram if there is one, else what read returns if that is set, else bits.
+	// The value is the first of these that is set, or else bits.
 	histogram *histogram
+	summary   *summary
+	rates     *rates
+	bits      atomic.Uint64
 	// With one of these it stands for several series, which are made at each scrape.
 	meter      *work.Meter
 	identities *identities
 	lookout    *lookout
-	read       atomic.Pointer[func() float64]
-	bits       atomic.Uint64
+	failures   *failures
+	// With this it stands for none.
+	recent *recentFailures
 }
 
-func newSeries(key seriesKey, desc *prometheus.Desc, shared scope, own []string) *series {
+func newSeries(key seriesKey, of *family, shared scope, own []string) *series {
 	labels := slices.Grow(slices.Clip(shared.pairs), len(own))
 	if len(own) > 0 {
 		names := key.metric.Labels[len(key.metric.Labels)-len(own):]
@@ -80,12 +84,12 @@ func newSeries(key seriesKey, desc *prometheus.Desc, shared scope, own []string)
 		}
 		slices.SortFunc(labels, func(a, b *dto.LabelPair) int { return strings.Compare(a.GetName(), b.GetName()) })
 	}
-	return &series{key: key, desc: desc, labels: slices.Clip(labels)}
+	return &series{key: key, family: of, labels: slices.Clip(labels)}
 }
 
 // part is one of the series that s stands for.
 func (s *series) part(value float64, own ...string) *series {
-	one := newSeries(s.key, s.desc, scope{pairs: s.labels}, own)
+	one := newSeries(s.key, s.family, scope{pairs: s.labels}, own)
 	one.set(value)
 	return one
 }
@@ -101,22 +105,31 @@ func (s *series) add(delta float64) {
 	}
 }
 
-func (s *series) Desc() *prometheus.Desc { return s.desc }
+// read returns the series as it is now, or nil if it cannot be read.
+func (s *series) read() *dto.Metric {
+	switch {
+	case s.histogram != nil:
+		counts, err := s.histogram.snapshot()
+		if err != nil {
+			return nil
+		}
+		return &dto.Metric{Label: s.labels, Histogram: counts}
+	case s.summary != nil:
+		return &dto.Metric{Label: s.labels, Summary: s.summary.snapshot()}
+	case s.rates != nil:
+		return s.family.sample(s.labels, s.rates.total())
+	default:
+		return s.family.sample(s.labels, math.Float64frombits(s.bits.Load()))
+	}
+}
 
-func (s *series) Write(out *dto.Metric) error {
-	value := math.Float64frombits(s.bits.Load())
-	if read := s.read.Load(); read != nil {
-		value = (*read)()
+// compare orders series by their labels, and so keeps a page the same from one scrape to the next.
+func (s *series) compare(other *series) int {
+	if s.key.scope != other.key.scope {
+		return strings.Compare(s.key.scope, other.key.scope)
 	}
-	var err error
-	switch s.key.metric.Type {
-	case catalog.Counter:
-		out.Counter = &dto.Counter{Value: &value}
-	case catalog.Gauge:
-		out.Gauge = &dto.Gauge{Value: &value}
-	case catalog.Histogram:
-		out.Histogram, err = s.histogram.snapshot()
-	}
-	out.Label = s.labels
-	return err
+	return cmp.Or(
+		strings.Compare(s.key.own.first, other.key.own.first),
+		strings.Compare(s.key.own.second, other.key.own.second),
+	)
 }

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"sync"
 	"time"
-
-	"github.com/prometheus/client_golang/prometheus"
 )
 
 const (
@@ -41,11 +39,11 @@ func (ids *identities) see(model, fingerprint string, at time.Time) {
 	ids.seen[key] = at
 }
 
-func (s *series) collectIdentities(out chan<- prometheus.Metric) {
+func (s *series) exportIdentities(out sink) {
 	s.identities.mu.Lock()
 	seen := maps.Clone(s.identities.seen)
 	s.identities.mu.Unlock()
 	for key := range seen {
-		out <- s.part(1, key.model, key.fingerprint)
+		s.part(1, key.model, key.fingerprint).export(out)
 	}
 }

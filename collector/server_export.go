@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/llmload/llmload/collector/internal/enginepage"
@@ -17,24 +16,32 @@ type serverReading struct {
 	// server has the settings of now, which may be newer than the reading's.
 	server  *scrape.Server
 	reading *scrape.Reading
+	kept    *keptServer
 }
 
 // exposition is one collection of server metrics. A registry fails as a whole if two series of a
 // name differ in type or help, or if a name is also part of a histogram, so the first use of a name
 // decides for all.
 type exposition struct {
-	out      chan<- prometheus.Metric
+	out      sink
 	families map[string]*exposedFamily // by the name of each of the family's samples
 	buckets  bool
 }
 
 type exposedFamily struct {
-	name string
+	*family
 	kind enginepage.Kind
-	desc *prometheus.Desc
 }
 
-func exportReadings(readings []serverReading, out chan<- prometheus.Metric) {
+var typesByKind = map[enginepage.Kind]dto.MetricType{
+	enginepage.Untyped:   dto.MetricType_UNTYPED,
+	enginepage.Gauge:     dto.MetricType_GAUGE,
+	enginepage.Counter:   dto.MetricType_COUNTER,
+	enginepage.Histogram: dto.MetricType_HISTOGRAM,
+	enginepage.Summary:   dto.MetricType_SUMMARY,
+}
+
+func exportReadings(readings []serverReading, totals []fleetTotal, out sink) {
 	e := exposition{out: out, families: make(map[string]*exposedFamily)}
 	e.buckets = slices.ContainsFunc(readings, func(r serverReading) bool {
 		return r.reading.Status == scrape.Up && r.reading.Server.KeepsBuckets()
@@ -47,10 +54,14 @@ func exportReadings(readings []serverReading, out chan<- prometheus.Metric) {
 			continue
 		}
 		e.startTime(r)
-		e.stable(r.reading.Page.Stable, own)
+		e.stable(r, own)
 		if r.server.Config.Passthrough {
 			e.passthrough(r.reading.Page.Passthrough, own)
 		}
+	}
+	for _, total := range totals {
+		family := e.family(total.metric.Name, total.metric.Help, e.kindOf(total.metric))
+		e.send(family, total.labels, &enginepage.Series{Value: total.sum, Count: total.count})
 	}
 }
 
@@ -75,11 +86,8 @@ func (e *exposition) family(name, help string, kind enginepage.Kind) *exposedFam
 	if slices.ContainsFunc(kind.Suffixes(), func(suffix string) bool { return e.families[name+suffix] != nil }) {
 		return nil
 	}
-	family := &exposedFamily{
-		name: name,
-		kind: kind,
-		desc: prometheus.NewDesc(name, cmp.Or(help, "Passed through from the server."), nil, nil),
-	}
+	help = cmp.Or(help, "Passed through from the server.")
+	family := &exposedFamily{family: newFamily(name, help, typesByKind[kind]), kind: kind}
 	for _, suffix := range kind.Suffixes() {
 		e.families[name+suffix] = family
 	}
@@ -96,7 +104,7 @@ func (e *exposition) flag(metric *catalog.Metric, labels []*dto.LabelPair, set b
 
 func (e *exposition) gauge(metric *catalog.Metric, labels []*dto.LabelPair, value float64) {
 	series := &enginepage.Series{Value: value}
-	e.out <- exposedSeries{e.family(metric.Name, metric.Help, enginepage.Gauge), labels, series}
+	e.send(e.family(metric.Name, metric.Help, enginepage.Gauge), labels, series)
 }
 
 func (e *exposition) startTime(r serverReading) {
@@ -110,17 +118,20 @@ func (e *exposition) startTime(r serverReading) {
 	e.gauge(catalog.ServerStartTime, labelPairs(nil, append(labels, version)), started)
 }
 
-func (e *exposition) stable(metrics []enginepage.Stable, own []*dto.LabelPair) {
+func (e *exposition) stable(r serverReading, own []*dto.LabelPair) {
 	// Most servers have one model and one engine, so one list of labels serves all their series.
 	var labels []enginepage.Label
 	pairs := own
-	for _, stable := range metrics {
+	for _, stable := range r.reading.Page.Stable {
+		if isAddedUp(r.server, stable.Metric) {
+			continue
+		}
 		family := e.family(stable.Metric.Name, stable.Metric.Help, e.kindOf(stable.Metric))
 		for i := range stable.Series {
 			if series := &stable.Series[i]; !slices.Equal(labels, series.Labels) {
 				labels, pairs = series.Labels, labelPairs(own, series.Labels)
 			}
-			e.out <- exposedSeries{family, pairs, &stable.Series[i]}
+			e.send(family, pairs, &stable.Series[i])
 		}
 	}
 }
@@ -150,7 +161,7 @@ func (e *exposition) passthrough(families []enginepage.Family, own []*dto.LabelP
 			labels := clearOf(own, theirs.Series[i].Labels)
 			if key := enginepage.Key(labels); !sent[key] {
 				sent[key] = true
-				e.out <- exposedSeries{family, labelPairs(own, labels), &theirs.Series[i]}
+				e.send(family, labelPairs(own, labels), &theirs.Series[i])
 			}
 		}
 	}
@@ -189,18 +200,9 @@ func labelPairs(own []*dto.LabelPair, more []enginepage.Label) []*dto.LabelPair 
 	return pairs
 }
 
-// exposedSeries is a prometheus.Metric whose label names need no Desc of their own.
-type exposedSeries struct {
-	family *exposedFamily
-	labels []*dto.LabelPair
-	series *enginepage.Series
-}
-
-func (s exposedSeries) Desc() *prometheus.Desc { return s.family.desc }
-
-func (s exposedSeries) Write(metric *dto.Metric) error {
-	metric.Label = s.labels
-	switch value := s.series.Value; s.family.kind {
+func (e *exposition) send(family *exposedFamily, labels []*dto.LabelPair, series *enginepage.Series) {
+	metric := &dto.Metric{Label: labels}
+	switch value := series.Value; family.kind {
 	case enginepage.Gauge:
 		metric.Gauge = &dto.Gauge{Value: &value}
 	case enginepage.Counter:
@@ -208,21 +210,21 @@ func (s exposedSeries) Write(metric *dto.Metric) error {
 	case enginepage.Untyped:
 		metric.Untyped = &dto.Untyped{Value: &value}
 	case enginepage.Histogram:
-		metric.Histogram = &dto.Histogram{SampleSum: &value, SampleCount: new(uint64(s.series.Count))}
-		for _, point := range s.series.Points {
+		metric.Histogram = &dto.Histogram{SampleSum: &value, SampleCount: new(uint64(series.Count))}
+		for _, point := range series.Points {
 			metric.Histogram.Bucket = append(metric.Histogram.Bucket, &dto.Bucket{
 				UpperBound:      new(point.At),
 				CumulativeCount: new(uint64(point.Value)),
 			})
 		}
 	case enginepage.Summary:
-		metric.Summary = &dto.Summary{SampleSum: &value, SampleCount: new(uint64(s.series.Count))}
-		for _, point := range s.series.Points {
+		metric.Summary = &dto.Summary{SampleSum: &value, SampleCount: new(uint64(series.Count))}
+		for _, point := range series.Points {
 			metric.Summary.Quantile = append(metric.Summary.Quantile, &dto.Quantile{
 				Quantile: new(point.At),
 				Value:    new(point.Value),
 			})
 		}
 	}
-	return nil
+	e.out(family.family, metric)
 }

@@ -14,17 +14,20 @@ import (
 )
 
 // Servers keeps the latest reading of each server, and exports it. It is an unchecked prometheus.Collector.
-// It has no lock, since recorders read it in the middle of a reply.
+// Recorders read it in the middle of a reply, and take no lock for that.
 type Servers struct {
 	wish func(scrape.ID)
 	// byID is replaced and never changed.
-	byID atomic.Pointer[map[scrape.ID]*keptServer]
+	byID   atomic.Pointer[map[scrape.ID]*keptServer]
+	totals fleetTotals
 }
 
 type keptServer struct {
 	source scrape.Source
 	server atomic.Pointer[scrape.Server]
 	latest atomic.Pointer[keptReading] // nil while there is nothing to export
+	// counted is what fleetTotals has taken from it, and is guarded by their lock.
+	counted map[countedKey]amounts
 }
 
 type keptReading struct {
@@ -104,7 +107,11 @@ func (s *Servers) find(target, replica string) (latest *keptReading, place int) 
 func (s *Servers) Describe(chan<- *prometheus.Desc) {}
 
 // Collect sends the latest readings.
-func (s *Servers) Collect(out chan<- prometheus.Metric) {
+func (s *Servers) Collect(out chan<- prometheus.Metric) { s.export(sendTo(out)) }
+
+func (s *Servers) export(out sink) {
+	// Readings are taken under the lock, so that no total sees an older one after a newer.
+	s.totals.mu.Lock()
 	byID := *s.byID.Load()
 	// A fixed order settles a disagreement between two servers the same way each time.
 	ids := slices.SortedFunc(maps.Keys(byID), func(a, b scrape.ID) int {
@@ -114,8 +121,10 @@ func (s *Servers) Collect(out chan<- prometheus.Metric) {
 	for _, id := range ids {
 		server, latest := byID[id].server.Load(), byID[id].latest.Load()
 		if latest != nil && !server.Hidden {
-			readings = append(readings, serverReading{server: server, reading: &latest.Reading})
+			readings = append(readings, serverReading{server: server, reading: &latest.Reading, kept: byID[id]})
 		}
 	}
-	exportReadings(readings, out)
+	totals := s.totals.update(readings)
+	s.totals.mu.Unlock()
+	exportReadings(readings, totals, out)
 }

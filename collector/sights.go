@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/loadgen"
 )
@@ -29,8 +27,8 @@ func (l *lookout) remove(r *recorder) {
 	delete(l.flows, r)
 }
 
-// collectSights calls a subject watched only while no replica is blind to it.
-func (t *Traffic) collectSights(s *series, out chan<- prometheus.Metric) {
+// exportSights calls a subject watched only while no replica is blind to it.
+func (s *series) exportSights(out sink) {
 	s.lookout.mu.Lock()
 	flows := slices.Collect(maps.Values(s.lookout.flows))
 	s.lookout.mu.Unlock()
@@ -41,12 +39,12 @@ func (t *Traffic) collectSights(s *series, out chan<- prometheus.Metric) {
 			blind[sight.What] = blind[sight.What] || sight.Reason != ""
 		}
 	}
-	watched := newSeries(seriesKey{metric: catalog.Watched}, t.descs[catalog.Watched], scope{pairs: s.labels}, nil)
+	watched := newSeries(seriesKey{metric: catalog.Watched}, families[catalog.Watched], scope{pairs: s.labels}, nil)
 	for sight := range seen {
 		if sight.Reason != "" {
-			out <- s.part(1, string(sight.What), string(sight.Reason))
+			s.part(1, string(sight.What), string(sight.Reason)).export(out)
 		} else if !blind[sight.What] {
-			out <- watched.part(1, string(sight.What))
+			watched.part(1, string(sight.What)).export(out)
 		}
 	}
 }

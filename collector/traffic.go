@@ -1,6 +1,10 @@
 package collector
 
 import (
+	"iter"
+	"maps"
+	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,15 +21,15 @@ import (
 // prometheus.Collector. A series lasts while any flow has it: it carries on through a reload, and
 // goes when its last flow has drained.
 type Traffic struct {
-	descs map[*catalog.Metric]*prometheus.Desc
-
 	// forms is replaced and never changed.
 	forms atomic.Pointer[histogramForms]
 
 	// mu is held for loops over all series, so no method of a recorder may take it.
 	mu     sync.Mutex
 	series map[seriesKey]*series
-	loads  Loads
+	// ordered has the values of series, or is nil since they changed. It is replaced and never changed.
+	ordered []*series
+	loads   Loads
 
 	// Recorders only sign out here. Their series go at the next sweep, which precedes every use of series.
 	leaving         sync.Mutex
@@ -40,10 +44,7 @@ type histogramForms struct {
 
 // New returns a Traffic with no series yet.
 func New(config HistogramConfig) *Traffic {
-	t := &Traffic{descs: make(map[*catalog.Metric]*prometheus.Desc), series: make(map[seriesKey]*series)}
-	for _, metric := range catalog.All() {
-		t.descs[metric] = prometheus.NewDesc(metric.Name, metric.Help, nil, nil)
-	}
+	t := &Traffic{series: make(map[seriesKey]*series)}
 	t.Configure(config, nil)
 	return t
 }
@@ -55,8 +56,10 @@ func (t *Traffic) Configure(config HistogramConfig, slos []config.SLO) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// This comes first, so that a series attached during the loop is either made in the new form or reformed.
-	t.forms.Store(forms)
-	for _, s := range t.all() {
+	if old := t.forms.Swap(forms); reflect.DeepEqual(old, forms) {
+		return
+	}
+	for s := range withAttached(t.held()) {
 		if s.histogram != nil {
 			s.histogram.reform(config, forms.edges[s.key.metric])
 		}
@@ -72,7 +75,7 @@ func (t *Traffic) hold(metric *catalog.Metric, shared scope, own ...string) *ser
 	s := t.series[key]
 	if s == nil {
 		s = t.build(key, shared, own)
-		t.series[key] = s
+		t.series[key], t.ordered = s, nil
 	}
 	s.holders++
 	return s
@@ -95,11 +98,19 @@ func (t *Traffic) attach(anchor *series, metric *catalog.Metric, shared scope, o
 
 func (t *Traffic) build(key seriesKey, shared scope, own []string) *series {
 	metric := key.metric
-	s := newSeries(key, t.descs[metric], shared, own)
+	s := newSeries(key, families[metric], shared, own)
 	switch {
 	case metric.Type == catalog.Histogram:
 		forms := t.forms.Load()
 		s.histogram = newHistogram(forms.config, forms.edges[metric])
+	case metric.Type == catalog.Summary:
+		s.summary = new(summary)
+	case metric == catalog.ConfiguredRate:
+		s.rates = &rates{flows: make(map[string]flowRate)}
+	case metric == catalog.Errors:
+		s.failures = &failures{counts: make([]atomic.Uint64, len(classes))}
+	case metric == profileFailures:
+		s.recent = &recentFailures{at: make([]atomic.Int64, len(classes))}
 	case metric == catalog.Work:
 		s.meter = new(work.Meter)
 	case metric == catalog.Blind:
@@ -124,6 +135,9 @@ func (t *Traffic) sweep() {
 	t.leaving.Unlock()
 	for _, r := range retired {
 		r.lookout.remove(r)
+		if r.rates != nil {
+			r.rates.remove(r)
+		}
 		t.release(r.describing)
 	}
 	for _, r := range closed {
@@ -136,41 +150,62 @@ func (t *Traffic) release(held []*series) {
 		s.holders--
 		if s.holders == 0 {
 			delete(t.series, s.key)
+			t.ordered = nil
 		}
 	}
 }
 
-// all lists the held series, and those attached to them. Traffic.mu must be held.
-func (t *Traffic) all() []*series {
+// held lists the held series in order. Traffic.mu must be held.
+func (t *Traffic) held() []*series {
 	t.sweep()
-	all := make([]*series, 0, len(t.series))
-	for _, s := range t.series {
-		all = append(all, s)
-		s.attaching.Lock()
-		all = append(all, s.attached...)
-		s.attaching.Unlock()
+	if t.ordered == nil {
+		t.ordered = slices.SortedFunc(maps.Values(t.series), (*series).compare)
 	}
-	return all
+	return t.ordered
+}
+
+func withAttached(held []*series) iter.Seq[*series] {
+	return func(yield func(*series) bool) {
+		for _, s := range held {
+			s.attaching.Lock()
+			attached := s.attached // which only grows
+			s.attaching.Unlock()
+			if !yield(s) || slices.ContainsFunc(attached, func(late *series) bool { return !yield(late) }) {
+				return
+			}
+		}
+	}
 }
 
 // Describe sends nothing: label names depend on the config.
 func (*Traffic) Describe(chan<- *prometheus.Desc) {}
 
 // Collect sends every series.
-func (t *Traffic) Collect(out chan<- prometheus.Metric) {
+func (t *Traffic) Collect(out chan<- prometheus.Metric) { t.export(sendTo(out)) }
+
+func (t *Traffic) export(out sink) {
 	t.mu.Lock()
-	all := t.all()
+	held := t.held()
 	t.mu.Unlock()
-	for _, s := range all {
+	now := time.Now()
+	for s := range withAttached(held) {
 		switch {
 		case s.meter != nil:
-			s.collectWork(out)
+			s.exportWork(out)
 		case s.lookout != nil:
-			t.collectSights(s, out)
+			s.exportSights(out)
 		case s.identities != nil:
-			s.collectIdentities(out)
-		default:
-			out <- s
+			s.exportIdentities(out)
+		case s.failures != nil:
+			s.exportFailures(out, now)
+		case s.recent == nil:
+			s.export(out)
 		}
+	}
+}
+
+func (s *series) export(out sink) {
+	if metric := s.read(); metric != nil {
+		out(s.family, metric)
 	}
 }

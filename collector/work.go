@@ -2,12 +2,14 @@ package collector
 
 import (
 	"cmp"
+	"slices"
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/llmload/llmload/collector/internal/work"
+	"github.com/llmload/llmload/internal/catalog"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -111,16 +113,31 @@ func (f *follower) done(result *loadgen.Result) {
 	f.meter.Add(&reply)
 }
 
-// collectWork sends five series for each cell of a meter.
-func (s *series) collectWork(out chan<- prometheus.Metric) {
-	for cell, sums := range s.meter.Sums() {
-		send := func(moment string, value float64) {
-			out <- s.part(value, string(cell.Measure), cell.BatchSize, moment)
-		}
-		send("n", sums.N)
-		send("x", sums.X)
-		send("y", sums.Y)
-		send("xx", sums.XX)
-		send("xy", sums.XY)
+// moments are the values of that label, in the order in which exportWork has their sums.
+var moments = func() (pairs []*dto.LabelPair) {
+	for _, moment := range []string{"n", "x", "y", "xx", "xy"} {
+		pairs = append(pairs, &dto.LabelPair{Name: new("moment"), Value: &moment})
 	}
+	return pairs
+}()
+
+// exportWork gives five series for each cell of a meter. One that is never learnt from needs no slope, and has three.
+func (s *series) exportWork(out sink) {
+	for cell, sums := range s.meter.Sums() {
+		values := []float64{sums.N, sums.X, sums.Y, sums.XX, sums.XY}
+		if cell.BatchSize == catalog.Queued {
+			values = values[:3]
+		}
+		labels := s.part(0, string(cell.Measure), cell.BatchSize, "").labels
+		for i, value := range values {
+			out(s.family, s.family.sample(replacing(labels, moments[i]), value))
+		}
+	}
+}
+
+// replacing returns a copy of labels, with pair in place of the one of its name.
+func replacing(labels []*dto.LabelPair, pair *dto.LabelPair) []*dto.LabelPair {
+	labels = slices.Clone(labels)
+	labels[slices.IndexFunc(labels, func(old *dto.LabelPair) bool { return old.GetName() == pair.GetName() })] = pair
+	return labels
 }

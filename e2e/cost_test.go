@@ -3,14 +3,10 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
-	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 )
@@ -27,17 +23,22 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 func BenchmarkBesideWrk(b *testing.B) {
 	server := startMetronome(b, 2, "-tls")
 	b.Run("plain", func(b *testing.B) { besideWrk(b, server, "http://"+server.addresses[0], "") })
-	b.Run("TLS", func(b *testing.B) {
-		besideWrk(b, server, "https://"+server.addresses[1], "api_key: sk-4f9a1c77e2b05d38, http: {tls_config: {insecure_skip_verify: true}, http_headers: {X-Team: {values: [search]}}}")
-	})
+	b.Run("TLS", func(b *testing.B) { besideWrk(b, server, "https://"+server.addresses[1], overTLS) })
+}
+
+const overTLS = `api_key: sk-4f9a1c77e2b05d38,
+  http: {tls_config: {insecure_skip_verify: true}, http_headers: {X-Team: {values: [search]}}}`
+
+func startWrk(b *testing.B, url string) *process {
+	const script = `wrk.method = "POST"; wrk.body = '{"max_tokens":128}'; delay = function() return math.random(200) end`
+	return startProcess(b, onCore(b, clientCore, tool(b, "wrk"), "--threads=1", "--connections=274", "--duration=1m",
+		"--timeout=1m", "--script="+writeFile(b, "post.lua", script), url+"/v1/chat/completions"))
 }
 
 func besideWrk(b *testing.B, server metronome, url, settings string) {
-	const script = `wrk.method = "POST"; wrk.body = '{"max_tokens":128}'; delay = function() return math.random(200) end`
 	figures := map[string][]float64{}
 	for range 3 {
-		wrk := startProcess(b, onCore(b, clientCore, tool(b, "wrk"), "--threads=1", "--connections=274", "--duration=1m", "--timeout=1m",
-			"--script="+writeFile(b, "post.lua", script), url+"/v1/chat/completions"))
+		wrk := startWrk(b, url)
 		time.Sleep(3 * time.Second)
 		floor := server.microsecondsAChunk(wrk, 5*time.Second)
 		wrk.kill()
@@ -88,53 +89,6 @@ func BenchmarkOpenStreams(b *testing.B) {
 			b.ReportMetric(memory, "peak-MiB")
 		})
 	}
-}
-
-// BenchmarkFleet probes 1,000 replicas at 0.1 requests a second, and scrapes vLLM's page from each.
-func BenchmarkFleet(b *testing.B) {
-	const window = 30 * time.Second
-	server := startMetronome(b, 1000, "-metrics=../collector/testdata/vllm-0.10.2.prom")
-	list, _ := json.Marshal([]map[string][]string{{"targets": server.addresses}})
-	target := fmt.Sprintf("url: unused, discovery: {file_sd_configs: [{files: [%q]}]}", writeFile(b, "replicas.json", string(list)))
-	meter, file := startMeter(b, meterConfig(target, "rate: 0.1", 64)+"\nslos: [{name: s, preset: mlperf/llama2-70b/server}]")
-	time.Sleep(20 * time.Second)
-
-	every := func(interval time.Duration, act func()) func() {
-		return func() {
-			for end := time.Now().Add(window); time.Now().Before(end); time.Sleep(interval) {
-				act()
-			}
-		}
-	}
-	quiet, _ := server.timingErrors(meter, func() { time.Sleep(window) })
-	b.ReportMetric(quiet, "quiet-p99-ttft-error-ms")
-
-	var scrapes []float64
-	scraped, _ := server.timingErrors(meter, func() {
-		before, _ := meter.usage()
-		started := time.Now()
-		every(14*time.Second, func() {
-			asked := time.Now()
-			// curl reads on the server's core, and asks for gzip as Prometheus does.
-			mustRun(b, tool(b, "taskset"), "--cpu-list", serverCore, "nice", "curl", "-sf", "-H", "Accept-Encoding: gzip", "-o", os.DevNull, meter.url+"/metrics")
-			scrapes = append(scrapes, time.Since(asked).Seconds())
-		})()
-		after, _ := meter.usage()
-		b.ReportMetric((after-before)/time.Since(started).Seconds(), "cores")
-	})
-	b.ReportMetric(scraped, "scraped-p99-ttft-error-ms")
-	b.ReportMetric(slices.Max(scrapes), "scrape-s")
-
-	config, _ := os.ReadFile(file)
-	edits := 0
-	reloaded, _ := server.timingErrors(meter, every(3*time.Second, func() {
-		edits++
-		rewriteFile(b, file, strings.Replace(string(config), "output_tokens: 64", fmt.Sprint("output_tokens: ", 64+edits%2), 1))
-	}))
-	b.ReportMetric(reloaded, "reloaded-p99-ttft-error-ms")
-	b.ReportMetric(float64(strings.Count(meter.must(http.MethodGet, "/metrics"), "\nllmload_")), "series")
-	_, memory := meter.usage()
-	b.ReportMetric(memory, "peak-MiB")
 }
 
 // BenchmarkCanary runs the default profile, built with and without Kubernetes discovery, and scrapes it every 15 s.

@@ -62,6 +62,10 @@ func (m metronome) truth() (told truth) {
 // startMeter starts llmload on its core. Its time to the first answer token, which here is TTFT
 // but has no replica label, and its schedule delay get edges 0.2 ms apart.
 func startMeter(t testing.TB, config string) (meter *server, configFile string) {
+	return startMeterOf(t, llmload, config)
+}
+
+func startMeterOf(t testing.TB, program, config string) (meter *server, configFile string) {
 	edges := func(from time.Duration) string {
 		var list []string
 		for edge := from; len(list) < 200; {
@@ -72,7 +76,7 @@ func startMeter(t testing.TB, config string) (meter *server, configFile string) 
 	}
 	config += fmt.Sprintf("\nhistograms: {buckets: {time_to_first_answer_token: [%s], schedule_delay: [%s]}}\n", edges(100*time.Millisecond), edges(0))
 	address, configFile := freeAddress(t), writeFile(t, "llmload.yml", config)
-	cmd := onCore(t, clientCore, llmload, "--config.file="+configFile, "--web.listen-address="+address, "--web.enable-lifecycle")
+	cmd := onCore(t, clientCore, program, "--config.file="+configFile, "--web.listen-address="+address, "--web.enable-lifecycle")
 	return startServer(t, cmd, address, "/-/ready"), configFile
 }
 
@@ -128,7 +132,12 @@ func (m metronome) timingErrors(meter *server, during func()) (ttft, delay float
 	during()
 	meter.must(http.MethodPost, "/-/pause")
 	time.Sleep(time.Second)
-	after, told := meter.settle(), m.truth()
+	return m.errorsBetween(before, meter.settle())
+}
+
+// errorsBetween holds two scrapes against what the server has seen since it was last asked.
+func (m metronome) errorsBetween(before, after exposition) (ttft, delay float64) {
+	told := m.truth()
 	if failures := after.sum("llmload_errors_total"); failures > 0 || len(told.TTFT) == 0 {
 		m.t.Fatalf("%v errors, %d first tokens", failures, len(told.TTFT))
 	}

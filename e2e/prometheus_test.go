@@ -49,7 +49,7 @@ func onEachPrometheus(t *testing.T, test func(*testing.T, prometheusRelease)) {
 }
 
 // start runs a server that stores histograms in the given form.
-func (r prometheusRelease) start(t *testing.T, form, config string, flags ...string) prometheusServer {
+func (r prometheusRelease) start(t testing.TB, form, config string, flags ...string) prometheusServer {
 	t.Helper()
 	if form == "native" {
 		config, flags = strings.Replace(config, "global: {", "global: {"+r.nativeGlobal, 1), append(flags, r.nativeFlags...)

@@ -22,6 +22,8 @@ type Flow struct {
 	Hash string
 	// Streamed says whether replies have a TTFT, and Priced whether they have a cost.
 	Streamed, Priced bool
+	// Probe says that the profile asks about the model, rather than its speed.
+	Probe bool
 	// SLOs are those that judge the flow, and Checks the names of its answer checks.
 	SLOs   []config.SLO
 	Checks []string

@@ -82,6 +82,7 @@ func newRecipe(to *target, of *profile, slos []config.SLO, options *Options, mad
 			Profile:  of.Name,
 			Labels:   to.Labels,
 			Streamed: streamed,
+			Probe:    of.Dataset.IsProbe(),
 			SLOs:     of.SLOsFor(to.Target, slos),
 			Checks:   of.checkNames(),
 		},

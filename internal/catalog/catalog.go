@@ -12,6 +12,7 @@ const (
 	Counter   Type = "counter"
 	Gauge     Type = "gauge"
 	Histogram Type = "histogram"
+	Summary   Type = "summary"
 )
 
 // Metric is one family. Beside Labels, every series with a target label has that target's own labels.
@@ -85,6 +86,16 @@ var (
 		perProfile)
 )
 
+// What a discovered replica has in place of buckets of its own.
+var (
+	ReplicaTTFT = declare(Summary, "replica_time_to_first_token_seconds",
+		"A discovered replica's time to the first output, with the median of its latest minute.",
+		perReplica)
+	ReplicaTPOT = declare(Summary, "replica_time_per_output_token_seconds",
+		"A discovered replica's time for each output token, with the median of its latest minute.",
+		perReplica)
+)
+
 // The canary's counters and gauges.
 var (
 	Requests = declare(Counter, "requests_total",
@@ -107,7 +118,7 @@ var (
 		perReplica)
 	CachedTokens = declare(Counter, "cached_prompt_tokens_total",
 		"Prompt tokens that the server took from its prefix cache.",
-		perReplica)
+		perProfile)
 	TokenCounts = declare(Counter, "token_counts_total",
 		"Successful requests, by the source of their output token count.",
 		perProfile, "source")
@@ -116,7 +127,7 @@ var (
 		perReplica, "reason")
 	Finishes = declare(Counter, "finishes_total",
 		"Replies that gave a finish reason, by what it means.",
-		perReplica, "reason")
+		perProfile, "reason")
 	ServedInfo = declare(Gauge, "served_info",
 		"Always 1, for each model and system fingerprint that the replies have lately named.",
 		perServer, "served_model", "system_fingerprint")
@@ -155,7 +166,7 @@ var (
 		perProfile, "hash")
 	ConfiguredRate = declare(Gauge, "configured_requests_per_second",
 		"Rate that this process plans now. Absent for a load with no rate.",
-		perReplica)
+		perProfile)
 	Work = declare(Counter, "work_total",
 		"Sums from which the rules tell how long the same work takes at each load.",
 		perReplica, "hash", "measure", "batch_up_to", "moment")

@@ -17,23 +17,9 @@ import (
 //
 // and _sum goes as _count does. A histogram must be read in that shape, by increase or by rate.
 func NativeHistograms(expr parser.Expr) parser.Expr {
-	switch node := expr.(type) {
-	case *parser.AggregateExpr:
-		node.Expr = NativeHistograms(node.Expr)
-		return nativeSum(node)
-	case *parser.BinaryExpr:
-		node.LHS = NativeHistograms(node.LHS)
-		node.RHS = NativeHistograms(node.RHS)
-	case *parser.Call:
-		for i, argument := range node.Args {
-			node.Args[i] = NativeHistograms(argument)
-		}
-	case *parser.ParenExpr:
-		node.Expr = NativeHistograms(node.Expr)
-	case *parser.SubqueryExpr:
-		node.Expr = NativeHistograms(node.Expr)
-	case *parser.UnaryExpr:
-		node.Expr = NativeHistograms(node.Expr)
+	editChildren(expr, NativeHistograms)
+	if sum, ok := expr.(*parser.AggregateExpr); ok {
+		return nativeSum(sum)
 	}
 	return expr
 }

@@ -28,3 +28,24 @@ func Fit(query string, edits ...Edit) (string, error) {
 	}
 	return layOut(tree), nil
 }
+
+// editChildren replaces each operand of expr by what edit makes of it.
+func editChildren(expr parser.Expr, edit Edit) {
+	switch node := expr.(type) {
+	case *parser.AggregateExpr:
+		node.Expr = edit(node.Expr)
+	case *parser.BinaryExpr:
+		node.LHS = edit(node.LHS)
+		node.RHS = edit(node.RHS)
+	case *parser.Call:
+		for i, argument := range node.Args {
+			node.Args[i] = edit(argument)
+		}
+	case *parser.ParenExpr:
+		node.Expr = edit(node.Expr)
+	case *parser.SubqueryExpr:
+		node.Expr = edit(node.Expr)
+	case *parser.UnaryExpr:
+		node.Expr = edit(node.Expr)
+	}
+}

@@ -84,6 +84,10 @@ func (c *checker) stored(name string) (labels []string, found bool) {
 		classic := metric.Type == catalog.Histogram && (!c.native || ofServer)
 		switch {
 		case !inFamily:
+		case metric.Type == catalog.Summary && suffix == "":
+			return append(labels, "quantile"), true
+		case metric.Type == catalog.Summary && (suffix == "_sum" || suffix == "_count"):
+			return labels, true
 		case !classic && suffix == "", classic && (suffix == "_sum" || suffix == "_count"):
 			return labels, true
 		case classic && suffix == "_bucket" && !ofServer: // under discovery a server's have no buckets

@@ -51,7 +51,7 @@ type Daemon struct {
 	fleet    *fleet.Fleet
 	page     *status.Page
 	evidence *evidence.Store
-	registry *prometheus.Registry
+	gatherer prometheus.Gatherer
 	ready    atomic.Bool
 	spare    spareThread
 
@@ -71,7 +71,7 @@ func UserAgent() string { return "llmload/" + version.Version }
 func New(options Options) *Daemon {
 	d := &Daemon{
 		options: options, log: options.Log, traffic: collector.New(collector.HistogramConfig{}),
-		registry: prometheus.NewRegistry(), reloads: make(chan chan<- error), stopReloads: func() {},
+		reloads: make(chan chan<- error), stopReloads: func() {},
 	}
 	d.page = status.New(status.Options{Version: version.Version, State: d.state, Faults: options.Faults})
 	d.evidence = evidence.New(func(target, replica string) (scrape.Snapshot, bool) {
@@ -94,15 +94,17 @@ func New(options Options) *Daemon {
 	})
 	d.fleet = fleet.New(d.engine, options.Shard, d.log, d.spare.setFlows)
 	d.traffic.MeasureWork(d.fleet.Servers)
-	d.registry.MustRegister(
-		d.traffic, d.fleet.Servers, stateCollector{d}, versioncollector.NewCollector("llmload"),
+	process := prometheus.NewRegistry()
+	process.MustRegister(
+		stateCollector{d}, versioncollector.NewCollector("llmload"),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)
+	d.gatherer = collector.Gatherer{Traffic: d.traffic, Servers: d.fleet.Servers, Others: process}
 	return d
 }
 
 // Gatherer has all that /metrics shows.
-func (d *Daemon) Gatherer() prometheus.Gatherer { return d.registry }
+func (d *Daemon) Gatherer() prometheus.Gatherer { return d.gatherer }
 
 // Start loads the config and starts its traffic. Reloads go on until ctx ends, or until Shutdown.
 func (d *Daemon) Start(ctx context.Context) error {

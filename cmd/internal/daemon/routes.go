@@ -21,7 +21,7 @@ func (d *Daemon) Handler() http.Handler {
 	routes.Handle("GET /{$}", d.page)
 	routes.Handle("/status/", d.page)
 	d.evidence.Routes(routes)
-	routes.Handle("GET /metrics", MetricsHandler(d.registry, d.log))
+	routes.Handle("GET /metrics", MetricsHandler(d.gatherer, d.log))
 	routes.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "healthy") })
 	routes.HandleFunc("GET /-/ready", d.serveReady)
 	for path, act := range map[string]http.HandlerFunc{"reload": d.serveReload, "pause": d.servePause(true), "resume": d.servePause(false)} {

@@ -51,6 +51,9 @@ type Series struct {
 	Points []Point // sorted by At
 }
 
+// Label returns the value of a label, or "" if the series lacks it.
+func (s Series) Label(name string) string { return valueOf(s.Labels, name) }
+
 // Label is a label's name and value.
 type Label struct{ Name, Value string }
 

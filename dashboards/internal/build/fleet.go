@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/units"
 )
@@ -27,6 +29,7 @@ var replicasRow = row{
 	},
 }
 
+// replicaMedian has a discovered replica's from its summary, and any other from its buckets.
 func replicaMedian(title, histogram string) panel {
 	return panel{
 		title:       title,
@@ -34,13 +37,19 @@ func replicaMedian(title, histogram string) panel {
 		unit:        units.Seconds,
 		queries: []query{{
 			expr: `
-				histogram_quantile(0.5, sum by (target, model, profile, replica, le) (increase({{.Metric}}_bucket{
+				avg by (target, model, profile, replica) (quantile_over_time(0.5, {{.Summary}}{
+				  target=~"$target", model=~"$model", profile=~"$profile", replica=~"$replica", quantile="0.5"
+				}[$__rate_interval]))
+				and sum by (target, model, profile, replica) (increase({{.Summary}}_count{
+				  target=~"$target", model=~"$model", profile=~"$profile", replica=~"$replica"
+				}[$__rate_interval])) > 0
+				or histogram_quantile(0.5, sum by (target, model, profile, replica, le) (increase({{.Metric}}_bucket{
 				  target=~"$target", model=~"$model", profile=~"$profile", replica=~"$replica"
 				}[$__rate_interval])))
 				unless on (target, replica) group by (target) (
 				  llmload_requests_in_flight{target=~"$target", replica!=""}
 				)`,
-			with:   fields{Metric: histogram},
+			with:   fields{Metric: histogram, Summary: strings.Replace(histogram, "llmload_", "llmload_replica_", 1)},
 			legend: "{{target}} {{replica}} {{model}} {{profile}}",
 			worst:  true,
 		}},

@@ -231,15 +231,18 @@ var outcomes = panel{
 
 var errorClasses = panel{
 	title:       "Errors by class",
-	description: "Failed requests. The status page has the server's messages.",
-	unit:        units.RequestsPerSecond,
+	description: "Share of requests that failed. The status page has the server's messages.",
+	unit:        units.PercentUnit,
 	look:        lines().Min(0).ShowPoints("always"),
 	empty:       "No errors",
 	queries: []query{{
 		expr: `
 			sum by (target, class) (
-			  rate(llmload_errors_total{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval])
-			) > 0`,
+			  increase(llmload_errors_total{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval])
+			)
+			/ on (target) group_left () (sum by (target) (
+			  increase(llmload_requests_total{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval])
+			) > 0) > 0`,
 		legend: "{{target}} {{class}}",
 	}},
 }

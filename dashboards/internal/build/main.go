@@ -34,7 +34,10 @@ func write() error {
 // render returns the JSON of every dashboard by its path.
 func render() (map[string][]byte, error) {
 	files := make(map[string][]byte)
-	for folder, edits := range map[string][]promql.Edit{".": nil, "native": {promql.NativeHistograms}} {
+	for folder, edits := range map[string][]promql.Edit{
+		".":      {promql.FirstErrors},
+		"native": {promql.FirstErrors, promql.NativeHistograms},
+	} {
 		for _, b := range []board{sloBoard(), latencyBoard(), fleetBoard()} {
 			built, err := b.build(edits)
 			if err != nil {

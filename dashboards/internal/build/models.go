@@ -117,10 +117,10 @@ const badShareQuery = `
 	  / (sum by (target, model, slo) (
 	    rate(llmload_slo_requests_total{target=~"$target", model=~"$model", profile=~"$profile"}[{{.Window}}])
 	  ) > 0)
-	  or sum by (target, model) (rate(
+	  or sum by (target, model) (increase(
 	    llmload_errors_total{target=~"$target", model=~"$model", profile=~"$profile", class!="auth"}[{{.Window}}]
 	  ))
-	  / (sum by (target, model) (rate(llmload_requests_total{
+	  / (sum by (target, model) (increase(llmload_requests_total{
 	    target=~"$target", model=~"$model", profile=~"$profile", outcome!="incomplete"
 	  }[{{.Window}}])) > 0)
 	)`

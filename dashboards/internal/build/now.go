@@ -27,10 +27,10 @@ var worstTargets = panel{
 			  / (sum by (target, slo) (
 			    rate(llmload_slo_requests_total{target=~"$target", model=~"$model", profile=~"$profile"}[5m])
 			  ) > 0)
-			  or sum by (target) (rate(
+			  or sum by (target) (increase(
 			    llmload_errors_total{target=~"$target", model=~"$model", profile=~"$profile", class!="auth"}[5m]
 			  ))
-			  / (sum by (target) (rate(llmload_requests_total{
+			  / (sum by (target) (increase(llmload_requests_total{
 			    target=~"$target", model=~"$model", profile=~"$profile", outcome!="incomplete"
 			  }[5m])) > 0)
 			))`,
@@ -72,10 +72,10 @@ var worstReplicas = panel{
 			  / (sum by (target, replica, slo) (
 			    rate(llmload_slo_requests_total{target=~"$target", model=~"$model", profile=~"$profile"}[5m])
 			  ) > 0)
-			  or sum by (target, replica) (rate(
+			  or sum by (target, replica) (increase(
 			    llmload_errors_total{target=~"$target", model=~"$model", profile=~"$profile", class!="auth"}[5m]
 			  ))
-			  / (sum by (target, replica) (rate(llmload_requests_total{
+			  / (sum by (target, replica) (increase(llmload_requests_total{
 			    target=~"$target", model=~"$model", profile=~"$profile", outcome!="incomplete"
 			  }[5m])) > 0)
 			) > 0 unless on (target, replica) group by (target) (
@@ -88,14 +88,17 @@ var worstReplicas = panel{
 
 var failures = panel{
 	title:       "The server? Failures",
-	description: "Failed requests by class. Those of the class auth are the canary's own trouble.",
-	unit:        units.RequestsPerSecond,
+	description: "Share of requests that failed, by class. Those of the class auth are the canary's own trouble.",
+	unit:        units.PercentUnit,
 	empty:       "No failures",
 	queries: []query{{
 		expr: `
 			sum by (target, class) (
-			  rate(llmload_errors_total{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval])
-			) > 0`,
+			  increase(llmload_errors_total{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval])
+			)
+			/ on (target) group_left () (sum by (target) (
+			  increase(llmload_requests_total{target=~"$target", model=~"$model", profile=~"$profile"}[$__rate_interval])
+			) > 0) > 0`,
 		legend: "{{target}} {{class}}",
 		worst:  true,
 	}},

@@ -33,6 +33,7 @@ type query struct {
 // fields is what differs between the panels or lines that share a query.
 type fields struct {
 	Metric   string
+	Summary  string
 	Quantile float64
 	Window   string
 	Measures string

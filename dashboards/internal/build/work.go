@@ -48,10 +48,10 @@ var tpotByVersion = panel{
 	queries: []query{{
 		expr: `
 			avg by (target, version) (
-			  sum by (target, replica) (increase(llmload_time_per_output_token_seconds_sum{
+			  sum by (target, replica) (increase(llmload_replica_time_per_output_token_seconds_sum{
 			    target=~"$target", model=~"$model", profile=~"$profile"
 			  }[$__rate_interval]))
-			  / (sum by (target, replica) (increase(llmload_time_per_output_token_seconds_count{
+			  / (sum by (target, replica) (increase(llmload_replica_time_per_output_token_seconds_count{
 			    target=~"$target", model=~"$model", profile=~"$profile"
 			  }[$__rate_interval])) > 0)
 			  * on (target, replica) group_left (version)

@@ -1,0 +1,138 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"text/tabwriter"
+	"time"
+)
+
+const lastRelease = "475a652"
+
+// BenchmarkRelease prints what a fleet costs with this build, beside the last release or the commit in RELEASE.
+func BenchmarkRelease(b *testing.B) {
+	release := cmp.Or(os.Getenv("RELEASE"), lastRelease)
+	programs := []string{buildCommit(b, release), llmload}
+	var table costTable
+	b.Run("series", func(b *testing.B) { seriesCosts(b, &table, programs) })
+	b.Run("fleet", func(b *testing.B) {
+		server := startMetronome(b, 1000, "-metrics="+vllmPage)
+		for _, program := range programs {
+			fleetCosts(b, &table, server, program)
+		}
+	})
+	b.Run("TLS", func(b *testing.B) { chunkCosts(b, &table, programs) })
+	out := tabwriter.NewWriter(os.Stdout, 0, 0, 1, ' ', tabwriter.Debug)
+	fmt.Fprintf(out, "\t %s\t now\n", release)
+	for _, row := range table {
+		fmt.Fprintln(out, strings.Join(row, "\t "))
+	}
+	_ = out.Flush()
+}
+
+// costTable has rows of a name and then a figure for each program.
+type costTable [][]string
+
+func (t *costTable) add(name string, decimals int, figure float64) {
+	i := slices.IndexFunc(*t, func(row []string) bool { return row[0] == name })
+	if i < 0 {
+		i, *t = len(*t), append(*t, []string{name})
+	}
+	(*t)[i] = append((*t)[i], fmt.Sprintf("%.*f", decimals, figure))
+}
+
+func buildCommit(b *testing.B, commit string) string {
+	folder := b.TempDir()
+	archive, program := filepath.Join(folder, "source.tar"), filepath.Join(folder, "llmload")
+	mustRun(b, "git", "-C", "..", "archive", "--output="+archive, commit)
+	mustRun(b, "tar", "-xf", archive, "-C", folder)
+	mustRun(b, "go", "build", "-C", folder, "-tags", "kubernetes", "-o", program, "./cmd/llmload")
+	return program
+}
+
+// discovered is the keys of a target that has these replicas.
+func discovered(b *testing.B, addresses []string) string {
+	list := must(json.Marshal([]map[string][]string{{"targets": addresses}}))(b)
+	return fmt.Sprintf("discovery: {file_sd_configs: [{files: [%q]}]}", writeFile(b, "replicas.json", string(list)))
+}
+
+func fleetConfig(b *testing.B, addresses []string) string {
+	return meterConfig("url: unused, "+discovered(b, addresses), "rate: 0.1", 64) +
+		"\nslos: [{name: s, preset: mlperf/llama2-70b/server}]"
+}
+
+// fleetCosts probes each replica at 0.1 requests a second, and scrapes vLLM's page from each.
+func fleetCosts(b *testing.B, table *costTable, server metronome, program string) {
+	const warmup, window, longestReply = 10 * time.Second, 18 * time.Second, 1500 * time.Millisecond
+	meter, file := startMeterOf(b, program, fleetConfig(b, server.addresses))
+	defer meter.kill()
+	time.Sleep(warmup)
+	drained := func() exposition {
+		meter.must(http.MethodPost, "/-/pause")
+		time.Sleep(longestReply)
+		return meter.scrape()
+	}
+	before := drained()
+	server.truth()
+	// ttftError acts so many times in the window.
+	ttftError := func(times int, act func()) float64 {
+		meter.must(http.MethodPost, "/-/resume")
+		ticker := time.NewTicker(window / time.Duration(2*times))
+		defer ticker.Stop()
+		for range times {
+			<-ticker.C
+			act()
+			<-ticker.C
+		}
+		after := drained()
+		ttft, _ := server.errorsBetween(before, after)
+		before = after
+		return ttft
+	}
+	table.add("p99 TTFT error at 1,000 replicas: quiet, ms", 1, ttftError(1, func() {}))
+
+	var scrapes []float64
+	cpuBefore, _ := meter.usage()
+	table.add("The same, scraped every 9 s", 1, ttftError(2, func() {
+		asked := time.Now()
+		// curl reads on the server's core, and asks for gzip as Prometheus does.
+		mustRun(b, tool(b, "taskset"), "--cpu-list", serverCore, "nice", "curl", "-sf", "-H", "Accept-Encoding: gzip",
+			"-o", os.DevNull, meter.url+"/metrics")
+		scrapes = append(scrapes, time.Since(asked).Seconds())
+	}))
+	cpuAfter, _ := meter.usage()
+
+	config, edits := string(must(os.ReadFile(file))(b)), 0
+	table.add("The same, reloaded every 3 s", 1, ttftError(6, func() {
+		edits++
+		rewriteFile(b, file, strings.Replace(config, "output_tokens: 64", fmt.Sprint("output_tokens: ", 64+edits%2), 1))
+	}))
+	_, memory := meter.usage()
+	table.add("/metrics there, s", 2, slices.Max(scrapes))
+	table.add("Memory there, MiB", 0, memory)
+	table.add("CPU there, cores", 2, (cpuAfter-cpuBefore)/window.Seconds())
+}
+
+func chunkCosts(b *testing.B, table *costTable, programs []string) {
+	server := startMetronome(b, 2, "-tls")
+	url := "https://" + server.addresses[1]
+	measure := func(client *process) float64 {
+		defer client.kill()
+		time.Sleep(3 * time.Second)
+		return server.microsecondsAChunk(client, 4*time.Second)
+	}
+	floor := measure(startWrk(b, url))
+	for _, program := range programs {
+		meter, _ := startMeterOf(b, program, meterConfig("url: '"+url+"', "+overTLS, "rate: 100", 128))
+		table.add("CPU a chunk over TLS, × wrk", 2, measure(meter.process)/floor)
+	}
+}
