@@ -117,7 +117,8 @@ func (i incident) play(t *testing.T, rules []ruler.Rule) (store *ruler.Store, pr
 	return store, promised
 }
 
-// keep stores the series that the rules read. To save time, a count of errors or skips appears with its first.
+// keep stores the series that the rules read, and ends those that have gone. No count of errors shows a zero, which
+// is the worst that a replica's can do.
 func keep(store *ruler.Store, families []*dto.MetricFamily, rules []ruler.Rule, at time.Duration) {
 	add := func(name string, m *dto.Metric, value float64) {
 		if !slices.ContainsFunc(rules, func(r ruler.Rule) bool { return r.Uses(name) }) {
@@ -127,10 +128,7 @@ func keep(store *ruler.Store, families []*dto.MetricFamily, rules []ruler.Rule, 
 		for _, pair := range m.GetLabel() {
 			set.Set(pair.GetName(), pair.GetValue())
 		}
-		known := slices.ContainsFunc(store.ByName[name], func(s *ruler.Series) bool {
-			return value == 0 && labels.Equal(s.Set, set.Labels())
-		})
-		if value > 0 || known || name != "llmload_errors_total" && name != "llmload_requests_skipped_total" {
+		if value > 0 || name != "llmload_errors_total" {
 			store.Series(set.Labels()).Add(at, value)
 		}
 	}
@@ -142,6 +140,11 @@ func keep(store *ruler.Store, families []*dto.MetricFamily, rules []ruler.Rule, 
 			} else {
 				add(family.GetName(), m, m.GetCounter().GetValue()+m.GetGauge().GetValue())
 			}
+		}
+	}
+	for _, s := range store.ByName["llmload_errors_total"] {
+		if s.Times[len(s.Times)-1] < at.Milliseconds() {
+			s.Add(at, ruler.Stale)
 		}
 	}
 }
@@ -257,5 +260,55 @@ func TestConfirmationsSpendNoErrorBudget(t *testing.T) {
 	missed, err := outcome.Query(`sum(llmload:slo_missed:increase{window="1h"})`, length, length, time.Second)
 	if err != nil || len(missed) != 1 || missed[0].Floats[0].F < 1 || missed[0].Floats[0].F > 1.1 {
 		t.Errorf("the misses are %v (%v), want one", missed, err)
+	}
+}
+
+// The same number of errors before and after a restart must not be taken for none.
+func TestErrorsThatAppearAboveZeroAreCountedOnce(t *testing.T) {
+	t.Parallel()
+	const m, length = time.Minute, 30 * time.Minute
+	rules := ruler.NeededFor(loadRules(t, DefaultOptions()), "LLMLoadStreamsStalling", targetDown)
+	for name, c := range map[string]struct {
+		// scrapes has a sign for each minute: the count of errors, or "-" for a scrape that failed.
+		scrapes string
+		// from is the minute at which the alert is due, or 0 for never.
+		from time.Duration
+	}{
+		"the first":             {scrapes: "000000000000000000003333333333", from: 21},
+		"soon after a start":    {scrapes: "-----------------0003333333333", from: 21},
+		"again after a restart": {scrapes: "333333333333333333003333333333", from: 21},
+		"old, after a gap":      {scrapes: "333--------------3333333333333"},
+	} {
+		store := ruler.NewStore()
+		flow := []string{"target", "t", "model", "m", "profile", "p", "replica", "r"}
+		failed := store.Named("llmload_requests_total", append(slices.Clip(flow), "outcome", "error")...)
+		stalls := store.Named("llmload_errors_total", append(slices.Clip(flow), "class", "stall")...)
+		for i, sign := range c.scrapes {
+			at, count := time.Duration(i)*m, float64(sign-'0')
+			store.Named("llmload_target_replicas", "target", "t").Add(at, 1)
+			switch sign {
+			case '-':
+				failed.Add(at, ruler.Stale)
+				stalls.Add(at, ruler.Stale)
+			case '0':
+				failed.Add(at, 0)
+				stalls.Add(at, ruler.Stale)
+			default:
+				failed.Add(at, count)
+				stalls.Add(at, count)
+			}
+		}
+		outcome := runRules(t, rules, store, length)
+		var from time.Duration
+		for _, e := range outcome.Firing {
+			from = e.From / m
+		}
+		if from != c.from {
+			t.Errorf("%s: the alert fires at minute %d, want %d", name, from, c.from)
+		}
+		recent, err := outcome.Query(`llmload:flow_failures:increase3m`, 22*m, 22*m, time.Second)
+		if c.from > 0 && (err != nil || len(recent) != 1 || recent[0].Floats[0].F != 3) {
+			t.Errorf("%s: the recent failures are %v (%v), want 3", name, recent, err)
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package collector
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -121,15 +120,4 @@ func (s *series) read() *dto.Metric {
 	default:
 		return s.family.sample(s.labels, math.Float64frombits(s.bits.Load()))
 	}
-}
-
-// compare orders series by their labels, and so keeps a page the same from one scrape to the next.
-func (s *series) compare(other *series) int {
-	if s.key.scope != other.key.scope {
-		return strings.Compare(s.key.scope, other.key.scope)
-	}
-	return cmp.Or(
-		strings.Compare(s.key.own.first, other.key.own.first),
-		strings.Compare(s.key.own.second, other.key.own.second),
-	)
 }

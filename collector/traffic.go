@@ -2,7 +2,6 @@ package collector
 
 import (
 	"iter"
-	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -27,7 +26,8 @@ type Traffic struct {
 	// mu is held for loops over all series, so no method of a recorder may take it.
 	mu     sync.Mutex
 	series map[seriesKey]*series
-	// ordered has the values of series, or is nil since they changed. It is replaced and never changed.
+	// ordered has the series as they came, so that a page keeps its order. Scrapes read it, so it is only appended to
+	// or replaced. It also has those that have gone, until a scrape or until they are half of it.
 	ordered []*series
 	loads   Loads
 
@@ -75,7 +75,7 @@ func (t *Traffic) hold(metric *catalog.Metric, shared scope, own ...string) *ser
 	s := t.series[key]
 	if s == nil {
 		s = t.build(key, shared, own)
-		t.series[key], t.ordered = s, nil
+		t.series[key], t.ordered = s, append(t.ordered, s)
 	}
 	s.holders++
 	return s
@@ -143,6 +143,13 @@ func (t *Traffic) sweep() {
 	for _, r := range closed {
 		t.release(r.counting)
 	}
+	if len(t.ordered) > 2*len(t.series) {
+		t.dropGone()
+	}
+}
+
+func (t *Traffic) dropGone() {
+	t.ordered = slices.DeleteFunc(slices.Clone(t.ordered), func(s *series) bool { return s.holders == 0 })
 }
 
 func (t *Traffic) release(held []*series) {
@@ -150,7 +157,6 @@ func (t *Traffic) release(held []*series) {
 		s.holders--
 		if s.holders == 0 {
 			delete(t.series, s.key)
-			t.ordered = nil
 		}
 	}
 }
@@ -158,8 +164,8 @@ func (t *Traffic) release(held []*series) {
 // held lists the held series in order. Traffic.mu must be held.
 func (t *Traffic) held() []*series {
 	t.sweep()
-	if t.ordered == nil {
-		t.ordered = slices.SortedFunc(maps.Values(t.series), (*series).compare)
+	if len(t.ordered) > len(t.series) {
+		t.dropGone()
 	}
 	return t.ordered
 }

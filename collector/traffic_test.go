@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
-	dto "github.com/prometheus/client_model/go"
 
 	"github.com/llmload/llmload/collector/internal/fixture"
 	"github.com/llmload/llmload/datasets"
@@ -258,24 +257,23 @@ func TestEverySeriesHasItsDeclaredLabels(t *testing.T) {
 	r := traffic.Open(flow)
 	succeed(r, time.Second)
 	stall(r)
-	for _, s := range traffic.all() {
-		key := s.key
-		if s.identities != nil {
-			s = s.part(1, "model", "fingerprint")
-		}
-		if s.lookout != nil {
-			s = s.part(1, "decode", "buffered")
-		}
-		var written dto.Metric
-		if err := s.Write(&written); err != nil {
-			t.Fatal(err)
-		}
-		var names []string
-		for _, label := range written.GetLabel() {
-			names = append(names, label.GetName())
-		}
-		if want := slices.Sorted(slices.Values(key.metric.Labels)); !slices.Equal(names, want) {
-			t.Errorf("%s has %v, want %v", key.metric.Name, names, want)
+	for _, gathered := range gather(t, traffic, NewServers(nil)) {
+		i := slices.IndexFunc(catalog.All(), func(m *catalog.Metric) bool { return m.Name == gathered.GetName() })
+		for _, series := range gathered.GetMetric() {
+			var names []string
+			for _, label := range series.GetLabel() {
+				names = append(names, label.GetName())
+			}
+			declared := catalog.All()[i]
+			want := slices.Sorted(slices.Values(declared.Labels))
+			shared := declared == catalog.TTFT || declared == catalog.TPOT ||
+				declared == catalog.Skipped && !strings.Contains(series.String(), "asleep")
+			if shared {
+				want = slices.DeleteFunc(want, func(name string) bool { return name == "replica" })
+			}
+			if !slices.Equal(names, want) {
+				t.Errorf("%s has %v, want %v", declared.Name, names, want)
+			}
 		}
 	}
 }

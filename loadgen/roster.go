@@ -11,6 +11,7 @@ import (
 	"github.com/llmload/llmload/loadgen/config"
 
 	"github.com/llmload/llmload/datasets"
+	"github.com/llmload/llmload/internal/yield"
 	"github.com/llmload/llmload/loadgen/internal/admit"
 	"github.com/llmload/llmload/loadgen/internal/pace"
 )
@@ -166,7 +167,9 @@ func (r *roster) reconcile(to *target, steady *senderGroup, options *Options, sp
 	}
 	r.limit(to, share)
 	wanted := make(map[senderKey]bool)
+	var work yield.Work
 	for key, todo := range r.duties(to, owned, steady, options.Log) {
+		work.Step()
 		wanted[key] = true
 		if r.senders[key] == nil {
 			r.senders[key] = newSender(steady, &r.budget)

@@ -92,7 +92,10 @@ func New(options Options) *Daemon {
 			d.traffic,
 		},
 	})
-	d.fleet = fleet.New(d.engine, options.Shard, d.log, d.spare.setFlows)
+	d.fleet = fleet.New(d.engine, options.Shard, d.log, func(flows int) {
+		d.spare.setFlows(flows)
+		setHeapRoom(flows)
+	})
 	d.traffic.MeasureWork(d.fleet.Servers)
 	process := prometheus.NewRegistry()
 	process.MustRegister(

@@ -10,7 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
+	"sync"
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -51,7 +51,7 @@ func Read(page io.Reader, options Options) (*Page, error) {
 	if !slices.Contains(kept.seen[:], true) && !kept.gateway {
 		return nil, errNoEngine
 	}
-	parsed, err := parse(kept.text.String())
+	parsed, err := parse(&kept.text)
 	if err != nil {
 		return nil, err
 	}
@@ -91,9 +91,14 @@ func (s samples) asleep() (asleep bool) {
 	return asleep
 }
 
-func parse(text string) (samples, error) {
-	parser := expfmt.NewTextParser(model.LegacyValidation)
-	parsed, err := parser.TextToMetricFamilies(strings.NewReader(text))
+var parsers = sync.Pool{New: func() any { return new(expfmt.NewTextParser(model.LegacyValidation)) }}
+
+func parse(text io.Reader) (samples, error) {
+	parser, _ := parsers.Get().(*expfmt.TextParser)
+	parsed, err := parser.TextToMetricFamilies(text)
+	if err == nil { // one that stopped in the middle of a line is not trusted with another page
+		parsers.Put(parser)
+	}
 	if fault, ok := errors.AsType[expfmt.ParseError](err); ok {
 		// The fault's line number counts only the lines that were kept.
 		return nil, fmt.Errorf("the page is not in Prometheus's text format: %.200q", fault.Msg)
