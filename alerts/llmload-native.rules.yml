@@ -15,7 +15,9 @@ groups:
       - record: llmload:flow_failures:increase3m
         expr: |-
           sum by (target, model, profile, replica, class) (
-            llmload_errors_total - last_over_time(llmload_errors_total[5m] offset 3m) >= 0
+            (llmload_errors_total unless llmload_errors_total offset 3m)
+              and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 3m
+            or llmload_errors_total - last_over_time(llmload_errors_total[5m] offset 3m) >= 0
             or llmload_errors_total
           ) > 0
       - record: llmload:failures:increase3m
@@ -59,7 +61,12 @@ groups:
           (
             llmload:failing_since:timestamp
             or time() * group by (target, model, profile, replica, class) (
-              (llmload_errors_total - last_over_time(llmload_errors_total[5m] offset 90s) >= 0 or llmload_errors_total) > 0
+              (
+                (llmload_errors_total unless llmload_errors_total offset 90s)
+                  and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 90s
+                or llmload_errors_total - last_over_time(llmload_errors_total[5m] offset 90s) >= 0
+                or llmload_errors_total
+              ) > 0
               or llmload:requests_hanging:sum
             )
           )
@@ -263,10 +270,29 @@ groups:
       - record: llmload:symptom:bool
         expr: |-
           group by (target) (
-            (sum by (target, model, replica) (increase(llmload_errors_total{class!="auth"}[10m])) >= 2)
-              / sum by (target, model, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
-              > 0.025
-            or sum by (target) (increase(llmload_errors_total{class="stall"}[15m])) >= 2
+            (
+                sum by (target, model, replica) (
+                  (
+                    increase(llmload_errors_total{class!="auth"}[10m]) >= llmload_errors_total{class!="auth"}
+                    or (llmload_errors_total{class!="auth"} unless llmload_errors_total{class!="auth"} offset 10m)
+                    and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 10m
+                    or llmload_errors_total{class!="auth"}
+                    and ignoring (class, outcome) min_over_time(llmload_requests_total{outcome="error"}[10m]) == 0
+                    or increase(llmload_errors_total{class!="auth"}[10m])
+                  )
+                ) >= 2
+              )
+              / sum by (target, model, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.025
+            or sum by (target) (
+                (
+                  increase(llmload_errors_total{class="stall"}[15m]) >= llmload_errors_total{class="stall"}
+                  or (llmload_errors_total{class="stall"} unless llmload_errors_total{class="stall"} offset 15m)
+                  and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 15m
+                  or llmload_errors_total{class="stall"}
+                  and ignoring (class, outcome) min_over_time(llmload_requests_total{outcome="error"}[15m]) == 0
+                  or increase(llmload_errors_total{class="stall"}[15m])
+                )
+              ) >= 2
             or llmload:symptom:bool{symptom="down"} == 1
             or llmload:model_failing:bool
           )
@@ -555,13 +581,20 @@ groups:
         expr: |-
           (
             llmload:key_refused:bool
-            or (sum by (target) (
-              increase(llmload_errors_total{class="auth"}[10m])
-              unless on (target, model) (
-                llmload:unanswered:sum{class="auth"} or last_over_time(llmload:model_failing:bool[10m])
+            or (
+                sum by (target) (
+                  (
+                    increase(llmload_errors_total{class="auth"}[10m]) >= llmload_errors_total{class="auth"}
+                    or (llmload_errors_total{class="auth"} unless llmload_errors_total{class="auth"} offset 10m)
+                    and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 10m
+                    or llmload_errors_total{class="auth"}
+                    and ignoring (class, outcome) min_over_time(llmload_requests_total{outcome="error"}[10m]) == 0
+                    or increase(llmload_errors_total{class="auth"}[10m])
+                  )
+                  unless on (target, model) (llmload:unanswered:sum{class="auth"} or last_over_time(llmload:model_failing:bool[10m]))
+                ) >= 2
               )
-            ) >= 2)
-            / sum by (target) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.25
+              / sum by (target) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.25
           )
           and on (target) last_over_time(llmload_target_replicas[2m])
           unless on (target) llmload_target_paused == 1
@@ -631,7 +664,7 @@ groups:
         expr: |-
           sum by (target, model, profile, replica) (
             increase(llmload_requests_total{outcome="error"}[5m])
-            or -increase(llmload_errors_total{class="auth"}[5m])
+            or -(increase(llmload_errors_total{class="auth"}[5m]) >= llmload_errors_total{class="auth"} or (llmload_errors_total{class="auth"} unless llmload_errors_total{class="auth"} offset 5m) and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 5m or llmload_errors_total{class="auth"} and ignoring (class, outcome) min_over_time(llmload_requests_total{outcome="error"}[5m]) == 0 or increase(llmload_errors_total{class="auth"}[5m]))
           )
         labels:
           window: 5m
@@ -669,7 +702,7 @@ groups:
         expr: |-
           sum by (target, model, profile, replica) (
             increase(llmload_requests_total{outcome="error"}[30m])
-            or -increase(llmload_errors_total{class="auth"}[30m])
+            or -(increase(llmload_errors_total{class="auth"}[30m]) >= llmload_errors_total{class="auth"} or (llmload_errors_total{class="auth"} unless llmload_errors_total{class="auth"} offset 30m) and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 30m or llmload_errors_total{class="auth"} and ignoring (class, outcome) min_over_time(llmload_requests_total{outcome="error"}[30m]) == 0 or increase(llmload_errors_total{class="auth"}[30m]))
           )
         labels:
           window: 30m
@@ -707,7 +740,7 @@ groups:
         expr: |-
           sum by (target, model, profile, replica) (
             increase(llmload_requests_total{outcome="error"}[1h])
-            or -increase(llmload_errors_total{class="auth"}[1h])
+            or -(increase(llmload_errors_total{class="auth"}[1h]) >= llmload_errors_total{class="auth"} or (llmload_errors_total{class="auth"} unless llmload_errors_total{class="auth"} offset 1h) and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 1h or llmload_errors_total{class="auth"} and ignoring (class, outcome) min_over_time(llmload_requests_total{outcome="error"}[1h]) == 0 or increase(llmload_errors_total{class="auth"}[1h]))
           )
         labels:
           window: 1h
@@ -745,7 +778,7 @@ groups:
         expr: |-
           sum by (target, model, profile, replica) (
             increase(llmload_requests_total{outcome="error"}[6h])
-            or -increase(llmload_errors_total{class="auth"}[6h])
+            or -(increase(llmload_errors_total{class="auth"}[6h]) >= llmload_errors_total{class="auth"} or (llmload_errors_total{class="auth"} unless llmload_errors_total{class="auth"} offset 6h) and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 6h or llmload_errors_total{class="auth"} and ignoring (class, outcome) min_over_time(llmload_requests_total{outcome="error"}[6h]) == 0 or increase(llmload_errors_total{class="auth"}[6h]))
           )
         labels:
           window: 6h
@@ -1365,33 +1398,49 @@ groups:
     rules:
       - record: llmload:replica_latency_seconds:median10m
         expr: |-
-          histogram_quantile(
-            0.5,
-            sum by (target, model, profile, replica) (
-              increase(llmload_time_to_first_token_seconds{replica!=""}[10m])
-            )
-          )
-          and histogram_count(
+          (
+            histogram_quantile(
+              0.5,
               sum by (target, model, profile, replica) (
                 increase(llmload_time_to_first_token_seconds{replica!=""}[10m])
               )
-            ) >= 30
+            )
+            and histogram_count(
+                sum by (target, model, profile, replica) (
+                  increase(llmload_time_to_first_token_seconds{replica!=""}[10m])
+                )
+              ) >= 30
+            or avg by (target, model, profile, replica) (
+              quantile_over_time(0.5, llmload_replica_time_to_first_token_seconds{quantile="0.5"}[9m])
+            )
+            and sum by (target, model, profile, replica) (
+                increase(llmload_replica_time_to_first_token_seconds_count[10m])
+              ) >= 30
+          )
           unless on (target, profile) llmload_checks_total{check="prefix_cache"}
         labels:
           metric: ttft
       - record: llmload:replica_latency_seconds:median10m
         expr: |-
-          histogram_quantile(
-            0.5,
-            sum by (target, model, profile, replica) (
-              increase(llmload_time_per_output_token_seconds{replica!=""}[10m])
-            )
-          )
-          and histogram_count(
+          (
+            histogram_quantile(
+              0.5,
               sum by (target, model, profile, replica) (
                 increase(llmload_time_per_output_token_seconds{replica!=""}[10m])
               )
-            ) >= 30
+            )
+            and histogram_count(
+                sum by (target, model, profile, replica) (
+                  increase(llmload_time_per_output_token_seconds{replica!=""}[10m])
+                )
+              ) >= 30
+            or avg by (target, model, profile, replica) (
+              quantile_over_time(0.5, llmload_replica_time_per_output_token_seconds{quantile="0.5"}[9m])
+            )
+            and sum by (target, model, profile, replica) (
+                increase(llmload_replica_time_per_output_token_seconds_count[10m])
+              ) >= 30
+          )
           unless on (target, profile) llmload_checks_total{check="prefix_cache"}
         labels:
           metric: tpot
@@ -1484,24 +1533,58 @@ groups:
       - alert: LLMLoadReplicaFailing
         expr: |-
           (
-            (sum by (target, replica) (
-              increase(llmload_errors_total{class!="auth", replica!=""}[10m])
-              unless on (target, model) last_over_time(llmload:model_failing:bool[10m])
-            ) >= 5)
-            / sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
-            > 0.05
-            > 3 * (
-              sum by (target) (increase(llmload_errors_total{class!="auth", replica!=""}[10m]))
-              - on (target) group_right ()
-                sum by (target, replica) (increase(llmload_errors_total{class!="auth"}[10m]))
-            ) / (
-              sum by (target) (increase(llmload_requests_total{outcome!="incomplete", replica!=""}[10m]))
-              - on (target) group_right ()
-                sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+              (
+                  sum by (target, replica) (
+                    (
+                      increase(llmload_errors_total{class!="auth",replica!=""}[10m])
+                        >= llmload_errors_total{class!="auth",replica!=""}
+                      or (
+                        llmload_errors_total{class!="auth",replica!=""}
+                        unless llmload_errors_total{class!="auth",replica!=""} offset 10m
+                      )
+                      and ignoring (class, outcome) llmload_requests_total{outcome="error",replica!=""} offset 10m
+                      or llmload_errors_total{class!="auth",replica!=""}
+                      and ignoring (class, outcome) min_over_time(llmload_requests_total{outcome="error",replica!=""}[10m]) == 0
+                      or increase(llmload_errors_total{class!="auth",replica!=""}[10m])
+                    )
+                    unless on (target, model) last_over_time(llmload:model_failing:bool[10m])
+                  ) >= 5
+                )
+                / sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.05
+                > 3
+                * (
+                  sum by (target) (
+                    (
+                      increase(llmload_errors_total{class!="auth",replica!=""}[10m])
+                        >= llmload_errors_total{class!="auth",replica!=""}
+                      or (
+                        llmload_errors_total{class!="auth",replica!=""}
+                        unless llmload_errors_total{class!="auth",replica!=""} offset 10m
+                      )
+                      and ignoring (class, outcome) llmload_requests_total{outcome="error",replica!=""} offset 10m
+                      or llmload_errors_total{class!="auth",replica!=""}
+                      and ignoring (class, outcome) min_over_time(llmload_requests_total{outcome="error",replica!=""}[10m]) == 0
+                      or increase(llmload_errors_total{class!="auth",replica!=""}[10m])
+                    )
+                  )
+                  - on (target) group_right () sum by (target, replica) (
+                    (
+                      increase(llmload_errors_total{class!="auth"}[10m]) >= llmload_errors_total{class!="auth"}
+                      or (llmload_errors_total{class!="auth"} unless llmload_errors_total{class!="auth"} offset 10m)
+                      and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 10m
+                      or llmload_errors_total{class!="auth"}
+                      and ignoring (class, outcome) min_over_time(llmload_requests_total{outcome="error"}[10m]) == 0
+                      or increase(llmload_errors_total{class!="auth"}[10m])
+                    )
+                  )
+                )
+                / (
+                  sum by (target) (increase(llmload_requests_total{outcome!="incomplete",replica!=""}[10m]))
+                  - on (target) group_right () sum by (target, replica) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
+                )
+              and on (target, replica) llmload:successes:increase90s > 0
             )
-            and on (target, replica) llmload:successes:increase90s > 0
-          )
-          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
+            * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
@@ -1513,14 +1596,24 @@ groups:
       - alert: LLMLoadRequestsFailing
         expr: |-
           (
-            (sum by (target, model, profile) (increase(llmload_errors_total{class!="auth"}[10m])) >= 5)
-            / sum by (target, model, profile) (increase(llmload_requests_total{outcome!="incomplete"}[10m]))
-            > 0.05
-            and on (target, model) llmload:flow_failures:increase3m{class!="auth"}
-            unless on (target) llmload:target_down:bool
-            unless on (target, model) llmload:model_failing:bool
-          )
-          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
+              (
+                  sum by (target, model, profile) (
+                    (
+                      increase(llmload_errors_total{class!="auth"}[10m]) >= llmload_errors_total{class!="auth"}
+                      or (llmload_errors_total{class!="auth"} unless llmload_errors_total{class!="auth"} offset 10m)
+                      and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 10m
+                      or llmload_errors_total{class!="auth"}
+                      and ignoring (class, outcome) min_over_time(llmload_requests_total{outcome="error"}[10m]) == 0
+                      or increase(llmload_errors_total{class!="auth"}[10m])
+                    )
+                  ) >= 5
+                )
+                / sum by (target, model, profile) (increase(llmload_requests_total{outcome!="incomplete"}[10m])) > 0.05
+              and on (target, model) llmload:flow_failures:increase3m{class!="auth"}
+              unless on (target) llmload:target_down:bool
+              unless on (target, model) llmload:model_failing:bool
+            )
+            * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
           unless on (target) llmload_target_paused == 1
         for: 5m
         labels:
@@ -1532,13 +1625,20 @@ groups:
       - alert: LLMLoadStreamsStalling
         expr: |-
           (
-            sum by (target, replica) (
-              increase(llmload_errors_total{class="stall"}[15m])
-              unless on (target, model) last_over_time(llmload:model_failing:bool[15m])
-            ) >= 3
-            unless on (target) llmload:target_down:bool
-          )
-          * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
+              sum by (target, replica) (
+                  (
+                    increase(llmload_errors_total{class="stall"}[15m]) >= llmload_errors_total{class="stall"}
+                    or (llmload_errors_total{class="stall"} unless llmload_errors_total{class="stall"} offset 15m)
+                    and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 15m
+                    or llmload_errors_total{class="stall"}
+                    and ignoring (class, outcome) min_over_time(llmload_requests_total{outcome="error"}[15m]) == 0
+                    or increase(llmload_errors_total{class="stall"}[15m])
+                  )
+                  unless on (target, model) last_over_time(llmload:model_failing:bool[15m])
+                ) >= 3
+              unless on (target) llmload:target_down:bool
+            )
+            * on (target) group_left (backends, via, hop) topk by (target) (1, llmload:hop:info{symptom="failing"})
           unless on (target) llmload_target_paused == 1
         for: 1m
         labels:
@@ -2026,7 +2126,7 @@ groups:
         expr: |-
           sum by (target, model, profile, replica) (
             increase(llmload_requests_total{outcome="error"}[3d])
-            or -increase(llmload_errors_total{class="auth"}[3d])
+            or -(increase(llmload_errors_total{class="auth"}[3d]) >= llmload_errors_total{class="auth"} or (llmload_errors_total{class="auth"} unless llmload_errors_total{class="auth"} offset 3d) and ignoring (class, outcome) llmload_requests_total{outcome="error"} offset 3d or llmload_errors_total{class="auth"} and ignoring (class, outcome) min_over_time(llmload_requests_total{outcome="error"}[3d]) == 0 or increase(llmload_errors_total{class="auth"}[3d]))
           )
         labels:
           window: 3d
