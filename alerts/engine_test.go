@@ -120,11 +120,11 @@ func (i incident) play(t *testing.T, rules []ruler.Rule) (store *ruler.Store, pr
 // keep stores the series that the rules read, and ends those that have gone. No count of errors shows a zero, which
 // is the worst that a replica's can do.
 func keep(store *ruler.Store, families []*dto.MetricFamily, rules []ruler.Rule, at time.Duration) {
-	add := func(name string, m *dto.Metric, value float64) {
+	add := func(name string, m *dto.Metric, value float64, more ...string) {
 		if !slices.ContainsFunc(rules, func(r ruler.Rule) bool { return r.Uses(name) }) {
 			return
 		}
-		set := labels.NewBuilder(labels.FromStrings("__name__", name))
+		set := labels.NewBuilder(labels.FromStrings(append(more, "__name__", name)...))
 		for _, pair := range m.GetLabel() {
 			set.Set(pair.GetName(), pair.GetValue())
 		}
@@ -137,6 +137,11 @@ func keep(store *ruler.Store, families []*dto.MetricFamily, rules []ruler.Rule, 
 			if h := m.GetHistogram(); h != nil {
 				add(family.GetName()+"_count", m, float64(h.GetSampleCount()))
 				add(family.GetName()+"_sum", m, h.GetSampleSum())
+			} else if s := m.GetSummary(); s != nil {
+				add(family.GetName()+"_count", m, float64(s.GetSampleCount()))
+				for _, median := range s.GetQuantile() {
+					add(family.GetName(), m, median.GetValue(), "quantile", "0.5")
+				}
 			} else {
 				add(family.GetName(), m, m.GetCounter().GetValue()+m.GetGauge().GetValue())
 			}

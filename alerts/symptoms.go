@@ -28,8 +28,8 @@ var symptomsGroup = group{
 }
 
 // replicaMedian reads a gateway's backends from their buckets, and discovered replicas from their medians. Each of
-// those is of a minute, so nine minutes of them span ten. It leaves out sessions, whose turns are cold and warm
-// by design.
+// those looks back a minute, so eight minutes of them show a change as soon as ten of buckets. It leaves out sessions,
+// whose turns are cold and warm by design.
 func replicaMedian(latency variant) rule {
 	return rule{
 		record: "llmload:replica_latency_seconds:median10m",
@@ -41,7 +41,7 @@ func replicaMedian(latency variant) rule {
 			    sum by (target, model, profile, replica, le) (increase({{.Histogram}}_bucket{replica!=""}[10m]))
 			  )
 			  and sum by (target, model, profile, replica) (increase({{.Histogram}}_count{replica!=""}[10m])) >= 30
-			  or avg by (target, model, profile, replica) (quantile_over_time(0.5, {{.Summary}}{quantile="0.5"}[9m]))
+			  or avg by (target, model, profile, replica) (quantile_over_time(0.5, {{.Summary}}{quantile="0.5"}[8m]))
 			  and sum by (target, model, profile, replica) (increase({{.Summary}}_count[10m])) >= 30
 			)
 			unless on (target, profile) llmload_checks_total{check="prefix_cache"}`,

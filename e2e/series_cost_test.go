@@ -106,7 +106,7 @@ func BenchmarkPrometheus(b *testing.B) {
 		daemon := startLLMLoad(b, "--config.file="+writeFile(b, "llmload.yml", fleetConfig(b, replicas.addresses[:size])))
 		config := strings.ReplaceAll(scrapeEverySecond(daemon.address), ": 1s", ": 15s") +
 			fmt.Sprintf("rule_files: [%q]\n", rules)
-		servers = append(servers, prometheus3.start(b, "classic", config))
+		servers = append(servers, prometheus2.start(b, "classic", config))
 	}
 	time.Sleep(warmup)
 	var cpuBefore []float64

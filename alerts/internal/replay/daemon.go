@@ -161,6 +161,12 @@ func (d *daemon) keep(metric prometheus.Metric) {
 			values = append(values, float64(bucket.GetCumulativeCount()))
 		}
 	}
+	if s := read.GetSummary(); s != nil {
+		values = []float64{s.GetSampleSum(), float64(s.GetSampleCount()), ruler.Stale}
+		for _, median := range s.GetQuantile() {
+			values[2] = median.GetValue()
+		}
+	}
 	if _, known := d.stored[key]; !known {
 		d.stored[key] = d.seriesOf(metric.Desc(), &read)
 	}
@@ -186,12 +192,16 @@ func (d *daemon) seriesOf(desc *prometheus.Desc, read *dto.Metric) (all []*ruler
 			all[len(all)-1] = d.store.Named(name+suffix, pairs...)
 		}
 	}
-	if read.GetHistogram() == nil {
+	if read.GetHistogram() == nil && read.GetSummary() == nil {
 		add("")
 		return all
 	}
 	add("_sum")
 	add("_count")
+	if read.GetSummary() != nil {
+		add("", "quantile", "0.5")
+		return all
+	}
 	add("_bucket", "le", "+Inf")
 	for _, bucket := range read.GetHistogram().GetBucket() {
 		add("_bucket", "le", strconv.FormatFloat(bucket.GetUpperBound(), 'g', -1, 64))
