@@ -1411,7 +1411,7 @@ groups:
                 )
               ) >= 30
             or avg by (target, model, profile, replica) (
-              quantile_over_time(0.5, llmload_replica_time_to_first_token_seconds{quantile="0.5"}[9m])
+              quantile_over_time(0.5, llmload_replica_time_to_first_token_seconds{quantile="0.5"}[8m])
             )
             and sum by (target, model, profile, replica) (
                 increase(llmload_replica_time_to_first_token_seconds_count[10m])
@@ -1435,7 +1435,7 @@ groups:
                 )
               ) >= 30
             or avg by (target, model, profile, replica) (
-              quantile_over_time(0.5, llmload_replica_time_per_output_token_seconds{quantile="0.5"}[9m])
+              quantile_over_time(0.5, llmload_replica_time_per_output_token_seconds{quantile="0.5"}[8m])
             )
             and sum by (target, model, profile, replica) (
                 increase(llmload_replica_time_per_output_token_seconds_count[10m])

@@ -1386,7 +1386,7 @@ groups:
               sum by (target, model, profile, replica, le) (increase(llmload_time_to_first_token_seconds_bucket{replica!=""}[10m]))
             )
             and sum by (target, model, profile, replica) (increase(llmload_time_to_first_token_seconds_count{replica!=""}[10m])) >= 30
-            or avg by (target, model, profile, replica) (quantile_over_time(0.5, llmload_replica_time_to_first_token_seconds{quantile="0.5"}[9m]))
+            or avg by (target, model, profile, replica) (quantile_over_time(0.5, llmload_replica_time_to_first_token_seconds{quantile="0.5"}[8m]))
             and sum by (target, model, profile, replica) (increase(llmload_replica_time_to_first_token_seconds_count[10m])) >= 30
           )
           unless on (target, profile) llmload_checks_total{check="prefix_cache"}
@@ -1399,7 +1399,7 @@ groups:
               sum by (target, model, profile, replica, le) (increase(llmload_time_per_output_token_seconds_bucket{replica!=""}[10m]))
             )
             and sum by (target, model, profile, replica) (increase(llmload_time_per_output_token_seconds_count{replica!=""}[10m])) >= 30
-            or avg by (target, model, profile, replica) (quantile_over_time(0.5, llmload_replica_time_per_output_token_seconds{quantile="0.5"}[9m]))
+            or avg by (target, model, profile, replica) (quantile_over_time(0.5, llmload_replica_time_per_output_token_seconds{quantile="0.5"}[8m]))
             and sum by (target, model, profile, replica) (increase(llmload_replica_time_per_output_token_seconds_count[10m])) >= 30
           )
           unless on (target, profile) llmload_checks_total{check="prefix_cache"}
