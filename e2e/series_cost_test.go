@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -34,7 +36,13 @@ var serverLoads = []serverLoad{
 func startLoadedReplica(b *testing.B, simulator *server, load serverLoad) (address string) {
 	page := string(must(os.ReadFile(vllmPage))(b))
 	routes := http.NewServeMux()
-	routes.Handle("/", httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: simulator.address}))
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: simulator.address})
+	proxy.ErrorLog = log.New(io.Discard, "", 0) // a daemon is killed in the middle of its replies
+	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise the reply's headers close the request's body under the proxy, which then cuts the reply.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		proxy.ServeHTTP(w, r)
+	})
 	routes.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) {
 		const labels = `{engine="0",model_name="tiny"} `
 		i := int(time.Now().Unix()) % len(load.running)
@@ -95,17 +103,19 @@ func seriesCosts(b *testing.B, table *costTable, programs []string) {
 	}
 }
 
-// BenchmarkPrometheus has a Prometheus with the shipped rules scrape each of three fleets every 15 s, for six minutes.
+// BenchmarkPrometheus has a Prometheus with the shipped rules scrape each of three fleets every 15 s, for four minutes.
 func BenchmarkPrometheus(b *testing.B) {
-	const warmup, window = 2 * time.Minute, 4 * time.Minute
+	const warmup, window = 2 * time.Minute, 2 * time.Minute
 	sizes := []int{10, 200, 1000}
 	replicas := startMetronome(b, 1000, "-metrics="+vllmPage)
 	rules := writeFile(b, "rules.yml", mustRun(b, llmload, "rules"))
 	var servers []prometheusServer
+	var daemons []*server
 	for _, size := range sizes {
 		daemon := startLLMLoad(b, "--config.file="+writeFile(b, "llmload.yml", fleetConfig(b, replicas.addresses[:size])))
 		config := strings.ReplaceAll(scrapeEverySecond(daemon.address), ": 1s", ": 15s") +
 			fmt.Sprintf("rule_files: [%q]\n", rules)
+		daemons = append(daemons, daemon)
 		servers = append(servers, prometheus2.start(b, "classic", config))
 	}
 	time.Sleep(warmup)
@@ -122,5 +132,7 @@ func BenchmarkPrometheus(b *testing.B) {
 		b.ReportMetric(count("llmload:.*"), fmt.Sprint(sizes[i], "-recorded"))
 		b.ReportMetric(memory, fmt.Sprint(sizes[i], "-peak-MiB"))
 		b.ReportMetric((cpu-cpuBefore[i])/window.Seconds(), fmt.Sprint(sizes[i], "-cores"))
+		_, memory = daemons[i].usage()
+		b.ReportMetric(memory, fmt.Sprint(sizes[i], "-llmload-MiB"))
 	}
 }
