@@ -50,7 +50,7 @@ type Daemon struct {
 	fleet    *fleet.Fleet
 	page     *status.Page
 	evidence *evidence.Store
-	registry *prometheus.Registry
+	gatherer prometheus.Gatherer
 	ready    atomic.Bool
 	spare    spareThread
 
@@ -70,7 +70,7 @@ func UserAgent() string { return "llmload/" + version.Version }
 func New(options Options) *Daemon {
 	d := &Daemon{
 		options: options, log: options.Log, traffic: collector.New(collector.HistogramConfig{}),
-		registry: prometheus.NewRegistry(), reloads: make(chan chan<- error), stopReloads: func() {},
+		reloads: make(chan chan<- error), stopReloads: func() {},
 	}
 	recentLoads := func(target, replica string) []collector.Load {
 		_, loads := d.fleet.Servers.RecentLoads(target, replica)
@@ -99,17 +99,22 @@ func New(options Options) *Daemon {
 			d.traffic,
 		},
 	})
-	d.fleet = fleet.New(d.engine, options.Shard, d.log, d.spare.setFlows)
+	d.fleet = fleet.New(d.engine, options.Shard, d.log, func(flows int) {
+		d.spare.setFlows(flows)
+		setHeapRoom(flows)
+	})
 	d.traffic.MeasureWork(d.fleet.Servers)
-	d.registry.MustRegister(
-		d.traffic, d.fleet.Servers, stateCollector{d}, versioncollector.NewCollector("llmload"),
+	process := prometheus.NewRegistry()
+	process.MustRegister(
+		stateCollector{d}, versioncollector.NewCollector("llmload"),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)
+	d.gatherer = collector.Gatherer{Traffic: d.traffic, Servers: d.fleet.Servers, Others: process}
 	return d
 }
 
 // Gatherer has all that /metrics shows.
-func (d *Daemon) Gatherer() prometheus.Gatherer { return d.registry }
+func (d *Daemon) Gatherer() prometheus.Gatherer { return d.gatherer }
 
 // Start loads the config and starts its traffic. Reloads go on until ctx ends, or until Shutdown.
 func (d *Daemon) Start(ctx context.Context) error {
