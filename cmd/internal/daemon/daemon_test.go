@@ -156,7 +156,7 @@ func TestANewerConfigDoesNotWaitForASlowDataset(t *testing.T) {
 	d.await(`.*profile="old"`, gone)
 }
 
-func TestAReplicaCostsAtMost250SeriesAndTakesThemAlong(t *testing.T) {
+func TestAReplicaCostsAtMost70SeriesAndTakesThemAlong(t *testing.T) {
 	first, _ := startServer(t)
 	second, _ := startServer(t)
 	list := filepath.Join(t.TempDir(), "replicas.json")
@@ -174,7 +174,7 @@ slos: [{name: a, preset: mlperf/llama2-70b/server}, {name: b, preset: mlperf/lla
 	ofSecond := `.*replica="` + second + `"`
 	d.await(`server_output_tokens_total`+ofSecond, counted)
 	d.await(successes+ofSecond, counted)
-	if _, series := d.sum(ofSecond); series > 250 || series < 100 {
+	if _, series := d.sum(ofSecond); series > 70 || series < 30 {
 		t.Errorf("%d series", series)
 	}
 	families, err := d.Gatherer().Gather()
