@@ -73,6 +73,15 @@ func TestLiteLLMsModelsComeGoAndDie(t *testing.T) {
 			t.Errorf("%s of a sound model grew by %v", family, grown)
 		}
 	}
+
+	page := startBrowser(t)
+	page.visit(daemon.url)
+	page.await(healthOnPage("gateway"), "Some models failing")
+	page.shows("gateway", ".lead", "^dies is failing: server_error")
+	page.shows("gateway", ".models", "Healthy: .*steady")
+	page.shows("gateway", ".finding", "no longer lists retired")
+	page.shows("gateway", ".finding", "none of the profiles: painter")
+	page.await(textOnPage("#failures")+`.includes("gateway · dies · ")`, "true")
 }
 
 func TestOllamasModelsAreProbedWhileLoaded(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/llmload/llmload/collector"
 	"github.com/llmload/llmload/loadgen"
 )
 
@@ -17,6 +18,8 @@ type Options struct {
 	Version string
 	// State is called for each view, with none of the page's locks held.
 	State func() State
+	// Loads gives the latest readings of a replica's server, the oldest first. It is called as State is.
+	Loads func(target, replica string) []collector.Load
 	// Faults is nil but in the demo.
 	Faults Faults
 }
@@ -37,7 +40,9 @@ type Target struct {
 	DiscoveryError string
 	PausedUntil    time.Time
 	ScaleToZero    bool
-	Unprobed       []loadgen.Unprobed
+	// Backends names the target that probes a gateway's servers directly.
+	Backends string
+	Unprobed []loadgen.Unprobed
 }
 
 // Faults lets the page break simulated servers.
@@ -68,8 +73,9 @@ type Page struct {
 var assets embed.FS
 
 // Trusted Types make the browser itself refuse to parse any string as markup.
-const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'"
 
 // New returns a page that has seen no traffic.
 func New(options Options) *Page {
@@ -78,13 +84,10 @@ func New(options Options) *Page {
 	routes.Handle("GET /{$}", serveAsset("index.html", "text/html; charset=utf-8"))
 	routes.Handle("GET /status/request", serveAsset("request.html", "text/html; charset=utf-8"))
 	routes.Handle("GET /status/kept.css", serveAsset("kept.css", "text/css; charset=utf-8"))
-	for _, script := range []string{"kept.js", "times.js"} {
-		routes.Handle("GET /status/"+script, serveAsset(script, "text/javascript; charset=utf-8"))
-	}
 	routes.Handle("GET /status/style.css", serveAsset("style.css", "text/css; charset=utf-8"))
 	routes.Handle("GET /status/icon.svg", serveAsset("icon.svg", "image/svg+xml"))
-	for _, script := range []string{"page.js", "chart.js", "elements.js", "models.js", "request.js"} {
-		routes.Handle("GET /status/"+script, serveAsset(script, "text/javascript; charset=utf-8"))
+	for _, script := range []string{"page", "card", "chart", "elements", "verdict", "kept", "request", "times"} {
+		routes.Handle("GET /status/"+script+".js", serveAsset(script+".js", "text/javascript; charset=utf-8"))
 	}
 	routes.HandleFunc("GET /status/data.json", p.serveData)
 	if options.Faults != nil {
