@@ -139,8 +139,8 @@ func TestAReplicasMedianIsOfItsLatestMinute(t *testing.T) {
 	r := openReplica(traffic, "r")
 	const name, labels = "llmload_replica_time_to_first_token_seconds", `{model="m",profile="p",replica="r",target="t"`
 	fixture.WantLines(t, fixture.ExposedText(t, traffic), name+"_count"+labels+"} 0", "!quantile")
-	for i, seconds := range []time.Duration{50, 50, 50, 1, 90, 2} {
-		reply(r, began.Add(time.Duration(i)*25*time.Second), seconds*time.Second)
+	for i, seconds := range []int{50, 50, 50, 1, 90, 2} {
+		reply(r, began.Add(time.Duration(i)*25*time.Second), time.Duration(seconds)*time.Second)
 	}
 	fixture.WantLines(t, fixture.ExposedText(t, traffic), name+labels+`,quantile="0.5"} 2`, name+"_sum"+labels+"} 243")
 	for range maxInMedian {
