@@ -57,6 +57,8 @@ func (b *box) appendEntries(to []entry) []entry {
 	return to
 }
 
+func (s *shelf) isNearlyFull() bool { return s.bytes > s.limit*9/10 }
+
 func (s *shelf) get(o owner, at slot) *entry {
 	if b := s.boxes[o]; b != nil {
 		return b.slots[at]

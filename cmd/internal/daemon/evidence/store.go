@@ -138,6 +138,10 @@ func (k *keeper) slotsFor(o owner, c *candidate) (slots []slot) {
 	if c.isBetterSample(rival(&k.store.normal, at), k.seen) {
 		slots = append(slots, at)
 	}
+	// In a large fleet it would be dropped at once, after all the work of describing it.
+	if k.store.normal.isNearlyFull() && c.worstExcess(c.usual) == 0 && !c.measured.exceeds(c.usual) {
+		return slots
+	}
 	at.kind = Slow
 	return append(slots, c.slowestSlots(at, func(at slot) *entry { return rival(&k.store.normal, at) })...)
 }
