@@ -32,6 +32,7 @@ type exchange struct {
 	origin  origin
 
 	start             time.Time
+	held              time.Duration
 	dns, connect, tls time.Duration
 	headers           time.Duration
 	timing
@@ -59,6 +60,7 @@ func readHead(call *transport.Call) exchange {
 		connected: call.Connected(),
 		broken:    call.Failure,
 		start:     call.Start,
+		held:      call.Held,
 		dns:       call.DNS,
 		connect:   call.Connect,
 		tls:       call.TLS,

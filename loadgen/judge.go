@@ -88,7 +88,7 @@ func measure(asked *question, got *exchange, openDoor func() *door) Result {
 		PrefillWorker:         got.origin.prefillWorker,
 		Without:               asked.without,
 		Start:                 got.start,
-		ScheduleDelay:         asked.delay,
+		ScheduleDelay:         asked.delay + got.held,
 		DNS:                   got.dns,
 		Connect:               got.connect,
 		TLS:                   got.tls,

@@ -40,8 +40,10 @@ type Call struct {
 	RequestID, TraceID string
 	// URL is where it was sent, before any redirect.
 	URL *url.URL
-	// Start is when it needed a connection. The rest are set if it opened one.
-	Start             time.Time
+	// Start is when it needed a connection, put off by Held: the time that it then waited for llmload alone.
+	Start time.Time
+	Held  time.Duration
+	// These are set if it opened a connection.
 	DNS, Connect, TLS time.Duration
 	// Sent is the request as it went out. Response is nil if no reply began, and Failure then says why.
 	Sent     *http.Request
@@ -85,7 +87,8 @@ func (c *Client) Send(ctx context.Context, r Request) *Call {
 	call.Sent = request.WithContext(httptrace.WithClientTrace(call.ctx, trace))
 
 	response, err := c.http.Do(call.Sent) //nolint:bodyclose // See Close.
-	call.DNS, call.Connect, call.TLS = call.dialing.taken()
+	call.DNS, call.Connect, call.TLS, call.Held = call.dialing.taken()
+	call.Start = call.Start.Add(call.Held)
 	if err != nil {
 		call.Failure = call.blame(err, r.Reuse)
 		return call
@@ -98,8 +101,10 @@ func (c *Client) Send(ctx context.Context, r Request) *Call {
 // onGetConn starts the clock: reading certificates before it was not the server's time. It also stops
 // HTTP/2 from repeating a refused GET, which needs no GetBody for that.
 func (c *Call) onGetConn(string) {
+	now := time.Now()
+	c.dialing.onNeed(now)
 	if !c.attempted {
-		c.attempted, c.Start = true, time.Now()
+		c.attempted, c.Start = true, now
 		c.arm(c.Start)
 	} else if c.awaited.Load() && isHTTP2(c.dialing.connection().Conn) {
 		c.cancel(errRefused)
@@ -151,7 +156,10 @@ func (b *body) timeRead() (byKernel bool) {
 }
 
 // SawOutput is for a Sink to call when the bytes that it is being fed hold an output.
-func (c *Call) SawOutput() { c.noteOutput(c.body.clock.readAt) }
+func (c *Call) SawOutput() { c.noteOutput(c.Held + c.body.clock.readAt) }
+
+// Lost is the time since Start in which the request may have waited for llmload.
+func (c *Call) Lost(now time.Time) time.Duration { return max(0, c.lostBy(now)-c.Held) }
 
 type readBuffer [2 << 10]byte
 

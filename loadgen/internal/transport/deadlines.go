@@ -87,7 +87,7 @@ func (d *deadlines) noteSend(step func(*sendState)) {
 	defer d.mu.Unlock()
 	now := time.Now()
 	step(&d.send)
-	d.send.lost, d.send.stopped = d.Lost(now), d.watchdog.process.lostBy(now)
+	d.send.lost, d.send.stopped = d.lostBy(now), d.watchdog.process.lostBy(now)
 }
 
 func (d *deadlines) noteOutput(readAt time.Duration) {
@@ -104,8 +104,8 @@ func (d *deadlines) noteOutput(readAt time.Duration) {
 	}
 }
 
-// Lost is the time since the start in which the request may have waited for llmload.
-func (d *deadlines) Lost(now time.Time) time.Duration {
+// lostBy is the time since the start in which the request may have waited for llmload.
+func (d *deadlines) lostBy(now time.Time) time.Duration {
 	return max(0, min(d.watchdog.queue.lostBy(now)-d.lostAtStart, now.Sub(d.start)))
 }
 
@@ -113,7 +113,7 @@ func (d *deadlines) Lost(now time.Time) time.Duration {
 func (d *deadlines) next(now time.Time) deadline {
 	stopped := d.watchdog.process.lostBy(now)
 	fromStart := func(kind Kind, limit time.Duration) deadline {
-		stretch := min(d.Lost(now), mostStretch(limit))
+		stretch := min(d.lostBy(now), mostStretch(limit))
 		if d.send.done() {
 			stretch = d.send.lost + min(max(0, stopped-d.send.stopped), mostStretch(limit))
 		}
@@ -173,9 +173,9 @@ func (d *deadlines) verdict(missed deadline, read progress) *Failure {
 	case d.watchdog.process.frozeBetween(now.Add(-MinFreeze), now):
 		// A freeze that has only just ended left no time for what the network held back.
 		return &Failure{Own, "llmload was frozen when a deadline passed: " + missed.String()}
-	case unsent && d.Lost(now) > mostStretch(missed.limit):
+	case unsent && d.lostBy(now) > mostStretch(missed.limit):
 		return &Failure{Own, "llmload was too busy to send the request: " + missed.String()}
-	case read == stillBehind, read == wasFarBehind && d.Lost(now) > MinFreeze:
+	case read == stillBehind, read == wasFarBehind && d.lostBy(now) > MinFreeze:
 		return tooBusyToRead(missed.String())
 	}
 	return &Failure{missed.kind, missed.String()}
@@ -190,5 +190,5 @@ func tooBusyToRead(expiry string) *Failure {
 func (d *deadlines) refuted(now time.Time) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.lastOutput.Load() != d.outputAtExpiry && d.Lost(now) > 0
+	return d.lastOutput.Load() != d.outputAtExpiry && d.lostBy(now) > 0
 }

@@ -44,6 +44,7 @@ type socket struct {
 	reading, writing sync.Mutex
 	readBy, writeBy  time.Time
 	local, remote    net.Addr
+	roundTrip        time.Duration
 }
 
 // ownAddr leads back to a socket through any connection that wraps it, as TLS does.
@@ -85,6 +86,9 @@ func tuned(conn *net.TCPConn) net.Conn {
 		return conn
 	}
 	_ = conn.Close()
+	if info, err := unix.GetsockoptTCPInfo(s.fd, unix.IPPROTO_TCP, unix.TCP_INFO); err == nil && info.Total_retrans == 0 {
+		s.roundTrip = time.Duration(info.Rtt) * time.Microsecond
+	}
 	// Without these, reads are timed by the clock.
 	_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1)
 	return s
@@ -210,6 +214,7 @@ func (s *socket) receive(into []byte) (int, syscall.Errno) {
 func (s *socket) Write(from []byte) (sent int, err error) {
 	s.requested.Store(true)
 	if call := s.from.Load(); call != nil {
+		call.dialing.onLeaving(s.opening(), time.Now())
 		defer call.onWrite()
 	}
 	s.writing.Lock()
@@ -230,6 +235,12 @@ func (s *socket) Write(from []byte) (sent int, err error) {
 		}
 	}
 	return sent, nil
+}
+
+func (s *socket) opening() opening {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return opening{roundTrip: s.roundTrip, heard: s.received > 0}
 }
 
 // ended says why a call must not go on. Here and in await, by is zero for no deadline.
