@@ -124,7 +124,12 @@ func (g garden) allWritten(t *testing.T, flags ...string) map[string]string {
 	dir := t.TempDir()
 	bench := []string{"bench", "--concurrency=1", "--requests=10", "--report.csv", "--report.per-request"}
 	if private := g.plants["expected"]; private != nil {
-		rows := private.file(jsonOf(object{"prompt": private.text, "answer": private.text}))
+		// Every server gets this row, and each echoes its own plant, which the request must therefore hold.
+		var prompt strings.Builder
+		for _, p := range g.plants {
+			prompt.WriteString(p.text + "\n")
+		}
+		rows := private.file(jsonOf(object{"prompt": prompt.String(), "answer": private.text}))
 		const scoring = ",accuracy_config.eval_method=exact_match,accuracy_config.ground_truth=answer"
 		bench = append(bench, "--dataset=acc:"+rows+scoring)
 	}
