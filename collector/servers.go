@@ -77,15 +77,6 @@ func (s *Servers) Keep(reading scrape.Reading) {
 	kept.latest.Store(&keptReading{Reading: reading, history: historyAfter(kept.latest.Load(), reading)})
 }
 
-// Latest returns a server's last scrape, if that was good and of one replica.
-func (s *Servers) Latest(target, replica string) (snapshot scrape.Snapshot, found bool) {
-	latest, _ := s.find(target, replica)
-	if latest == nil || latest.Status != scrape.Up || latest.Mixed {
-		return snapshot, false
-	}
-	return latest.Snapshot(), true
-}
-
 // find returns the latest reading, if any, of a replica that is a server, or a rank of one: "server#rank".
 // place is the replica's in the reading's history.
 func (s *Servers) find(target, replica string) (latest *keptReading, place int) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -25,6 +26,7 @@ const (
 
 // rig is a pool whose readings go to a collector.
 type rig struct {
+	latest atomic.Pointer[scrape.Reading]
 	*collector.Servers
 	pool *scrape.Pool
 }
@@ -37,7 +39,10 @@ func (r *rig) Sync(wanted []scrape.Server) {
 // startServers returns after the first scrapes of targets without discovery.
 func startServers(t *testing.T, wanted ...scrape.Server) (*rig, *fixture.Log) {
 	log, r := &fixture.Log{}, &rig{}
-	r.pool = scrape.NewPool(log.Logger(), func(reading scrape.Reading) { r.Keep(reading) })
+	r.pool = scrape.NewPool(log.Logger(), func(reading scrape.Reading) {
+		r.latest.Store(&reading)
+		r.Keep(reading)
+	})
 	r.Servers = collector.NewServers(r.pool.ReadNow)
 	t.Cleanup(r.pool.Close)
 	r.Sync(wanted)
@@ -160,7 +165,7 @@ func TestAHiddenServerIsReadAndNotExported(t *testing.T) {
 		server := (&fixture.Engine{Page: fixture.EnginePage(t, "sglang")}).Server("t")
 		server.Hidden = true
 		servers, _ := startServers(t, server)
-		latest, _ := servers.Latest("t", "")
+		latest := servers.latest.Load()
 		if latest.State.Waiting != 6 || latest.State.KVCacheUsage != 0.75 {
 			t.Errorf("got %+v", latest.State)
 		}
@@ -300,7 +305,7 @@ func TestPressureIsThatOfTheFullestEngine(t *testing.T) {
 			server.Yields = true
 			servers, log := startServers(t, server)
 			fixture.Elapse(2 * scrape.DefaultInterval)
-			latest, _ := servers.Latest("t", "")
+			latest := servers.latest.Load()
 			waiting, warnings := latest.State.Waiting, strings.Count(log.String(), "backoff")
 			if waiting != want || (warnings == 1) != (want == 0) {
 				t.Errorf("%s: a queue of %v, and the log:\n%s", page, waiting, log)
