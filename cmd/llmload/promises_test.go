@@ -30,7 +30,11 @@ func wantReleased(t *testing.T, list string, remains func(name string) bool) {
 	forEachRelease(t, func(release string) {
 		for name := range strings.Lines(readText(t, filepath.Join(release, list))) {
 			name = strings.TrimSpace(name)
-			if !remains(name) && !strings.Contains(changelog, "| `"+name+"` is gone") {
+			row := "| `" + name + "` is gone"
+			if series, label, found := strings.Cut(name, " "); found && list == "series.txt" {
+				row = "| `" + series + "` has no `" + label + "` label"
+			}
+			if !remains(name) && !strings.Contains(changelog, row) {
 				t.Errorf("%s: %s is gone, and the changelog has no row that says so", list, name)
 			}
 		}
