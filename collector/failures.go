@@ -41,7 +41,7 @@ func (s *series) exportFailures(out sink, now time.Time) {
 	peers, calm := s.failures.peers.Load(), now.Add(-zerosLast).Unix()
 	for i, class := range classes {
 		if count := s.failures.counts[i].Load(); count > 0 || peers == nil || peers.at[i].Load() > calm {
-			s.part(float64(count), string(class)).export(out)
+			s.exportPart(out, float64(count), string(class))
 		}
 	}
 }

@@ -32,19 +32,33 @@ var families = func() map[*catalog.Metric]*family {
 	return all
 }()
 
-// sample is for a family of counters or gauges.
-func (f *family) sample(labels []*dto.LabelPair, value float64) *dto.Metric {
-	if f.kind == dto.MetricType_COUNTER {
-		return &dto.Metric{Label: labels, Counter: &dto.Counter{Value: &value}}
+// sample is one series at one moment.
+type sample struct {
+	labels []*dto.LabelPair
+	value  float64
+	// distribution stands in for the value of a histogram or a summary. It has no labels yet.
+	distribution *dto.Metric
+}
+
+func (s sample) metric(kind dto.MetricType) *dto.Metric {
+	switch {
+	case s.distribution != nil:
+		s.distribution.Label = s.labels
+		return s.distribution
+	case kind == dto.MetricType_COUNTER:
+		return &dto.Metric{Label: s.labels, Counter: &dto.Counter{Value: new(s.value)}}
+	case kind == dto.MetricType_GAUGE:
+		return &dto.Metric{Label: s.labels, Gauge: &dto.Gauge{Value: new(s.value)}}
+	default:
+		return &dto.Metric{Label: s.labels, Untyped: &dto.Untyped{Value: new(s.value)}}
 	}
-	return &dto.Metric{Label: labels, Gauge: &dto.Gauge{Value: &value}}
 }
 
 // sink takes each series of a scrape.
-type sink func(*family, *dto.Metric)
+type sink func(*family, sample)
 
 func sendTo(out chan<- prometheus.Metric) sink {
-	return func(of *family, metric *dto.Metric) { out <- collected{desc: of.desc, metric: metric} }
+	return func(of *family, s sample) { out <- collected{desc: of.desc, metric: s.metric(of.kind)} }
 }
 
 // collected is a prometheus.Metric whose label names need no Desc of their own.

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -13,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
 
 	"github.com/llmload/llmload/collector/internal/enginepage"
 	"github.com/llmload/llmload/collector/internal/fixture"
@@ -105,6 +107,60 @@ func TestTheGathererGivesWhatARegistryWould(t *testing.T) {
 	}
 	if !slices.Equal(described(got), described(want)) || len(described(got)) < 200 {
 		t.Errorf("got %d series, which differ from the registry's %d", len(described(got)), len(described(want)))
+	}
+}
+
+func TestAPageIsEncodedAsTheLibraryWould(t *testing.T) {
+	traffic, servers := New(bothForms), newServedFleet(t, "odd")
+	traffic.MeasureWork(steadyLoad{Running: 5})
+	for i := range 100 {
+		reply(openReplica(traffic, fmt.Sprint(i, "\"\\\né")), time.Now(), time.Second)
+	}
+	var odd strings.Builder
+	for i, value := range []string{"1", "0", "-1", "12", "1e21", "1e-9", "0.25", "NaN", "+Inf", "-Inf"} {
+		fmt.Fprintf(&odd, "vllm:odd{n=\"%d\"} %s\n", i, value)
+	}
+	servers.serve(0, fixture.EnginePage(t, "vllm-0.10.2")+odd.String(), enginepage.Options{Passthrough: true})
+	page, err := Gatherer{Traffic: traffic, Servers: servers.Servers, Others: prometheus.NewRegistry()}.Page()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, bare := range []expfmt.FormatType{expfmt.TypeTextPlain, expfmt.TypeOpenMetrics, expfmt.TypeProtoDelim} {
+		for _, escaping := range []model.EscapingScheme{model.NoEscaping, model.UnderscoreEscaping, model.DotsEscaping} {
+			format := expfmt.NewFormat(bare).WithEscapingScheme(escaping)
+			var got, want strings.Builder
+			library := expfmt.NewEncoder(&want, format)
+			for _, family := range page {
+				_ = library.Encode(family.whole())
+			}
+			_ = library.(expfmt.Closer).Close()
+			if err := page.Encode(&got, format); err != nil || got.String() != want.String() {
+				t.Errorf("%s: %d bytes differ from the library's %d: %v", format, got.Len(), want.Len(), err)
+			}
+			if bare == expfmt.TypeTextPlain && escaping == model.NoEscaping {
+				fixture.WantLines(t, got.String(), `vllm:odd{n="9",replica="odd",target="t"} -Inf`)
+			}
+		}
+	}
+}
+
+func TestNoNameThatNeedsQuotesIsPassedThrough(t *testing.T) {
+	for _, page := range []string{`vllm:odd{"a.b"="1"} 1`, `{"vllm:odd.name"} 1`} {
+		read, err := enginepage.Read(strings.NewReader(page+"\n"), enginepage.Options{Passthrough: true})
+		if err == nil && len(read.Passthrough) > 0 {
+			t.Errorf("%s gave %v", page, read.Passthrough)
+		}
+	}
+}
+
+func TestSharedLabelsAreBounded(t *testing.T) {
+	for i := range 2 * maxSharedPairs {
+		pairOf("replica", strconv.Itoa(i))
+	}
+	long := strings.Repeat("x", maxSharedPairBytes)
+	pairOf("model", long)
+	if kept := sharedPairs.byText; len(kept) > maxSharedPairs || kept[[2]string{"model", long}] != nil {
+		t.Errorf("%d are kept", len(kept))
 	}
 }
 

@@ -1,10 +1,7 @@
 package collector
 
 import (
-	"maps"
 	"math"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -13,21 +10,6 @@ import (
 	"github.com/llmload/llmload/collector/internal/work"
 	"github.com/llmload/llmload/internal/catalog"
 )
-
-// scope is the labels that many series share.
-type scope struct {
-	key   string
-	pairs []*dto.LabelPair
-}
-
-func newScope(labels map[string]string) scope {
-	var s scope
-	for _, name := range slices.Sorted(maps.Keys(labels)) {
-		s.key += name + "\x00" + labels[name] + "\x00"
-		s.pairs = append(s.pairs, &dto.LabelPair{Name: &name, Value: new(labels[name])})
-	}
-	return s
-}
 
 // seriesKey names a series. own holds the values of the last labels of its metric.
 type seriesKey struct {
@@ -72,25 +54,9 @@ type series struct {
 	recent *recentFailures
 }
 
-func newSeries(key seriesKey, of *family, shared scope, own []string) *series {
-	labels := slices.Grow(slices.Clip(shared.pairs), len(own))
-	if len(own) > 0 {
-		names := key.metric.Labels[len(key.metric.Labels)-len(own):]
-		for i, value := range own {
-			// A target may have had a label of this name before the metric did.
-			labels = slices.DeleteFunc(labels, func(pair *dto.LabelPair) bool { return pair.GetName() == names[i] })
-			labels = append(labels, &dto.LabelPair{Name: &names[i], Value: &value})
-		}
-		slices.SortFunc(labels, func(a, b *dto.LabelPair) int { return strings.Compare(a.GetName(), b.GetName()) })
-	}
-	return &series{key: key, family: of, labels: slices.Clip(labels)}
-}
-
-// part is one of the series that s stands for.
-func (s *series) part(value float64, own ...string) *series {
-	one := newSeries(s.key, s.family, scope{pairs: s.labels}, own)
-	one.set(value)
-	return one
+// exportPart gives one of the series that s stands for.
+func (s *series) exportPart(out sink, value float64, own ...string) {
+	out(s.family, sample{labels: labelsOf(s.key.metric, s.labels, own...), value: value})
 }
 
 func (s *series) set(value float64) { s.bits.Store(math.Float64bits(value)) }
@@ -104,20 +70,22 @@ func (s *series) add(delta float64) {
 	}
 }
 
-// read returns the series as it is now, or nil if it cannot be read.
-func (s *series) read() *dto.Metric {
+// export gives the series as it is now, or nothing if it cannot be read.
+func (s *series) export(out sink) {
+	now := sample{labels: s.labels}
 	switch {
 	case s.histogram != nil:
 		counts, err := s.histogram.snapshot()
 		if err != nil {
-			return nil
+			return
 		}
-		return &dto.Metric{Label: s.labels, Histogram: counts}
+		now.distribution = &dto.Metric{Histogram: counts}
 	case s.summary != nil:
-		return &dto.Metric{Label: s.labels, Summary: s.summary.snapshot()}
+		now.distribution = &dto.Metric{Summary: s.summary.snapshot()}
 	case s.rates != nil:
-		return s.family.sample(s.labels, s.rates.total())
+		now.value = s.rates.total()
 	default:
-		return s.family.sample(s.labels, math.Float64frombits(s.bits.Load()))
+		now.value = math.Float64frombits(s.bits.Load())
 	}
+	out(s.family, now)
 }

@@ -3,6 +3,7 @@ package collector
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 )
@@ -41,9 +42,9 @@ func (ids *identities) see(model, fingerprint string, at time.Time) {
 
 func (s *series) exportIdentities(out sink) {
 	s.identities.mu.Lock()
-	seen := maps.Clone(s.identities.seen)
+	seen := slices.Collect(maps.Keys(s.identities.seen))
 	s.identities.mu.Unlock()
-	for key := range seen {
-		s.part(1, key.model, key.fingerprint).export(out)
+	for _, key := range seen {
+		s.exportPart(out, 1, key.model, key.fingerprint)
 	}
 }

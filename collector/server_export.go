@@ -193,38 +193,36 @@ func clearOf(own []*dto.LabelPair, theirs []enginepage.Label) []enginepage.Label
 
 func labelPairs(own []*dto.LabelPair, more []enginepage.Label) []*dto.LabelPair {
 	pairs := append(make([]*dto.LabelPair, 0, len(own)+len(more)), own...)
-	for i := range more {
-		pairs = append(pairs, &dto.LabelPair{Name: &more[i].Name, Value: &more[i].Value})
+	for _, label := range more {
+		pairs = append(pairs, pairOf(label.Name, label.Value))
 	}
-	slices.SortFunc(pairs, func(a, b *dto.LabelPair) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	slices.SortFunc(pairs, byName)
 	return pairs
 }
 
 func (e *exposition) send(family *exposedFamily, labels []*dto.LabelPair, series *enginepage.Series) {
-	metric := &dto.Metric{Label: labels}
-	switch value := series.Value; family.kind {
-	case enginepage.Gauge:
-		metric.Gauge = &dto.Gauge{Value: &value}
-	case enginepage.Counter:
-		metric.Counter = &dto.Counter{Value: &value}
-	case enginepage.Untyped:
-		metric.Untyped = &dto.Untyped{Value: &value}
+	e.out(family.family, sample{labels: labels, value: series.Value, distribution: distributionOf(series, family.kind)})
+}
+
+// distributionOf is nil for a kind that has one value.
+func distributionOf(series *enginepage.Series, kind enginepage.Kind) *dto.Metric {
+	switch kind {
 	case enginepage.Histogram:
-		metric.Histogram = &dto.Histogram{SampleSum: &value, SampleCount: new(uint64(series.Count))}
+		histogram := &dto.Histogram{SampleSum: new(series.Value), SampleCount: new(uint64(series.Count))}
 		for _, point := range series.Points {
-			metric.Histogram.Bucket = append(metric.Histogram.Bucket, &dto.Bucket{
+			histogram.Bucket = append(histogram.Bucket, &dto.Bucket{
 				UpperBound:      new(point.At),
 				CumulativeCount: new(uint64(point.Value)),
 			})
 		}
+		return &dto.Metric{Histogram: histogram}
 	case enginepage.Summary:
-		metric.Summary = &dto.Summary{SampleSum: &value, SampleCount: new(uint64(series.Count))}
+		summary := &dto.Summary{SampleSum: new(series.Value), SampleCount: new(uint64(series.Count))}
 		for _, point := range series.Points {
-			metric.Summary.Quantile = append(metric.Summary.Quantile, &dto.Quantile{
-				Quantile: new(point.At),
-				Value:    new(point.Value),
-			})
+			summary.Quantile = append(summary.Quantile, &dto.Quantile{Quantile: new(point.At), Value: new(point.Value)})
 		}
+		return &dto.Metric{Summary: summary}
+	default:
+		return nil
 	}
-	e.out(family.family, metric)
 }

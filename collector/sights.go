@@ -39,12 +39,11 @@ func (s *series) exportSights(out sink) {
 			blind[sight.What] = blind[sight.What] || sight.Reason != ""
 		}
 	}
-	watched := newSeries(seriesKey{metric: catalog.Watched}, families[catalog.Watched], scope{pairs: s.labels}, nil)
 	for sight := range seen {
 		if sight.Reason != "" {
-			s.part(1, string(sight.What), string(sight.Reason)).export(out)
+			s.exportPart(out, 1, string(sight.What), string(sight.Reason))
 		} else if !blind[sight.What] {
-			watched.part(1, string(sight.What)).export(out)
+			out(families[catalog.Watched], sample{labels: labelsOf(catalog.Watched, s.labels, string(sight.What)), value: 1})
 		}
 	}
 }

@@ -98,7 +98,7 @@ func (t *Traffic) attach(anchor *series, metric *catalog.Metric, shared scope, o
 
 func (t *Traffic) build(key seriesKey, shared scope, own []string) *series {
 	metric := key.metric
-	s := newSeries(key, families[metric], shared, own)
+	s := &series{key: key, family: families[metric], labels: labelsOf(metric, shared.pairs, own...)}
 	switch {
 	case metric.Type == catalog.Histogram:
 		forms := t.forms.Load()
@@ -207,11 +207,5 @@ func (t *Traffic) export(out sink) {
 		case s.recent == nil:
 			s.export(out)
 		}
-	}
-}
-
-func (s *series) export(out sink) {
-	if metric := s.read(); metric != nil {
-		out(s.family, metric)
 	}
 }

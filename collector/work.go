@@ -116,7 +116,7 @@ func (f *follower) done(result *loadgen.Result) {
 // moments are the values of that label, in the order in which exportWork has their sums.
 var moments = func() (pairs []*dto.LabelPair) {
 	for _, moment := range []string{"n", "x", "y", "xx", "xy"} {
-		pairs = append(pairs, &dto.LabelPair{Name: new("moment"), Value: &moment})
+		pairs = append(pairs, pairOf("moment", moment))
 	}
 	return pairs
 }()
@@ -128,16 +128,12 @@ func (s *series) exportWork(out sink) {
 		if cell.BatchSize == catalog.Queued {
 			values = values[:3]
 		}
-		labels := s.part(0, string(cell.Measure), cell.BatchSize, "").labels
+		labels := labelsOf(catalog.Work, s.labels, string(cell.Measure), cell.BatchSize, "")
+		place, _ := slices.BinarySearchFunc(labels, moments[0], byName)
 		for i, value := range values {
-			out(s.family, s.family.sample(replacing(labels, moments[i]), value))
+			own := slices.Clone(labels)
+			own[place] = moments[i]
+			out(s.family, sample{labels: own, value: value})
 		}
 	}
-}
-
-// replacing returns a copy of labels, with pair in place of the one of its name.
-func replacing(labels []*dto.LabelPair, pair *dto.LabelPair) []*dto.LabelPair {
-	labels = slices.Clone(labels)
-	labels[slices.IndexFunc(labels, func(old *dto.LabelPair) bool { return old.GetName() == pair.GetName() })] = pair
-	return labels
 }

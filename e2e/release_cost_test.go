@@ -101,14 +101,15 @@ func fleetCosts(b *testing.B, table *costTable, server metronome, program string
 	table.add("p99 TTFT error at 1,000 replicas: quiet, ms", 1, ttftError(1, func() {}))
 
 	var scrapes []float64
-	cpuBefore, _ := meter.usage()
-	table.add("The same, scraped every 9 s", 1, ttftError(2, func() {
+	scrape := func() {
 		asked := time.Now()
 		// curl reads on the server's core, and asks for gzip as Prometheus does.
 		mustRun(b, tool(b, "taskset"), "--cpu-list", serverCore, "nice", "curl", "-sf", "-H", "Accept-Encoding: gzip",
 			"-o", os.DevNull, meter.url+"/metrics")
 		scrapes = append(scrapes, time.Since(asked).Seconds())
-	}))
+	}
+	cpuBefore, _ := meter.usage()
+	table.add("The same, scraped every 9 s", 1, ttftError(2, scrape))
 	cpuAfter, _ := meter.usage()
 
 	config, edits := string(must(os.ReadFile(file))(b)), 0
@@ -117,7 +118,14 @@ func fleetCosts(b *testing.B, table *costTable, server metronome, program string
 		rewriteFile(b, file, strings.Replace(config, "output_tokens: 64", fmt.Sprint("output_tokens: ", 64+edits%2), 1))
 	}))
 	_, memory := meter.usage()
-	table.add("/metrics there, s", 2, slices.Max(scrapes))
+	// A scrape that meets a garbage collection takes twice as long, so two are too few to go by.
+	meter.must(http.MethodPost, "/-/resume")
+	for range 9 {
+		time.Sleep(longestReply)
+		scrape()
+	}
+	table.add("/metrics there, median, s", 2, median(scrapes))
+	table.add("The slowest of those", 2, slices.Max(scrapes))
 	table.add("Memory there, MiB", 0, memory)
 	table.add("CPU there, cores", 2, (cpuAfter-cpuBefore)/window.Seconds())
 }
@@ -130,9 +138,15 @@ func chunkCosts(b *testing.B, table *costTable, programs []string) {
 		time.Sleep(3 * time.Second)
 		return server.microsecondsAChunk(client, 4*time.Second)
 	}
-	floor := measure(startWrk(b, url))
-	for _, program := range programs {
-		meter, _ := startMeterOf(b, program, meterConfig("url: '"+url+"', "+overTLS, "rate: 100", 128))
-		table.add("CPU a chunk over TLS, × wrk", 2, measure(meter.process)/floor)
+	ratios := make([][]float64, len(programs))
+	for range 5 {
+		floor := measure(startWrk(b, url))
+		for i, program := range programs {
+			meter, _ := startMeterOf(b, program, meterConfig("url: '"+url+"', "+overTLS, "rate: 100", 128))
+			ratios[i] = append(ratios[i], measure(meter.process)/floor)
+		}
+	}
+	for _, rounds := range ratios {
+		table.add("CPU a chunk over TLS, × wrk", 2, median(rounds))
 	}
 }

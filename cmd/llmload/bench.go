@@ -62,9 +62,9 @@ func (f webFlags) wanted() bool {
 }
 
 func benchRoutes(traffic *collector.Traffic, out console) http.Handler {
-	registry, routes := prometheus.NewRegistry(), http.NewServeMux()
-	registry.MustRegister(traffic)
-	routes.Handle("GET /metrics", daemon.MetricsHandler(registry, out.log))
+	source := collector.Gatherer{Traffic: traffic, Servers: collector.NewServers(nil), Others: prometheus.NewRegistry()}
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", daemon.MetricsHandler(source, out.log))
 	return routes
 }
 

@@ -50,7 +50,7 @@ type Daemon struct {
 	fleet    *fleet.Fleet
 	page     *status.Page
 	evidence *evidence.Store
-	gatherer prometheus.Gatherer
+	gatherer collector.Gatherer
 	ready    atomic.Bool
 	spare    spareThread
 

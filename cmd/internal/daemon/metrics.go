@@ -1,6 +1,8 @@
 package daemon
 
 import (
+	"errors"
+	"io"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -8,9 +10,9 @@ import (
 
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/klauspost/compress/gzip"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/common/expfmt"
 
+	"github.com/llmload/llmload/collector"
 	"github.com/llmload/llmload/internal/yield"
 )
 
@@ -21,17 +23,26 @@ const (
 )
 
 // MetricsHandler serves what source gathers, in every exposition format.
-func MetricsHandler(source prometheus.Gatherer, log *slog.Logger) http.Handler {
-	// With promhttp's own gzip, a fleet's scrape takes a quarter longer.
+func MetricsHandler(source collector.Gatherer, log *slog.Logger) http.Handler {
 	compress, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed)) // only a bad level is an error
-	encode := promhttp.HandlerFor(source, promhttp.HandlerOpts{
-		EnableOpenMetrics: true, MaxRequestsInFlight: maxScrapes, DisableCompression: true,
-		ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
-	})
 	metrics := compress(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		encode.ServeHTTP(&yieldingWriter{ResponseWriter: w}, r)
+		page, gatherErr := source.Page()
+		format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultOpenMetricsAcceptedFormats()...)
+		w.Header().Add("Vary", "Accept")
+		w.Header().Set("Content-Type", string(format))
+		if err := errors.Join(gatherErr, page.Encode(&yieldingWriter{Writer: w}, format)); err != nil {
+			log.Debug("a scrape of /metrics was incomplete", "err", err)
+		}
 	}))
+	scrapes := make(chan struct{}, maxScrapes)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case scrapes <- struct{}{}:
+			defer func() { <-scrapes }()
+		default:
+			http.Error(w, "too many scrapes at once; try again later", http.StatusServiceUnavailable)
+			return
+		}
 		control := http.NewResponseController(w)
 		if control.SetWriteDeadline(time.Now().Add(scrapeTimeout)) == nil {
 			defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
@@ -42,14 +53,14 @@ func MetricsHandler(source prometheus.Gatherer, log *slog.Logger) http.Handler {
 
 // yieldingWriter lets requests go first while a long page is encoded and compressed.
 type yieldingWriter struct {
-	http.ResponseWriter
+	io.Writer
 	work yield.Work
 }
 
 func (w *yieldingWriter) Write(text []byte) (written int, err error) {
 	// Protobuf comes a family at a time, which may be megabytes.
 	for piece := range slices.Chunk(text, 16<<10) {
-		n, err := w.ResponseWriter.Write(piece)
+		n, err := w.Writer.Write(piece)
 		if written += n; err != nil {
 			return written, err
 		}
