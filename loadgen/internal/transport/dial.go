@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -68,19 +67,20 @@ func (s *share) dial(ctx context.Context, network, address string) (net.Conn, er
 		s.giveBack(address)
 		return nil, err
 	}
-	return &counted{Conn: tuned(conn.(*net.TCPConn)), share: s, address: address}, nil
+	return tuned(conn.(*net.TCPConn), func() { s.giveBack(address) }), nil
 }
 
-type counted struct {
+// plainConn is a connection that stays with Go's poller.
+type plainConn struct {
 	net.Conn
-	share   *share
-	address string
-	closed  atomic.Bool
+	closed func()
 }
 
-func (c *counted) Close() error {
-	if !c.closed.Swap(true) {
-		defer c.share.giveBack(c.address)
-	}
+func untuned(conn net.Conn, closed func()) net.Conn {
+	return &plainConn{Conn: conn, closed: sync.OnceFunc(closed)}
+}
+
+func (c *plainConn) Close() error {
+	defer c.closed()
 	return c.Conn.Close()
 }

@@ -1,9 +1,27 @@
 package transport
 
 import (
+	"net"
 	"strconv"
 	"testing"
 )
+
+func TestAClosedConnectionGivesItsShareBackOnce(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	var s share
+	conn, err := s.dial(t.Context(), "tcp", listener.Addr().String())
+	if err != nil || s.open != 1 {
+		t.Fatalf("%d are open: %v", s.open, err)
+	}
+	conn.Close()
+	if conn.Close(); s.open != 0 || len(s.byAddress) != 0 {
+		t.Errorf("%d are open, to %v", s.open, s.byAddress)
+	}
+}
 
 func TestHungServersLeaveSocketsForTheOthers(t *testing.T) {
 	const limit = 900

@@ -45,6 +45,7 @@ type socket struct {
 	readBy, writeBy  time.Time
 	local, remote    net.Addr
 	roundTrip        time.Duration
+	closed           func()
 }
 
 // ownAddr leads back to a socket through any connection that wraps it, as TLS does.
@@ -70,20 +71,21 @@ func shortcutOf(conn net.Conn) *shortcut {
 }
 
 // tuned takes a connection from Go's poller. If it lacks a descriptor for that, it leaves it there.
-func tuned(conn *net.TCPConn) net.Conn {
+// The first Close calls closed: a wrapper for that would cost each read a miss in the CPU's caches.
+func tuned(conn *net.TCPConn, closed func()) net.Conn {
 	s := &socket{fd: -1, drained: true, pollers: nextPollers(), local: conn.LocalAddr(), remote: conn.RemoteAddr()}
-	s.changed.L = &s.mu
+	s.changed.L, s.closed = &s.mu, closed
 	if raw, err := conn.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { s.fd, _ = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
 	}
 	if s.fd < 0 {
-		return conn
+		return untuned(conn, closed)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.watch(false); s.poller == nil {
 		_ = unix.Close(s.fd)
-		return conn
+		return untuned(conn, closed)
 	}
 	_ = conn.Close()
 	if info, err := unix.GetsockoptTCPInfo(s.fd, unix.IPPROTO_TCP, unix.TCP_INFO); err == nil && info.Total_retrans == 0 {
@@ -278,6 +280,7 @@ func (s *socket) Close() error {
 		s.poller.remove(s.fd)
 		_ = unix.Close(s.fd)
 		s.fd = -1
+		s.closed()
 	})
 }
 

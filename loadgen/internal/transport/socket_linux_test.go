@@ -37,7 +37,7 @@ func connected(t *testing.T) (client, server *net.TCPConn) {
 
 func polled(t *testing.T, conn *net.TCPConn) *socket {
 	t.Helper()
-	s, ok := tuned(conn).(*socket)
+	s, ok := tuned(conn, func() {}).(*socket)
 	if !ok {
 		t.Fatal("no poller took the connection")
 	}
@@ -131,7 +131,7 @@ func TestAConnectionWorksWithNoDescriptorToSpare(t *testing.T) {
 		syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 1, Max: limit.Max})); err != nil {
 		t.Fatal(err)
 	}
-	conn := tuned(client)
+	conn := tuned(client, func() {})
 	_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)
 	defer conn.Close()
 	_, _ = server.Write([]byte(token))

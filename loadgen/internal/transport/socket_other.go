@@ -4,7 +4,7 @@ package transport
 
 import "net"
 
-func tuned(conn *net.TCPConn) net.Conn { return conn }
+func tuned(conn *net.TCPConn, closed func()) net.Conn { return untuned(conn, closed) }
 
 func shortcutOf(net.Conn) *shortcut { return nil }
 
