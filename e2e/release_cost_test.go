@@ -6,11 +6,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"text/tabwriter"
 	"time"
@@ -101,13 +103,7 @@ func fleetCosts(b *testing.B, table *costTable, server metronome, program string
 	table.add("p99 TTFT error at 1,000 replicas: quiet, ms", 1, ttftError(1, func() {}))
 
 	var scrapes []float64
-	scrape := func() {
-		asked := time.Now()
-		// curl reads on the server's core, and asks for gzip as Prometheus does.
-		mustRun(b, tool(b, "taskset"), "--cpu-list", serverCore, "nice", "curl", "-sf", "-H", "Accept-Encoding: gzip",
-			"-o", os.DevNull, meter.url+"/metrics")
-		scrapes = append(scrapes, time.Since(asked).Seconds())
-	}
+	scrape := func() { scrapes = append(scrapes, timeScrape(b, meter.url).Seconds()) }
 	cpuBefore, _ := meter.usage()
 	table.add("The same, scraped every 9 s", 1, ttftError(2, scrape))
 	cpuAfter, _ := meter.usage()
@@ -130,6 +126,22 @@ func fleetCosts(b *testing.B, table *costTable, server metronome, program string
 	table.add("CPU there, cores", 2, (cpuAfter-cpuBefore)/window.Seconds())
 }
 
+// timeScrape asks for gzip, as Prometheus does, and unpacks nothing: work on the server's core would read as an error.
+func timeScrape(b *testing.B, url string) time.Duration {
+	request := must(http.NewRequestWithContext(b.Context(), http.MethodGet, url+"/metrics", nil))(b)
+	request.Header.Set("Accept-Encoding", "gzip")
+	asked := time.Now()
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer response.Body.Close()
+	if _, err := io.Copy(io.Discard, response.Body); err != nil || response.StatusCode != http.StatusOK {
+		b.Fatal(response.Status, err)
+	}
+	return time.Since(asked)
+}
+
 func chunkCosts(b *testing.B, table *costTable, programs []string) {
 	server := startMetronome(b, 2, "-tls")
 	url := "https://" + server.addresses[1]
@@ -138,15 +150,38 @@ func chunkCosts(b *testing.B, table *costTable, programs []string) {
 		time.Sleep(3 * time.Second)
 		return server.microsecondsAChunk(client, 4*time.Second)
 	}
+	config := meterConfig("url: '"+url+"', "+overTLS, "type: constant, rate: 100", 128)
 	ratios := make([][]float64, len(programs))
-	for range 5 {
+	for range 3 {
 		floor := measure(startWrk(b, url))
 		for i, program := range programs {
-			meter, _ := startMeterOf(b, program, meterConfig("url: '"+url+"', "+overTLS, "rate: 100", 128))
+			meter, _ := startMeterOf(b, program, config)
 			ratios[i] = append(ratios[i], measure(meter.process)/floor)
 		}
 	}
 	for _, rounds := range ratios {
 		table.add("CPU a chunk over TLS, × wrk", 2, median(rounds))
 	}
+	cpu := cpuSideBySide(b, programs, config)
+	for _, used := range cpu {
+		table.add("The same with both running at once, × the first", 2, used/cpu[0])
+	}
+}
+
+// cpuSideBySide shows a difference of a few percent, which turns on a shared host do not.
+func cpuSideBySide(b *testing.B, programs []string, config string) []float64 {
+	var meters []*server
+	for _, program := range programs {
+		meter, _ := startMeterOf(b, program, config)
+		defer meter.kill()
+		meters = append(meters, meter)
+	}
+	time.Sleep(3 * time.Second)
+	cpu := make([]float64, len(meters))
+	var measuring sync.WaitGroup
+	for i, meter := range meters {
+		measuring.Go(func() { cpu[i] = meter.cpuOver(30 * time.Second) })
+	}
+	measuring.Wait()
+	return cpu
 }
