@@ -24,8 +24,9 @@ demo: build
 COMPUTING = ./alerts/... ./cmd/internal/bench/compare ./datasets/internal/prefixcache
 
 # The search for leaks in cmd/llmload takes minutes and gigabytes under the race detector, so it is built only without.
+# loadgen takes longest, so it goes first.
 test:
-	@go test $(RACE) $(filter-out $(shell go list $(COMPUTING)),$(shell go list ./...))
+	@go test $(RACE) ./loadgen $(filter-out $(shell go list $(COMPUTING)),$(shell go list ./...))
 	CGO_ENABLED=0 go test ./cmd/llmload $(COMPUTING)
 
 lint:
