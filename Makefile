@@ -40,10 +40,10 @@ lint:
 e2e: tools
 	go test -tags e2e -count=1 -timeout=35m -run '$(RUN)' -skip /prometheus3 ./e2e/...
 
-# Builds Prometheus 3, once, and runs the tests with it as well.
+# Builds Prometheus 3, once, and runs the tests with it as well. Both versions' promtool then gets every case.
 e2e-prometheus3: tools
 	scripts/install-tools prometheus3
-	go test -tags e2e -count=1 -timeout=1h -run '$(RUN)' ./e2e/...
+	LLMLOAD_ALL_CASES=1 go test -tags e2e -count=1 -timeout=1h -run '$(RUN)' ./e2e/...
 
 # Runs the pages' tests in a second browser.
 .PHONY: e2e-firefox

@@ -19,7 +19,7 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// promtoolCase is a test in testdata. `make e2e` gives those to the promtool of Prometheus 2.42;
+// promtoolCase is a test in testdata. `make e2e` gives most of those to the promtool of Prometheus 2.42;
 // here they run in the engine of Prometheus 3, and in variants that promtool's files cannot express.
 type promtoolCase struct {
 	Name     string

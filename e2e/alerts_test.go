@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -39,11 +40,20 @@ func testPromtoolPassesTheRuleTests(t *testing.T, release prometheusRelease) {
 	if len(files) == 0 {
 		t.Fatal("found no tests of the rules")
 	}
+	// These span days, and promtool evaluates every rule at every step. `make test` has them, with only their own rules.
+	if os.Getenv("LLMLOAD_ALL_CASES") == "" {
+		files = slices.DeleteFunc(files, func(file string) bool {
+			return slices.Contains([]string{"lasting.test.yml", "models.test.yml"}, filepath.Base(file))
+		})
+	}
 	// One promtool would take the files in turn, on one core.
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			t.Parallel()
-			mustRun(t, tool(t, release.promtool), "test", "rules", file)
+			promtool := exec.CommandContext(t.Context(), tool(t, release.promtool), "test", "rules", file)
+			if said, err := promtool.CombinedOutput(); err != nil {
+				t.Errorf("%v:\n%s", err, said)
+			}
 		})
 	}
 }

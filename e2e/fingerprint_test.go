@@ -13,10 +13,11 @@ import (
 	"testing"
 )
 
-// TestFingerprintOfATrainedModel sends $LLMLOAD_PROBES to the unchanged model, and 24 to each changed one, which
-// is what the alert needs. Other requests share its batches throughout, in changing numbers.
+// TestFingerprintOfATrainedModel sends $LLMLOAD_PROBES to the unchanged model, and half as many to each changed one,
+// up to the 24 that the alert needs. Other requests share its batches throughout, in changing numbers.
 func TestFingerprintOfATrainedModel(t *testing.T) {
-	probes := float64(must(strconv.Atoi(cmp.Or(os.Getenv("LLMLOAD_PROBES"), "48")))(t))
+	probes := float64(must(strconv.Atoi(cmp.Or(os.Getenv("LLMLOAD_PROBES"), "24")))(t))
+	afterChange := min(24, probes/2)
 	// This build of llama.cpp is four times as fast with the 16-bit weights held in 32 bits.
 	weights, address := quantized(t, trainedGGUF(t), "F32"), freeAddress(t)
 	serve := func(flags ...string) *server {
@@ -51,16 +52,16 @@ profiles:
 	changes := []change{
 		{"none", nil, probes / 2, 0, 0.1},
 		{"a restart", nil, probes / 2, 0, 0.1},
-		{"4-bit weights", []string{"--model", quantized(t, weights, "Q4_K_M")}, 24, 0.75, 1},
-		{"another chat template", []string{"--chat-template", "zephyr"}, 24, 0.75, 1},
-		{"another RoPE base", []string{"--rope-freq-base", "10000"}, 24, 0.75, 1},
+		{"4-bit weights", []string{"--model", quantized(t, weights, "Q4_K_M")}, afterChange, 0.75, 1},
+		{"another chat template", []string{"--chat-template", "zephyr"}, afterChange, 0.75, 1},
+		{"another RoPE base", []string{"--rope-freq-base", "10000"}, afterChange, 0.75, 1},
 	}
 	// Nothing is promised of these, so only the study measures them.
 	if os.Getenv("LLMLOAD_PROBES") != "" {
 		smallCache := []string{"--cache-type-k", "q8_0", "--cache-type-v", "q8_0", "--flash-attn", "on"}
 		changes = append(changes,
-			change{"8-bit weights", []string{"--model", quantized(t, weights, "Q8_0")}, 24, 0, 1},
-			change{"an 8-bit KV cache", smallCache, 24, 0, 1})
+			change{"8-bit weights", []string{"--model", quantized(t, weights, "Q8_0")}, afterChange, 0, 1},
+			change{"an 8-bit KV cache", smallCache, afterChange, 0, 1})
 	}
 	for _, change := range changes {
 		if change.name != "none" {

@@ -43,7 +43,6 @@ func TestFirstTry(t *testing.T) {
 	llama := func(t *testing.T, flags ...string) *server {
 		return startLlamaCpp(t, append([]string{"--model", gguf, "--alias", "smol", "--cache-ram", "512"}, flags...)...)
 	}
-	t.Run("llama.cpp", func(t *testing.T) { firstTry(t, llama(t)) })
 	t.Run("reasoning", func(t *testing.T) {
 		// This model was never taught to close its reasoning, or to go on after it, so the server sees to both.
 		template := writeFile(t, "think.jinja", thinkingTemplate)
@@ -57,6 +56,11 @@ func TestFirstTry(t *testing.T) {
 		ollama.create("smol", gguf)
 		firstTry(t, ollama.server)
 	})
+	// These take minutes and add little to the two above, so only `make first-try` has them.
+	if os.Getenv("LLMLOAD_WATCH") == "" {
+		return
+	}
+	t.Run("llama.cpp", func(t *testing.T) { firstTry(t, llama(t)) })
 	t.Run("LiteLLM", func(t *testing.T) {
 		t.Setenv("LLMLOAD_API_KEY", liteLLMKey)
 		// This model does loop, and LiteLLM would end such a stream with a real error.

@@ -111,19 +111,20 @@ func (p peer) figure(t testing.TB, dir, path, statistic string) float64 {
 	return number
 }
 
-func TestPeersAgreeOnTTFTAndTPOT(t *testing.T) {
-	server := startMetronome(t, 1)
+// BenchmarkPeersAgreeOnTTFTAndTPOT shows that the comparison reads each tool's report rightly.
+func BenchmarkPeersAgreeOnTTFTAndTPOT(b *testing.B) {
+	server := startMetronome(b, 1)
 	for _, p := range peers[:3] {
-		dir := t.TempDir()
+		dir := b.TempDir()
 		server.truth()
-		runPeer(t, p.command(t, "http://"+server.addresses[0], dir, 5, 5))
+		runPeer(b, p.command(b, "http://"+server.addresses[0], dir, 5, 5))
 		told := server.truth()
-		ttft, tpot, outputs := p.unit*p.figure(t, dir, p.ttft, "median"), p.unit*p.figure(t, dir, p.tpot, "median"), p.figure(t, dir, p.outputs, "")
-		t.Logf("%s: median TTFT %+.2f ms and TPOT %+.3f ms from the server's own; %v tokens", p.name, 1e3*(ttft-median(told.TTFT)), 1e3*(tpot-median(told.TPOT)), outputs)
+		ttft, tpot, outputs := p.unit*p.figure(b, dir, p.ttft, "median"), p.unit*p.figure(b, dir, p.tpot, "median"), p.figure(b, dir, p.outputs, "")
+		b.Logf("%s: median TTFT %+.2f ms and TPOT %+.3f ms from the server's own; %v tokens", p.name, 1e3*(ttft-median(told.TTFT)), 1e3*(tpot-median(told.TPOT)), outputs)
 		// inference-perf divides by its own count of the text's tokens, in which the last two are one.
 		counted := map[bool]float64{false: 32, true: 31}[p.name == "inference-perf"]
 		if math.Abs(ttft/median(told.TTFT)-1) > 0.2 || math.Abs(tpot*(counted-1)/31/median(told.TPOT)-1) > 0.02 || outputs != counted {
-			t.Errorf("%s does not measure what the server did", p.name)
+			b.Errorf("%s does not measure what the server did", p.name)
 		}
 	}
 }

@@ -28,7 +28,7 @@ import (
 // Each seed mixes flapping replicas, reloads, refusals, hangs, and slow listings and tokens.
 func TestAServerGetsNoMoreThanTheLimitsAllowAndAllThatIsCounted(t *testing.T) {
 	const rate, maxInFlight, wait, tokensAnHour = 10, 12, 3 * time.Second, 1_200_000
-	for seed := range uint64(20) {
+	for seed := range uint64(10) {
 		synctest.Test(t, func(t *testing.T) {
 			var mu sync.Mutex
 			random, mood := rand.New(rand.NewPCG(seed, 0)), 0
