@@ -49,8 +49,8 @@ func read(
 	return got, to
 }
 
-// stream times a reply's outputs as they come. It holds all that a chunk needs, since each pointer
-// followed costs a miss in the CPU's caches.
+// stream times a reply's outputs as they come. It holds all that a chunk needs in one piece,
+// which the transport prefetches.
 type stream struct {
 	// recorder is nil until the first output.
 	recorder Recorder

@@ -72,6 +72,7 @@ func TestOnlyAStreamThatTheKernelTimesMayBeBatched(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			direct, start := &shortcut{aligned: true}, time.Now()
 			b := &body{sink: new(keeper), start: start, socket: direct, clock: arrivalClock{wallStart: start.UnixNano()}}
+			b.sawOutput = true
 			direct.to.Store(b)
 			for chunk := range 4 * steadyGaps {
 				time.Sleep(20 * ms)

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/llmload/llmload/loadgen/internal/prefetch"
 )
 
 const (
@@ -135,14 +137,14 @@ type Sink interface {
 	Feed(chunk []byte, at time.Duration) (done bool)
 }
 
-// body is all that a read needs. Between two chunks, other streams push this one out of the CPU's
-// caches, and each pointer followed then costs more than the parsing.
+// body is all that a read needs.
 type body struct {
 	sink  Sink
 	start time.Time
 	// socket is nil if the reply has none to itself.
-	socket *shortcut
-	clock  arrivalClock
+	socket    *shortcut
+	clock     arrivalClock
+	sawOutput bool
 }
 
 // timeRead sets the clock by the read that has just returned, and reports whether the kernel timed it.
@@ -156,7 +158,10 @@ func (b *body) timeRead() (byKernel bool) {
 }
 
 // SawOutput is for a Sink to call when the bytes that it is being fed hold an output.
-func (c *Call) SawOutput() { c.noteOutput(c.Held + c.body.clock.readAt) }
+func (c *Call) SawOutput() {
+	c.body.sawOutput = true
+	c.noteOutput(c.Held + c.body.clock.readAt)
+}
 
 // Lost is the time since Start in which the request may have waited for llmload.
 func (c *Call) Lost(now time.Time) time.Duration { return max(0, c.lostBy(now)-c.Held) }
@@ -172,6 +177,7 @@ func (c *Call) Read(sink Sink) error {
 	if c.Response.ProtoMajor == 1 {
 		b.socket = shortcutOf(conn)
 		c.readsSocket.Store(b.socket != nil)
+		prefetchAtReads(conn, prefetch.Of(c), prefetch.Of(sink), prefetch.Of(conn))
 	}
 	if b.socket != nil && c.Response.TLS == nil && slices.Contains(c.Response.TransferEncoding, "chunked") {
 		shortcutStreams.Add(1)

@@ -12,7 +12,11 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/llmload/llmload/loadgen/internal/prefetch"
 )
+
+const eventsAtOnce = 128
 
 // A poller watches sockets from one goroutine, which also reads them. Go's own poller would wake each
 // stream's goroutine for each chunk, and have it read a second time to find that nothing is left.
@@ -72,33 +76,53 @@ func (p *poller) start(batched bool) (err error) {
 	if p.fd, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
 		return err
 	}
+	epoll, look := p.fd, p.looker()
 	if batched {
-		p.stop = lookOnATimer(p.fd, p.looker())
+		p.stop, err = lookOnATimer(epoll, look)
 	} else {
-		p.stop, err = lookAtEachEvent(p.fd, p.looker())
+		p.stop, err = whenReadable(epoll, look, func() {})
 	}
 	return err
 }
 
-func lookOnATimer(epoll int, look func()) (stop func()) {
-	var stopped atomic.Bool
-	go func() {
-		for ticks := time.Tick(batchEvery); !stopped.Load(); look() {
-			<-ticks
-		}
-		_ = unix.Close(epoll)
-	}()
-	return func() { stopped.Store(true) }
+// lookOnATimer uses the kernel's timer. Go's would wake the process twice a tick, since its poller waits
+// in whole milliseconds, and its monitor thread as well.
+func lookOnATimer(epoll int, look func()) (stop func(), err error) {
+	closeEpoll := func() { _ = unix.Close(epoll) }
+	timer, err := startTimer(batchEvery)
+	if err != nil {
+		closeEpoll()
+		return nil, err
+	}
+	var ticks uint64
+	return whenReadable(timer, func() {
+		_, _ = quickCall(unix.SYS_READ, timer, unsafe.Pointer(&ticks), int(unsafe.Sizeof(ticks)), 0)
+		look()
+	}, closeEpoll)
 }
 
-func lookAtEachEvent(epoll int, look func()) (stop func(), err error) {
-	// Go's poller takes on a file that does not block, and so tells when this one has events.
-	_ = unix.SetNonblock(epoll, true)
-	file := os.NewFile(uintptr(epoll), "epoll")
+func startTimer(interval time.Duration) (fd int, err error) {
+	if fd, err = unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_CLOEXEC); err != nil {
+		return 0, err
+	}
+	every := unix.NsecToTimespec(int64(interval))
+	if err := unix.TimerfdSettime(fd, 0, &unix.ItimerSpec{Value: every, Interval: every}, nil); err != nil {
+		return 0, errors.Join(err, unix.Close(fd))
+	}
+	return fd, nil
+}
+
+// whenReadable calls look each time that fd has something new. It takes over fd, and calls ended after closing it.
+func whenReadable(fd int, look, ended func()) (stop func(), err error) {
+	// Go's poller takes on a file that does not block.
+	_ = unix.SetNonblock(fd, true)
+	file := os.NewFile(uintptr(fd), "poller")
 	if err := file.SetDeadline(time.Time{}); err != nil {
+		defer ended()
 		return nil, errors.Join(err, file.Close())
 	}
 	go func() {
+		defer ended()
 		defer file.Close()
 		raw, _ := file.SyscallConn()
 		_ = raw.Read(func(uintptr) (done bool) { look(); return false })
@@ -109,7 +133,7 @@ func lookAtEachEvent(epoll int, look func()) (stop func(), err error) {
 
 // looker returns what hands out all the events that there are.
 func (p *poller) looker() func() {
-	epoll, events, scratch := p.fd, make([]unix.EpollEvent, 128), make([]byte, 16<<10)
+	epoll, events, scratch := p.fd, make([]unix.EpollEvent, eventsAtOnce), make([]byte, 16<<10)
 	return func() {
 		for p.poll(epoll, events, scratch) == len(events) {
 			runtime.Gosched()
@@ -119,12 +143,18 @@ func (p *poller) looker() func() {
 
 func (p *poller) poll(fd int, events []unix.EpollEvent, scratch []byte) int {
 	n, _ := quickCall(unix.SYS_EPOLL_PWAIT, fd, unsafe.Pointer(&events[0]), len(events), 0)
-	for _, event := range events[:n] {
-		p.mu.Lock()
-		s := p.sockets[event.Fd]
-		p.mu.Unlock()
+	var ready [eventsAtOnce]*socket
+	p.mu.Lock()
+	for i, event := range events[:n] {
+		ready[i] = p.sockets[event.Fd]
+	}
+	p.mu.Unlock()
+	for i, s := range ready[:n] {
+		if i+1 < n {
+			prefetch.Of(ready[i+1]).Start()
+		}
 		if s != nil {
-			s.notify(event.Events, scratch)
+			s.notify(events[i].Events, scratch)
 		}
 	}
 	return n

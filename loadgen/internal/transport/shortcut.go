@@ -30,7 +30,7 @@ func (c *shortcut) diverts(read []byte) bool {
 	if c.requested.Load() {
 		c.requested.Store(false)
 		c.to.Store(nil)
-		c.rhythm = 0
+		c.rhythm.restart()
 		head, rest, whole := bytes.Cut(read, []byte("\r\n\r\n"))
 		c.aligned = whole && bytes.HasPrefix(head, []byte("HTTP/1.1 2")) &&
 			!bytes.Contains(head, []byte("\n\n")) && isWholeChunks(rest)
@@ -45,7 +45,9 @@ func (c *shortcut) diverts(read []byte) bool {
 	byKernel := to.timeRead()
 	now, done := to.clock.arrivedAt, false
 	for ; len(read) > 0; before = now {
-		c.rhythm.note(now - before)
+		if to.sawOutput {
+			c.rhythm.note(now - before)
+		}
 		var data []byte
 		data, read = cutChunk(read)
 		done = to.sink.Feed(data, now)
@@ -56,6 +58,12 @@ func (c *shortcut) diverts(read []byte) bool {
 	}
 	// The read that ends the reply also goes the long way, to wake the caller. The Sink ignores it.
 	return !done
+}
+
+// mayWait reports whether the next read can be left to a batch. That of a first output never is.
+func (c *shortcut) mayWait() bool {
+	to := c.to.Load()
+	return to != nil && to.sawOutput && c.rhythm.steady() && shortcutStreams.Load() >= manyStreams
 }
 
 func isWholeChunks(read []byte) bool {

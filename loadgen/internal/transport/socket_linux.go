@@ -13,6 +13,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/llmload/llmload/loadgen/internal/prefetch"
 )
 
 // lastingEvents are those after which a short read may leave something unread, such as the stream's end.
@@ -38,6 +40,8 @@ type socket struct {
 	errno syscall.Errno
 	// received counts the bytes read. They are dealt with once diverted, or when their reader asks for more.
 	received, dealtWith int64
+	// needed is what the bytes of a read will be taken through.
+	needed [3]prefetch.Span
 
 	changed sync.Cond
 	// reading and writing give callers their turns, since mu is let go in a wait.
@@ -68,6 +72,15 @@ func shortcutOf(conn net.Conn) *shortcut {
 		return &s.shortcut
 	}
 	return nil
+}
+
+// prefetchAtReads names memory to be fetched while the kernel is busy with a read.
+func prefetchAtReads(conn net.Conn, needed ...prefetch.Span) {
+	if s := socketOf(conn); s != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		copy(s.needed[:], needed)
+	}
 }
 
 // tuned takes a connection from Go's poller. If it lacks a descriptor for that, it leaves it there.
@@ -170,6 +183,9 @@ func (s *socket) Read(into []byte) (int, error) {
 
 // fill reads once, by way of scratch.
 func (s *socket) fill(scratch []byte) {
+	for _, span := range s.needed {
+		span.Start()
+	}
 	s.n, s.errno = s.receive(scratch)
 	s.drained = s.errno == unix.EAGAIN || s.n < len(scratch) && !s.ending
 	if s.errno == unix.EAGAIN {
@@ -178,7 +194,7 @@ func (s *socket) fill(scratch []byte) {
 	s.received += int64(s.n)
 	diverted := s.n > 0 && s.offer(scratch[:s.n])
 	if s.fd >= 0 {
-		s.watch(diverted && s.rhythm.steady() && shortcutStreams.Load() >= manyStreams)
+		s.watch(diverted && s.mayWait())
 	}
 	if diverted {
 		s.dealtWith = s.received

@@ -152,7 +152,9 @@ func TestOnlyTheSteadyMiddleOfAStreamAmongManyIsBatched(t *testing.T) {
 	client, server := connected(t)
 	s, times, start := polled(t, client), make(timesSink, 1), time.Now()
 	s.aligned = true
-	s.to.Store(&body{sink: times, start: start, socket: &s.shortcut, clock: arrivalClock{wallStart: start.UnixNano()}})
+	reply := &body{sink: times, start: start, socket: &s.shortcut, clock: arrivalClock{wallStart: start.UnixNano()}}
+	reply.sawOutput = true
+	s.to.Store(reply)
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)

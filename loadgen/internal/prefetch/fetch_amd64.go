@@ -1,0 +1,3 @@
+package prefetch
+
+func fetch(start, end uintptr)
