@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -56,16 +55,17 @@ func main() {
 		routes.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(page) })
 	}
 	for i := range *replicas {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		listener, err := listenStamping()
 		if err != nil {
 			log.Fatal(err)
 		}
 		fmt.Println(listener.Addr())
+		port := &http.Server{Handler: routes, ConnContext: withConn}
 		if *secure && i == *replicas-1 {
-			(&httptest.Server{Listener: listener, Config: &http.Server{Handler: routes}}).StartTLS()
+			(&httptest.Server{Listener: listener, Config: port}).StartTLS()
 			continue
 		}
-		go func() { log.Fatal(http.Serve(listener, routes)) }()
+		go func() { log.Fatal(port.Serve(listener)) }()
 	}
 	time.Sleep(time.Hour)
 }
@@ -80,7 +80,7 @@ func (s *server) streamOf(text string, opening []byte) http.HandlerFunc {
 }
 
 func (s *server) stream(w http.ResponseWriter, r *http.Request, opening []byte, tokens [][]byte, last []byte) {
-	arrived := time.Now()
+	arrived := arrivalOf(r)
 	var request struct {
 		MaxTokens int `json:"max_tokens"`
 		NewerName int `json:"max_completion_tokens"`
