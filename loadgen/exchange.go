@@ -50,8 +50,8 @@ type timing struct {
 }
 
 // readHead also reads the body of a refusal.
-func readHead(call *transport.Call) exchange {
-	got := exchange{
+func readHead(call *transport.Call) *exchange {
+	got := &exchange{
 		requestID: call.RequestID,
 		traceID:   call.TraceID,
 		url:       secret.SafeURL(call.URL.String()),

@@ -51,9 +51,9 @@ func blame(result Result, f fault, around circumstances) Result {
 	case f.class == ownTrouble:
 		result.Outcome = Incomplete
 	case around.paused:
-		return excuse(result, "the target was paused meanwhile")
+		result.excuse("the target was paused meanwhile")
 	case around.asleep:
-		return excuse(result, "the engine was put to sleep meanwhile")
+		result.excuse("the engine was put to sleep meanwhile")
 	}
 	return result
 }
@@ -63,17 +63,16 @@ func judgeRefusal(result Result, cause learn.Extras, abandoned bool) Result {
 	switch {
 	case cause != 0:
 		result.Refused, result.Unsettled = cause.String(), true
-		return excuse(result, "the server does not take "+cause.String()+", so llmload does without")
+		result.excuse("the server does not take " + cause.String() + ", so llmload does without")
 	case abandoned:
-		return excuse(result, "sending stopped before llmload had found what the server does not take")
+		result.excuse("sending stopped before llmload had found what the server does not take")
 	}
 	return result
 }
 
 // excuse makes a Failure no longer the server's.
-func excuse(result Result, why string) Result {
-	result.Outcome, result.Class, result.Message = Incomplete, "", why+": "+result.Message
-	return result
+func (r *Result) excuse(why string) {
+	r.Outcome, r.Class, r.Message = Incomplete, "", why+": "+r.Message
 }
 
 // measure fills in what holds whatever the outcome.

@@ -77,7 +77,7 @@ func tryEmbedding(ctx context.Context, via route, credentials http.Header, watch
 		nobody := func(wire.Source) attribution { return attribution{recorder: NopRecorder{}} }
 		got, _ := read(call, via.recipe.target.Dialect(), &asked, nobody, watchdog)
 		call.Close(false)
-		return &got
+		return got
 	}
 	return nil
 }

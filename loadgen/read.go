@@ -16,13 +16,12 @@ type attributor func(wire.Source) attribution
 // read takes a reply to its end, and tells the recorder that attribute picks of each output as it comes.
 func read(
 	call *transport.Call, dialect *wire.Dialect, asked *question, attribute attributor, watchdog *transport.Watchdog,
-) (got exchange, to attribution) {
+) (got *exchange, to attribution) {
 	got = readHead(call)
 	if got.accepted() {
 		s, _ := streams.Get().(*stream)
 		defer streams.Put(s)
-		*s = stream{
-			reader:    s.reader,
+		s.stopwatch = stopwatch{
 			attribute: attribute,
 			call:      call,
 			watchdog:  watchdog,
@@ -37,7 +36,7 @@ func read(
 			},
 		}
 		s.reader.Begin(dialect, got.response.Header.Get("Content-Type"), asked.expected)
-		got.reply, got.broken = s.readAll()
+		got.broken = s.readAll(&got.reply)
 		got.timing, got.frozen = s.timingOf(&got.reply), s.frozen
 		s.findOrigin()
 		to = s.to
@@ -52,6 +51,13 @@ func read(
 // stream times a reply's outputs as they come. It holds all that a chunk needs in one piece,
 // which the transport prefetches.
 type stream struct {
+	stopwatch
+	// reader keeps its buffers from one reply to the next.
+	reader wire.Reader
+}
+
+// stopwatch starts afresh with each reply.
+type stopwatch struct {
 	// recorder is nil until the first output.
 	recorder Recorder
 	call     *transport.Call
@@ -62,7 +68,6 @@ type stream struct {
 
 	lastRead, lastOutput, firstAnswer time.Duration
 	timeline                          wire.Timeline
-	reader                            wire.Reader
 
 	ttft, lostByTTFT time.Duration
 	send             Send
@@ -72,20 +77,19 @@ type stream struct {
 
 var streams = sync.Pool{New: func() any { return new(stream) }}
 
-// readAll also returns what ended the reply from this side, if anything did.
-func (s *stream) readAll() (wire.Reply, *transport.Failure) {
+// readAll returns what ended the reply from this side, if anything did.
+func (s *stream) readAll(into *wire.Reply) *transport.Failure {
 	err := s.call.Read(s)
-	if err == nil {
-		return s.reader.Reply(), nil
-	}
 	clean := errors.Is(err, io.EOF)
-	s.reader.End(clean)
-	s.Feed(nil, s.lastRead)
-	reply := s.reader.Reply()
-	if clean && reply.Fault != wire.Truncated {
-		return reply, nil
+	if err != nil {
+		s.reader.End(clean)
+		s.Feed(nil, s.lastRead)
 	}
-	return reply, s.call.Interruption()
+	*into = s.reader.Reply()
+	if err == nil || clean && into.Fault != wire.Truncated {
+		return nil
+	}
+	return s.call.Interruption()
 }
 
 // findOrigin does nothing once it has.

@@ -37,6 +37,7 @@ type ending struct {
 }
 
 // request takes a planned send through its steps. The flow's recorder hears Skipped, or else Sent and Ended.
+// Large values go by pointer here and in read: past 8 KiB, the stack of each open stream would double.
 func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 	delay := max(0, time.Since(planned.at))
 	if s.group.steady && flow.recipe.target.Scraped {
@@ -89,26 +90,26 @@ func (s *sender) request(flow *openFlow, planned plannedSend) ending {
 	}
 	got, answerer := read(call, flow.recipe.target.Dialect(), &asked, attribute, s.group.watchdog)
 
-	result := judge(&asked, &got, s.circumstancesOf(flow, &got, openDoor), openDoor)
+	result := judge(&asked, got, s.circumstancesOf(flow, got, openDoor), openDoor)
 	if result.Outcome == Success {
-		result.cache = judgeTurn(flow.source, &drawn, &got, &result)
-		result.Checks = check(flow.route, flow.source, &drawn, &got, &result)
-		result.Checks = checkAdapter(flow, &drawn, &got, result.Checks)
-		result.Marks = marksOf(flow.source, &drawn, &got)
+		result.cache = judgeTurn(flow.source, &drawn, got, &result)
+		result.Checks = check(flow.route, flow.source, &drawn, got, &result)
+		result.Checks = checkAdapter(flow, &drawn, got, result.Checks)
+		result.Marks = marksOf(flow.source, &drawn, got)
 	}
 	defer call.Close(result.wasServed())
-	result, leavingBy := flow.allowForSleep(result, time.Now())
-	if result.Outcome == Failure && wasMisasked(s.group.ctx, flow.route, to.credentials, &got, s.group.watchdog) {
-		result = excuse(result, "the model is not one for this API")
+	leavingBy := flow.allowForSleep(&result, time.Now())
+	if result.Outcome == Failure && wasMisasked(s.group.ctx, flow.route, to.credentials, got, s.group.watchdog) {
+		result.excuse("the model is not one for this API")
 	}
 
-	learnt := s.giveFeedback(flow, &drawn, ticket, &got, &result)
+	learnt := s.giveFeedback(flow, &drawn, ticket, got, &result)
 	result.Unsettled, result.Confirming = learnt.unsettled, planned.confirmation > 0
 
 	evidence := func() Evidence {
 		door := openDoor()
-		e := evidenceOf(flow.route, &drawn.prompt, body, &got, door)
-		e.Failed = explainChecks(flow, &drawn, &got, &result, door)
+		e := evidenceOf(flow.route, &drawn.prompt, body, got, door)
+		e.Failed = explainChecks(flow, &drawn, got, &result, door)
 		return e
 	}
 	if learnt.cause != nil || !leavingBy.IsZero() {
@@ -149,7 +150,8 @@ func (s *sender) endUnresolved(flow *openFlow, planned plannedSend, delay time.D
 	asked := question{delay: delay, sequence: s.countSend(flow, delay), keyHint: flow.recipe.keyHint()}
 	got := exchangeOf(err, flow.url())
 	openDoor := func() *door { return newDoor(flow.route, new(datasets.Prompt), got.sent, got.response) }
-	result, _ := flow.allowForSleep(judge(&asked, &got, circumstances{}, openDoor), time.Now())
+	result := judge(&asked, &got, circumstances{}, openDoor)
+	flow.allowForSleep(&result, time.Now())
 	result.Confirming = planned.confirmation > 0
 	flow.recorder.Done(&result, func() Evidence { return evidenceOfListing(flow.route, &got, openDoor()) })
 	flow.recorder.Ended()

@@ -146,9 +146,9 @@ func list(
 	if whole {
 		return listed, nil
 	}
-	heed(&got)
+	heed(got)
 	got.listing, got.address = true, from
-	return listed, &listingError{got}
+	return listed, &listingError{*got}
 }
 
 func (r route) listingHeader(credentials http.Header) http.Header {

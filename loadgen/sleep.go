@@ -38,13 +38,13 @@ func (f *openFlow) sleepObstacle(now time.Time) SkipReason {
 
 // allowForSleep excuses a failure that a start from zero explains. If the replica's removal may explain it instead,
 // leavingBy says until when to wait for that.
-func (f *openFlow) allowForSleep(result Result, now time.Time) (_ Result, leavingBy time.Time) {
+func (f *openFlow) allowForSleep(result *Result, now time.Time) (leavingBy time.Time) {
 	sleep := f.replica.sleep.Load()
 	if result.wasServed() {
 		sleep.Served(f.model, f.recipe.target.Warmup, now)
 	}
 	if result.Outcome != Failure || result.Class == ClassAuth {
-		return result, leavingBy
+		return time.Time{}
 	}
 	why := sleep.Failed(f.model, now)
 	// Gateways say in many ways that they have no backend. An engine that loads its model is silent, or says 503.
@@ -52,11 +52,11 @@ func (f *openFlow) allowForSleep(result Result, now time.Time) (_ Result, leavin
 		(why.Gateway || result.Status == 0 || result.Status == http.StatusServiceUnavailable)
 	switch cutOff := result.Class == ClassConnect || result.Class == ClassDNS || result.Class == ClassTruncated; {
 	case why.Starting && notUpYet:
-		return excuse(result, "the fleet is starting from zero"), leavingBy
+		result.excuse("the fleet is starting from zero")
 	case cutOff && now.Before(why.LeavingBy):
-		return result, why.LeavingBy
+		return why.LeavingBy
 	}
-	return result, leavingBy
+	return time.Time{}
 }
 
 // awaitRemoval holds a failure against the replica only if discovery goes on listing it. stop closes when it goes.
@@ -64,7 +64,7 @@ func (d *doubt) awaitRemoval(stop <-chan struct{}) {
 	select {
 	case <-time.After(time.Until(d.leavingBy)):
 	case <-stop:
-		d.result = excuse(d.result, "sending stopped meanwhile, as it does when the fleet scales down")
+		d.result.excuse("sending stopped meanwhile, as it does when the fleet scales down")
 	}
 	d.to.deliver(&d.result, d.evidence)
 }
