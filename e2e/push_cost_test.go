@@ -59,8 +59,8 @@ func (d *distantReceiver) lag() (lag time.Duration) {
 	return lag
 }
 
-// BenchmarkPush has the fleet of BenchmarkFleet. It pushes three times as often as the default, so that an outage of
-// five minutes leaves as much behind as the longest that is held.
+// BenchmarkPush has the fleet of BenchmarkRelease. It pushes three times as often as the default, so that an outage
+// of five minutes leaves as much behind as the longest that is held.
 func BenchmarkPush(b *testing.B) {
 	const interval = 5 * time.Second
 	receiver := &distantReceiver{newest: make(map[string]int64)}
