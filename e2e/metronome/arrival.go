@@ -49,7 +49,7 @@ func (c *stampingConn) Read(into []byte) (n int, err error) {
 	control, controlSize := make([]byte, 64), 0
 	waitErr := c.raw.Read(func(fd uintptr) (done bool) {
 		n, controlSize, _, _, err = unix.Recvmsg(int(fd), into, control, 0)
-		return err != unix.EAGAIN //nolint:errorlint // It is the bare number.
+		return err != unix.EAGAIN
 	})
 	switch {
 	case waitErr != nil:
